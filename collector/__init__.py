@@ -1,0 +1,1 @@
+"""A camera's URL to one current picture, or a named failure."""

@@ -1,0 +1,1 @@
+"""Counts to rates, intervals and trends: pure functions, no I/O."""

@@ -1,0 +1,1 @@
+"""Daily face-mask rates from public webcams."""

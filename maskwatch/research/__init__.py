@@ -1,0 +1,1 @@
+"""Labels, evaluation and training."""

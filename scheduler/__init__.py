@@ -1,0 +1,1 @@
+"""Settings, the pipeline's steps, and their two runners."""
