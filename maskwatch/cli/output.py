@@ -1,0 +1,95 @@
+"""Rows on standard output; notes and progress on standard error."""
+
+import sys
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from datetime import date, datetime
+from enum import StrEnum
+from typing import Annotated, Any
+
+import typer
+
+from maskwatch.rows import Row, as_csv, as_json
+
+LOG_EVERY = 10  # seconds between progress lines where there is no terminal to draw on
+
+
+class Format(StrEnum):
+    table = "table"
+    csv = "csv"
+    json = "json"
+
+
+FormatOption = Annotated[Format, typer.Option("--format", case_sensitive=False, help="How to print the rows.")]
+
+
+def print_rows(
+    columns: Sequence[str], rows: Iterable[Row], form: Format, empty: str = "", styles: Mapping[str, str] | None = None
+) -> None:
+    """`empty` says why a table has no rows; `styles` gives a table's columns their format specs, such as ".1%"."""
+    if form is not Format.table:
+        sys.stdout.writelines((as_csv if form is Format.csv else as_json)(columns, rows))
+    elif rows := list(rows):
+        sys.stdout.writelines(_table(columns, rows, styles or {}))
+    elif empty:
+        note(empty)
+
+
+def note(text: str) -> None:
+    print(text, file=sys.stderr, flush=True)
+
+
+@contextmanager
+def progress(description: str, total: int | None) -> Iterator[Callable[[int], None]]:
+    """Yields a function that takes the number of things just done."""
+    if not sys.stderr.isatty():
+        yield _progress_lines(description, total)
+        return
+    from rich.console import Console
+    from rich.progress import MofNCompleteColumn, Progress
+
+    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+    with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+        task = bar.add_task(description, total=total)
+        yield lambda count: bar.advance(task, count)
+
+
+def _progress_lines(description: str, total: int | None) -> Callable[[int], None]:
+    done, said = 0, time.monotonic()
+
+    def advance(count: int) -> None:
+        nonlocal done, said
+        done += count
+        if time.monotonic() - said >= LOG_EVERY:
+            said = time.monotonic()
+            note(f"{description}: {done:,}" + (f" of {total:,}" if total else ""))
+
+    return advance
+
+
+def _table(columns: Sequence[str], rows: list[Row], styles: Mapping[str, str]) -> Iterator[str]:
+    """Plain aligned columns: nothing is cut to fit the terminal, and 10,000 rows print at once."""
+    from rich.cells import cell_len
+
+    texts = [list(columns), *([_text(row[name], styles.get(name)) for name in columns] for row in rows)]
+    widths = [max(map(cell_len, column)) for column in zip(*texts, strict=True)]
+    numeric = [any(type(row[name]) in (int, float) for row in rows) for name in columns]
+    for line in texts:
+        gaps = (" " * (width - cell_len(text)) for text, width in zip(line, widths, strict=True))
+        cells = (gap + text if right else text + gap for text, gap, right in zip(line, gaps, numeric, strict=True))
+        yield "  ".join(cells).rstrip() + "\n"
+
+
+def _text(value: Any, style: str | None) -> str:
+    if value is None:
+        return "-"
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, datetime):
+        return f"{value:%Y-%m-%d %H:%M %Z}".strip()
+    if isinstance(value, date):
+        return value.isoformat()
+    if isinstance(value, str):
+        return value if value.isprintable() else "".join(c if c.isprintable() else " " for c in value)
+    return format(value, style or (".3f" if isinstance(value, float) else ""))
