@@ -14,6 +14,12 @@ Z = 1.959963984540054
 LEAST_DESIGN_EFFECT = 0.5
 # With fewer degrees of freedom than three equal clusters give, the spread is a guess.
 LEAST_FREEDOM = 1.99
+# The binomial part of the variance is known, not estimated, so up to this much of Student's widening is taken off it.
+# Without this, independent sightings in 12 hours are covered 97% of the time.
+KNOWN_PART = 0.25
+ENOUGH_DAYS = 4
+# An archive may hold a frame a second, but frames closer than the default schedule show the same people.
+FRAMES_AN_HOUR = 8
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,12 +46,20 @@ def rate_interval(masked: Sequence[int], unmasked: Sequence[int]) -> Interval | 
         share = (yes + no) / total
         if share == 1:
             return wilson(rate, 1, reliable=False)
+        # Bell and McCaffrey's small-sample variance, and the sums for its degrees of freedom.
         spread += (yes - rate * (yes + no)) ** 2 / (1 - share)
         squares += share * share
         term = share * share / (1 - share)
         leverage += term
         leverage_squares += term * term
-    freedom = 1 / (squares + leverage * leverage - leverage_squares)
+    return interval_from_sums(rate, total, spread, squares, leverage, leverage_squares)
+
+
+def interval_from_sums(
+    rate: float, total: float, spread: float, squares: float, leverage: float, leverage_squares: float
+) -> Interval:
+    """The second half of `rate_interval`, for callers that add up its sums on arrays."""
+    freedom = 1 / max(squares + leverage * leverage - leverage_squares, squares)
     return clustered_interval(rate, spread / total**2, freedom, sightings=total, clusters=1 / squares)
 
 
@@ -54,11 +68,38 @@ def clustered_interval(rate: float, variance: float, freedom: float, *, sighting
 
     The effective size lies between `clusters` (each cluster is worth one sighting) and `sightings` (all independent).
     """
-    binomial = rate * (1 - rate)
+    binomial = rate * (1 - rate) / sightings
     # At 0% and 100% every cluster agrees, and the spread says nothing.
-    size = binomial / max(variance, LEAST_DESIGN_EFFECT * binomial / sightings) if binomial > 0 else sightings
-    size *= (Z / t_quantile(freedom)) ** 2
-    return wilson(rate, min(max(size, clusters), sightings), reliable=freedom >= LEAST_FREEDOM)
+    design_effect = max(variance / binomial, LEAST_DESIGN_EFFECT) if binomial > 0 else 1.0
+    widening = (t_quantile(freedom) / Z) ** 2
+    design_effect = design_effect * widening - min(widening - 1, KNOWN_PART)
+    return wilson(rate, max(sightings / max(design_effect, 1), clusters), reliable=freedom >= LEAST_FREEDOM)
+
+
+def days_interval(masked: Sequence[int], unmasked: Sequence[int], days: Sequence[Interval]) -> Interval | None:
+    """One camera's rate over several days that have sightings, given each day's counts and interval.
+
+    Days are the clusters. Too few days cannot show their own spread, so their hour-clustered variances are added.
+    """
+    if len(days) >= ENOUGH_DAYS or not days:
+        return rate_interval(masked, unmasked)
+    if len(days) == 1:
+        return days[0]
+    sizes = [yes + no for yes, no in zip(masked, unmasked, strict=True)]
+    size = sum(sizes) ** 2 / sum(n * n / effective_size(day) for n, day in zip(sizes, days, strict=True))
+    return wilson(sum(masked) / sum(sizes), size)
+
+
+def hour_interval(masked: int, unmasked: int, frames: int) -> Interval | None:
+    """One camera's rate in one hour. With no spread to measure, a frame is worth one sighting."""
+    total = masked + unmasked
+    return wilson(masked / total, max(1, min(total, frames, FRAMES_AN_HOUR)), reliable=False) if total else None
+
+
+def effective_size(interval: Interval) -> float:
+    """The sample size for which `wilson` gives this interval."""
+    bound = interval.low if interval.rate > 0.5 else interval.high
+    return Z * Z * bound * (1 - bound) / (interval.rate - bound) ** 2
 
 
 def wilson(rate: float, size: float, *, reliable: bool = True) -> Interval:

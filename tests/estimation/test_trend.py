@@ -1,0 +1,93 @@
+import numpy as np
+import pytest
+import statsmodels.api as sm
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import array_shapes, arrays
+from scipy.special import expit
+
+from estimation.errors import EstimationError
+from estimation.intervals import rate_interval
+from estimation.trend import adjusted_trend, check_size, fit_rates, pooled_trend
+
+
+def rates(trend):
+    return [each and each.rate for each in trend]
+
+
+def panel(random, cameras, days, noise=0.15, volume_sd=1.0):
+    """Cameras that start and stop, under a rising trend: masked, sizes and each cell's true logit."""
+    logits = random.normal(0, 0.8, (cameras, 1)) + np.linspace(-0.5, 1.5, days)
+    sizes = random.poisson(300 * np.exp(volume_sd * random.normal(size=(cameras, 1))), (cameras, days))
+    start = random.integers(-days, days // 2, (cameras, 1))
+    sizes[1:] *= ((np.arange(days) >= start) & (np.arange(days) < start + 1.5 * days))[1:]
+    return random.binomial(sizes, expit(logits + noise * random.normal(size=logits.shape))), sizes, logits
+
+
+def test_a_dying_camera_moves_the_pooled_trend_but_not_the_adjusted():
+    random = np.random.default_rng(0)
+    sizes = random.poisson(768, (2, 60))
+    sizes[1, 30:] = 0
+    masked = random.binomial(sizes, [[0.8], [0.2]])
+    pooled, adjusted = (np.array(rates(trend(masked, sizes - masked))) for trend in (pooled_trend, adjusted_trend))
+    assert pooled[30:].mean() - pooled[:30].mean() == pytest.approx(0.3, abs=0.01)
+    assert abs(adjusted[30:].mean() - adjusted[:30].mean()) < 0.01
+    assert adjusted.mean() == pytest.approx(0.5, abs=0.01)
+
+
+@pytest.mark.parametrize(("high", "low"), [(80, 20), (100, 0), (80, 0)])
+def test_steady_cameras_give_a_flat_trend(high, low):
+    masked = np.array([[high] * 4, [low, low, 0, 0]])
+    unmasked = np.array([[100 - high] * 4, [100 - low, 100 - low, 0, 0]])
+    assert rates(adjusted_trend(masked, unmasked)) == pytest.approx([(high + low) / 200] * 4, abs=1e-4)
+
+
+def test_fit_matches_statsmodels():
+    masked, sizes, _ = panel(np.random.default_rng(2), 8, 10)
+    camera, day = np.nonzero(sizes)
+    design = np.hstack([np.eye(8)[camera], np.eye(10)[day][:, 1:]])
+    counts = np.column_stack([masked[camera, day], (sizes - masked)[camera, day]])
+    expected = sm.GLM(counts, design, family=sm.families.Binomial()).fit().fittedvalues
+    assert fit_rates(masked.astype(float), sizes.astype(float))[camera, day] == pytest.approx(expected, abs=2e-5)
+
+
+@pytest.mark.parametrize(("cameras", "noise"), [(2, 0.15), (3, 0.15), (10, 0.15), (60, 0.15), (10, 0)])
+def test_adjusted_intervals_cover(cameras, noise):
+    random, hits = np.random.default_rng(3), []
+    nodes, chances = np.polynomial.hermite_e.hermegauss(9)
+    for _ in range(150):
+        masked, sizes, logits = panel(random, cameras, 30, noise)
+        volumes = sizes.sum(axis=1) / np.maximum(np.count_nonzero(sizes, axis=1), 1)
+        truth = volumes @ (expit(logits[..., None] + noise * nodes) @ chances) / volumes.sum() / chances.sum()
+        found = adjusted_trend(masked, sizes - masked)
+        hits += [each.low <= rate <= each.high for each, rate in zip(found, truth, strict=True) if each]
+    assert 0.93 <= np.mean(hits) <= 0.97
+
+
+def test_periods_that_share_no_camera_with_the_rest_have_no_adjusted_rate():
+    masked = np.array([[80, 80, 80, 0, 0], [40, 40, 0, 0, 0], [0, 0, 0, 0, 20]])
+    found = rates(adjusted_trend(masked, np.where(masked, 100 - masked, 0)))
+    assert found[:3] == pytest.approx([0.6] * 3, abs=1e-4)
+    assert found[3:] == [None, None]
+
+
+def test_many_cameras_pool_like_few():
+    masked, sizes, _ = panel(np.random.default_rng(4), 400, 3)
+    for found, yes, no in zip(pooled_trend(masked, sizes - masked), masked.T, (sizes - masked).T, strict=True):
+        expected = rate_interval(yes.tolist(), no.tolist())
+        assert (found.rate, found.low, found.high) == pytest.approx((expected.rate, expected.low, expected.high))
+
+
+@settings(derandomize=True, deadline=None, max_examples=200)
+@given(st.data(), array_shapes(min_dims=2, max_dims=2, max_side=6))
+def test_any_counts_give_ordered_intervals(data, shape):
+    counts = arrays(np.int32, shape, elements=st.sampled_from([0, 0, 0, 1, 2, 50, 100_000]))
+    masked, unmasked = data.draw(counts), data.draw(counts)
+    found = adjusted_trend(masked, unmasked)
+    assert any(found) == (masked + unmasked).any()
+    assert all(0 <= each.low <= each.rate <= each.high <= 1 for each in found if each)
+
+
+def test_too_large_a_trend_is_refused():
+    with pytest.raises(EstimationError, match="longer period"):
+        check_size(10_000, 7_200)
