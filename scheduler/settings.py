@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 
 from dotenv import dotenv_values
 from platformdirs import user_data_path
-from pydantic import AfterValidator, BeforeValidator, Field, ValidationError
+from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from scheduler.errors import SettingsError
@@ -32,6 +32,11 @@ class Settings(BaseSettings):
     fetch_threads: int = Field(64, ge=1, le=1024)
     host_fetches: int = Field(8, ge=1, le=1024)
     keep_days: int | None = Field(None, ge=1, le=36500)
+
+    dashboard_host: str = "127.0.0.1"
+    dashboard_port: int = Field(8470, ge=0, le=65535)
+    dashboard_token: SecretStr | None = None
+    dashboard_published_on_loopback: bool = False
 
     @property
     def database(self) -> str:

@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from scheduler.study import Study
 from tests import servers
 
 os.environ |= {"ORT_DISABLE_TELEMETRY": "1", "AWS_EC2_METADATA_DISABLED": "true", "YOLO_OFFLINE": "true"}
@@ -39,3 +40,12 @@ def postgres():
 def s3():
     with servers.S3() as server:
         yield server
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def study(request, monkeypatch):
+    """An empty study on each database. Commands that the test runs open the same one."""
+    if request.param == "postgresql":
+        monkeypatch.setenv("MASKWATCH_DATABASE_URL", request.getfixturevalue("postgres").new_database())
+    with Study() as study:
+        yield study

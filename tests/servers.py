@@ -174,7 +174,9 @@ class S3(Server):
 
         keys = {name.lower(): value for name, value in S3_KEYS.items()}
         config = Config(retries={"total_max_attempts": 1}, read_timeout=20)
-        with closing(boto3.client("s3", endpoint_url=self.environment["AWS_ENDPOINT_URL"], config=config, **keys)) as s3:
+        with closing(
+            boto3.client("s3", endpoint_url=self.environment["AWS_ENDPOINT_URL"], config=config, **keys)
+        ) as s3:
             if not s3.list_buckets()["Buckets"]:
                 s3.create_bucket(Bucket="frames")
             s3.put_object(Bucket="frames", Key="ready", Body=bytes(100_000))

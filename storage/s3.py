@@ -1,0 +1,82 @@
+"""Frames on any S3 server."""
+
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+
+import boto3
+from botocore.config import Config
+from botocore.exceptions import BotoCoreError, ClientError
+
+from storage.errors import MissingFrame, StorageError, Unavailable
+
+CONFIG = Config(
+    signature_version="s3v4",
+    s3={"addressing_style": "path"},
+    request_checksum_calculation="when_required",
+    response_checksum_validation="when_required",
+    connect_timeout=5,
+    read_timeout=20,
+    retries={"mode": "standard", "total_max_attempts": 3},
+    max_pool_connections=64,
+)
+
+
+class S3Store:
+    def __init__(self, url: str) -> None:
+        self.bucket, _, prefix = url[len("s3://") :].partition("/")
+        if not self.bucket or "@" in self.bucket or ":" in self.bucket:
+            raise StorageError("the frames URL must be s3://bucket/prefix; the server and keys go in AWS_* variables")
+        self.prefix = prefix.strip("/") + "/" if prefix.strip("/") else ""
+        try:
+            self.client = boto3.Session().client("s3", config=CONFIG)
+        except (BotoCoreError, ValueError) as error:
+            raise StorageError(f"the AWS_* settings cannot be used: {error}") from None
+
+    def __str__(self) -> str:
+        return f"s3://{self.bucket}/{self.prefix}"
+
+    def put(self, key: str, data: bytes) -> None:
+        with self._explained():
+            try:
+                self.client.put_object(Bucket=self.bucket, Key=self.prefix + key, Body=data)
+            except self.client.exceptions.NoSuchBucket:
+                self._create_bucket()
+                self.client.put_object(Bucket=self.bucket, Key=self.prefix + key, Body=data)
+
+    def get(self, key: str) -> bytes:
+        with self._explained():
+            try:
+                data: bytes = self.client.get_object(Bucket=self.bucket, Key=self.prefix + key)["Body"].read()
+            except self.client.exceptions.NoSuchKey:
+                raise MissingFrame(f"{key} is not in {self}") from None
+        return data
+
+    def find(self, stem: str) -> tuple[str, int] | None:
+        with self._explained(), suppress(self.client.exceptions.NoSuchBucket):
+            listing = self.client.list_objects_v2(Bucket=self.bucket, Prefix=f"{self.prefix}{stem}.")
+            for found in listing.get("Contents", []):
+                return found["Key"].removeprefix(self.prefix), found["Size"]
+        return None
+
+    def delete(self, keys: Sequence[str]) -> None:
+        # One request a key: DeleteObjects needs a checksum that not every server accepts.
+        with self._explained(), ThreadPoolExecutor(8) as pool:
+            list(pool.map(lambda key: self.client.delete_object(Bucket=self.bucket, Key=self.prefix + key), keys))
+
+    def _create_bucket(self) -> None:
+        region = self.client.meta.region_name
+        where = (
+            {}
+            if region in ("us-east-1", "aws-global")
+            else {"CreateBucketConfiguration": {"LocationConstraint": region}}
+        )
+        with suppress(self.client.exceptions.BucketAlreadyOwnedByYou, self.client.exceptions.BucketAlreadyExists):
+            self.client.create_bucket(Bucket=self.bucket, **where)
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except (BotoCoreError, ClientError) as error:
+            raise Unavailable(f"cannot use the frame store {self}: {error}") from error

@@ -1,0 +1,293 @@
+"""The tables, the same on PostgreSQL and SQLite. A test holds the migrations to them."""
+
+from datetime import UTC, datetime
+from typing import Any
+
+import sqlalchemy as sa
+from sqlalchemy import CheckConstraint, Column, ForeignKey, Index, Table
+
+REVISION = "0001"
+SHORTEST_INTERVAL, LONGEST_INTERVAL = 1, 86_400
+DEFAULT_INTERVAL = (400, 500)
+
+
+class Time(sa.TypeDecorator[datetime]):
+    """An instant, always in UTC: SQLite would store an aware time's wall clock and drop its zone."""
+
+    impl = sa.DateTime(timezone=True)
+    cache_ok = True
+
+    def process_bind_param(self, value: datetime | None, dialect: sa.Dialect) -> datetime | None:
+        return value and value.astimezone(UTC)
+
+    def process_result_value(self, value: datetime | None, dialect: sa.Dialect) -> datetime | None:
+        return value and (value.astimezone(UTC) if value.tzinfo else value.replace(tzinfo=UTC))
+
+
+BigId = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
+metadata = sa.MetaData(
+    naming_convention={
+        "pk": "%(table_name)s_pkey",
+        "fk": "%(table_name)s_%(column_0_name)s_fkey",
+        "uq": "%(table_name)s_%(column_0_name)s_key",
+    }
+)
+
+
+def _required(kind: Any, *names: str, **options: Any) -> list[Column[Any]]:
+    return [Column(name, kind, nullable=False, **options) for name in names]
+
+
+def _camera(**options: Any) -> Column[int]:
+    return Column("camera_id", ForeignKey("cameras.id", ondelete="CASCADE"), nullable=False, **options)
+
+
+def _capture() -> Column[int]:
+    return Column("capture_id", ForeignKey("captures.id", ondelete="CASCADE"), primary_key=True, autoincrement=False)
+
+
+def _model(**options: Any) -> Column[int]:
+    return Column("model_id", ForeignKey("models.id"), nullable=False, **options)
+
+
+# What users write. The pipeline only reads it.
+cameras = Table(
+    "cameras",
+    metadata,
+    Column("id", sa.Integer, primary_key=True),
+    Column("name", sa.Text, nullable=False, unique=True),
+    Column("url", sa.Text),  # NULL for a camera known only from an archive
+    Column("timezone", sa.Text),
+    Column("region", sa.Text),
+    Column("enabled", sa.Boolean, nullable=False, server_default=sa.true()),
+    Column("min_interval", sa.Integer, nullable=False, server_default=str(DEFAULT_INTERVAL[0])),
+    Column("max_interval", sa.Integer, nullable=False, server_default=str(DEFAULT_INTERVAL[1])),
+    Column("headers", sa.Text),  # a JSON object
+    Column("removed_at", Time),
+    CheckConstraint("trim(name) <> ''", "name_must_not_be_blank"),
+    CheckConstraint("url IS NOT NULL OR NOT enabled", "url_is_required"),
+    CheckConstraint("enabled IN (true, false)", "enabled_must_be_true_or_false"),
+    CheckConstraint("min_interval <= max_interval", "min_interval_must_not_exceed_max_interval"),
+    CheckConstraint(
+        f"min_interval >= {SHORTEST_INTERVAL} AND max_interval <= {LONGEST_INTERVAL}",
+        "intervals_must_be_1_to_86400_seconds",
+    ),
+    sqlite_autoincrement=True,
+)
+
+# Rectangles, as fractions of the frame, that a face's centre must lie in ("count") or outside ("ignore").
+zones = Table(
+    "zones",
+    metadata,
+    Column("id", sa.Integer, primary_key=True),
+    _camera(index=True),
+    Column("kind", sa.Text, nullable=False),
+    *_required(sa.Float, "x1", "y1", "x2", "y2"),
+    CheckConstraint("kind IN ('count', 'ignore')", "kind_must_be_count_or_ignore"),
+    CheckConstraint("0 <= x1 AND x1 < x2 AND x2 <= 1 AND 0 <= y1 AND y1 < y2 AND y2 <= 1", "corners_must_be_0_to_1"),
+)
+
+# What the pipeline knows of a camera. A new camera has no row until the next tick.
+camera_states = Table(
+    "camera_states",
+    metadata,
+    _camera(primary_key=True, autoincrement=False),
+    Column("settings", sa.Text, nullable=False),  # the camera's row as last read, to notice edits made by SQL
+    Column("problem", sa.Text),  # what is wrong with that row
+    Column("host", sa.Text),
+    Column("timezone", sa.Text),  # what the totals are grouped by; NULL while there has been no valid zone
+    Column("wanted_timezone", sa.Text),
+    Column("next_due_at", Time),  # NULL while the camera is not to be fetched
+    Column("memory", sa.JSON(none_as_null=True)),  # the collector's; holds tokens, so it is never shown
+    Column("last_attempt_at", Time),
+    Column("last_outcome", sa.Text),
+    Column("last_detail", sa.Text),
+    Column("last_frame_at", Time),
+    Column("last_frame_bytes", sa.Integer),
+    Column("failing_since", Time),
+    *_required(sa.Integer, "failures", server_default="0"),  # in a row
+    *_required(sa.BigInteger, "stored_frames", "stored_bytes", server_default="0"),
+)
+
+# Hosts that asked to be left alone.
+host_pauses = Table(
+    "host_pauses",
+    metadata,
+    Column("host", sa.Text, primary_key=True),
+    Column("until", Time, nullable=False),
+    Column("refusals", sa.Integer, nullable=False),
+)
+
+# One row an attempt, or an archived file. No cascade from cameras: a stray DELETE must not take history with it.
+captures = Table(
+    "captures",
+    metadata,
+    Column("id", BigId, primary_key=True),
+    Column("camera_id", ForeignKey("cameras.id"), nullable=False),
+    Column("due_at", Time, nullable=False),  # for an archived file, when it was imported
+    Column("captured_at", Time, nullable=False),
+    Column("spacing", sa.Float),  # the schedule's mean seconds between frames; NULL for an archived file
+    Column("outcome", sa.Text),  # NULL while under way
+    Column("detail", sa.Text),
+    Column("frame_key", sa.Text),
+    Column("frame_bytes", sa.Integer),  # NULL once the frame has expired
+    Column("digest", sa.Text),  # of an archived file, so that it is imported once
+    Index("captures_by_camera", "camera_id", "captured_at"),
+    sqlite_autoincrement=True,
+)
+STORED, ARCHIVED = captures.c.frame_bytes.is_not(None), captures.c.digest.is_not(None)
+Index("captures_stored", captures.c.due_at, postgresql_where=STORED, sqlite_where=STORED)
+Index(
+    "captures_archived",
+    captures.c.camera_id,
+    captures.c.digest,
+    unique=True,
+    postgresql_where=ARCHIVED,
+    sqlite_where=ARCHIVED,
+)
+
+# The two queues are tables of their own, which stay small however long the history grows.
+open_attempts = Table(
+    "open_attempts",
+    metadata,
+    _capture(),
+    _camera(unique=True),
+    Column("expires_at", Time),  # not started by then, it is missed
+    Column("sent_at", Time),
+    Column("started_at", Time),
+    Column("worker", sa.Text),
+)
+
+backlog = Table(
+    "backlog",
+    metadata,
+    _capture(),
+    _model(primary_key=True),
+    Column("priority", sa.SmallInteger, nullable=False),  # lowest first
+    Column("tries", sa.SmallInteger, nullable=False, server_default="0"),
+    Column("leased_until", Time),
+    Column("worker", sa.Text),
+    Index("backlog_in_order", "priority", "capture_id"),
+)
+
+set_aside = Table("set_aside", metadata, _capture(), _model(primary_key=True), *_required(sa.Text, "reason"))
+
+models = Table(
+    "models",
+    metadata,
+    Column("id", sa.Integer, primary_key=True),
+    Column("hash", sa.Text, nullable=False, unique=True),
+    Column("name", sa.Text, nullable=False),
+    Column("counting", sa.Boolean, nullable=False, server_default=sa.false()),  # the one in daily_mask_rates
+    Column("taking_over", sa.Boolean, nullable=False, server_default=sa.false()),  # counts once it has caught up
+    Column("file", sa.LargeBinary, nullable=False),
+)
+Index(
+    "one_counting_model",
+    models.c.counting,
+    unique=True,
+    postgresql_where=sa.text("counting"),
+    sqlite_where=sa.text("counting"),
+)
+
+analyses = Table(
+    "analyses",
+    metadata,
+    _capture(),
+    _model(primary_key=True),
+    *_required(sa.Integer, "width", "height"),
+    Column("region", sa.Text),  # the part that was searched, where zones spared the rest
+)
+
+# Lamps, signs and posters. Boxes are in the pixels of a frame of that width and height.
+fixtures = Table(
+    "fixtures",
+    metadata,
+    Column("id", sa.Integer, primary_key=True),
+    _camera(index=True),
+    _model(),
+    *_required(sa.Integer, "width", "height"),
+    *_required(sa.Float, "x1", "y1", "x2", "y2"),
+    Column("looks", sa.LargeBinary, nullable=False),
+    Column("sightings", sa.Integer, nullable=False),
+    *_required(Time, "first_seen_at", "last_seen_at"),
+    Column("ignored", sa.Boolean, nullable=False, server_default=sa.true()),  # false once a user says to count it
+)
+
+faces = Table(
+    "faces",
+    metadata,
+    Column("capture_id", BigId, primary_key=True),
+    Column("model_id", sa.Integer, primary_key=True),
+    Column("number", sa.Integer, primary_key=True),
+    *_required(sa.Float, "x1", "y1", "x2", "y2", "score"),
+    Column("label", sa.Text, nullable=False),
+    Column("counted_as", sa.Text),  # NULL for a candidate under the counting threshold
+    Column("look", sa.LargeBinary),
+    Column("fixture_id", sa.Integer),
+    sa.ForeignKeyConstraint(
+        ["capture_id", "model_id"], ["analyses.capture_id", "analyses.model_id"], ondelete="CASCADE"
+    ),
+)
+
+COUNTS = ("frames", "masked", "unmasked", "unsure")
+
+# Hours are counted from the camera's local midnight, so that none straddles two days.
+hourly_counts = Table(
+    "hourly_counts",
+    metadata,
+    _camera(primary_key=True),
+    _model(primary_key=True),
+    Column("day", sa.Date, primary_key=True),
+    Column("hour", Time, primary_key=True),  # its first instant
+    *_required(sa.Integer, *COUNTS),
+    Column("spacing", sa.Float),
+)
+
+daily_counts = Table(
+    "daily_counts",
+    metadata,
+    _camera(primary_key=True),
+    _model(primary_key=True),
+    Column("day", sa.Date, primary_key=True),
+    *_required(sa.Integer, *COUNTS),
+    Column("frames_expected", sa.Integer),  # over the whole local day; NULL for an archive, which has no schedule
+    Column("rate_low", sa.Float),
+    Column("rate_high", sa.Float),
+    Column("reliable", sa.Boolean, nullable=False),
+    Index("daily_counts_by_day", "model_id", "day"),
+)
+
+calibrations = Table(
+    "calibrations",
+    metadata,
+    _model(primary_key=True, autoincrement=False),
+    Column("made_at", Time, nullable=False),
+    Column("source", sa.Text, nullable=False),
+    Column("measures", sa.JSON, nullable=False),
+)
+
+workers = Table(
+    "workers",
+    metadata,
+    Column("name", sa.Text, primary_key=True),  # machine:process
+    Column("role", sa.Text, primary_key=True),
+    Column("device", sa.Text),
+    *_required(Time, "seen_at", "worked_at"),
+)
+
+# Facts about the study as a whole, such as that it is simulated.
+facts = Table("facts", metadata, Column("name", sa.Text, primary_key=True), *_required(sa.Text, "value"))
+
+# A view, defined in the migrations.
+daily_mask_rates = sa.table(
+    "daily_mask_rates",
+    sa.column("camera", sa.Text),
+    sa.column("day", sa.Date),
+    *(sa.column(name, sa.Integer) for name in COUNTS),
+    *(sa.column(name, sa.Float) for name in ("mask_rate", "rate_low", "rate_high")),
+    sa.column("reliable", sa.Boolean),
+    sa.column("frames_expected", sa.Integer),
+    sa.column("coverage", sa.Float),
+    sa.column("region", sa.Text),
+)
