@@ -1,0 +1,52 @@
+"""Tells a frozen picture from a quiet street, by a fingerprint that fits in a camera's memory."""
+
+import base64
+import hashlib
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from collector.frame import Frame, Grey
+
+_ROWS, _COLUMNS = 24, 16
+# Tile means are kept in 256ths of a grey level, fine enough to show sensor noise.
+_LEVEL = 256
+# Compressing one picture twice, differently, moves no tile's mean by more than this.
+_RECOMPRESSION = _LEVEL
+# Clocks and tickers lie in this many rows of tiles at the top or the bottom, and are at most so many high.
+_MARGIN_ROWS, _CLOCK_ROWS = 5, 4
+# Servers behind one address can take turns at handing out their own old pictures.
+_REMEMBERED = 8
+
+
+def why_frozen(frame: Frame, memory: dict[str, Any]) -> str | None:
+    """How the frame repeats an earlier one. If it is new, it is noted in `memory` and None is returned."""
+    digest = hashlib.blake2b(frame.preview.tobytes(), digest_size=6).hexdigest()
+    recent = memory.get("recent", [])
+    if digest in recent:
+        return "the picture is the same as an earlier one"
+    tiles, size = _tiles(frame.preview), [frame.picture.width, frame.picture.height]
+    if (last := memory.get("last")) and last["size"] == size:
+        before = np.frombuffer(base64.b64decode(last["tiles"]), "<u2").reshape(tiles.shape)
+        same_coding = frame.coding is not None and frame.coding == last["coding"]
+        changed = np.abs(tiles - before) > (0 if same_coding else _RECOMPRESSION)
+        if _only_a_clock(np.flatnonzero(changed.any(axis=1))):
+            return "the picture is frozen: nothing has changed but a clock or the compression"
+    memory["recent"] = [*recent, digest][-_REMEMBERED:]
+    packed = base64.b64encode(tiles.astype("<u2").tobytes()).decode()
+    memory["last"] = {"size": size, "coding": frame.coding, "tiles": packed}
+    return None
+
+
+def _tiles(preview: Grey) -> NDArray[np.int64]:
+    height, width = preview.shape
+    rows, columns = np.arange(_ROWS + 1) * height // _ROWS, np.arange(_COLUMNS + 1) * width // _COLUMNS
+    sums = np.add.reduceat(np.add.reduceat(preview, columns[:-1], axis=1, dtype=np.int64), rows[:-1], axis=0)
+    means: NDArray[np.int64] = sums * _LEVEL // np.outer(np.diff(rows), np.diff(columns))
+    return means
+
+
+def _only_a_clock(changed_rows: NDArray[np.intp]) -> bool:
+    top, bottom = changed_rows[changed_rows < _MARGIN_ROWS], changed_rows[changed_rows >= _ROWS - _MARGIN_ROWS]
+    return len(top) + len(bottom) == len(changed_rows) and max(len(top), len(bottom)) <= _CLOCK_ROWS

@@ -1,0 +1,53 @@
+"""What an HTTP answer that is not a success means."""
+
+import re
+from contextlib import suppress
+from email.utils import mktime_tz, parsedate_tz
+
+from collector import limits
+from collector.body import Body
+from collector.errors import FetchError
+from collector.outcome import Outcome
+
+# Only what a challenge page says: ordinary pages carry captcha scripts for their forms.
+_BOT_CHECK = re.compile(
+    r"not a (ro)?bot\b|(verify|confirm|prove) (that )?you(.{1,6}re| are) (a )?human|are you a (robot|human)"
+    r"|unusual traffic|checking your browser|<title>\s*(just a moment|attention required|[^<]{0,40}captcha)"
+    r"|cf[-_]chl|captcha-delivery|px-captcha|incapsula incident|(solve|complete) (the|this) captcha",
+    re.IGNORECASE,
+)
+
+
+def is_bot_check(text: str) -> bool:
+    return bool(_BOT_CHECK.search(text))
+
+
+def outcome_of_status(status: int) -> Outcome:
+    return {401: Outcome.DENIED, 403: Outcome.DENIED, 429: Outcome.BLOCKED}.get(status, Outcome.OFFLINE)
+
+
+def refusal(body: Body, host: str, now: float) -> FetchError:
+    wait = retry_after(body.headers.get("Retry-After", ""), now)
+    if body.status in (403, 405, 503) and _challenges(body):
+        return FetchError(Outcome.BLOCKED, f"{host} answers with a bot check (HTTP {body.status})", wait)
+    hint = {401: ": the login is missing or wrong", 429: ": too many requests"}.get(body.status, "")
+    return FetchError(outcome_of_status(body.status), f"{host} answers HTTP {body.status}{hint}", wait)
+
+
+def _challenges(body: Body) -> bool:
+    if body.headers.get("cf-mitigated") == "challenge" or "x-amzn-waf-action" in body.headers:
+        return True
+    with suppress(FetchError):
+        return is_bot_check(body.peek(16_384).decode("latin-1"))
+    return False
+
+
+def retry_after(header: str, now: float) -> float | None:
+    """The seconds that a Retry-After header asks for, as a number or as a date."""
+    seconds = None
+    with suppress(ValueError, OverflowError):
+        if re.fullmatch(r"\d+(\.\d+)?", header.strip()):
+            seconds = float(header)
+        elif date := parsedate_tz(header):
+            seconds = mktime_tz(date) - now
+    return None if seconds is None else min(max(seconds, 0.0), limits.RETRY_AFTER_SECONDS)

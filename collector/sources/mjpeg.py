@@ -1,0 +1,77 @@
+"""An endless run of JPEGs. Boundaries and part lengths are often wrong, so only the JPEGs' own markers are read."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from collector import limits
+from collector.attempt import Attempt
+from collector.body import Body
+from collector.errors import FetchError
+from collector.frame import Frame, decode
+from collector.outcome import Outcome
+
+_START = b"\xff\xd8\xff"
+_SOI, _EOI = 0xD8, 0xD9
+# Not stuffed zeros, restart markers or fill bytes, which all belong to the picture's data.
+_MARKER = re.compile(rb"\xff[\xc0-\xcf\xd8-\xfe]")
+_PART = re.compile(rb"\s*--.{0,200}?content-type:\s*image/", re.IGNORECASE | re.DOTALL)
+_DAMAGED_PARTS = 3
+
+
+def matches(body: Body) -> bool:
+    kind = body.headers.get("Content-Type", "").lower()
+    if kind.startswith("multipart/") or "mjpeg" in kind or "motion-jpeg" in kind:
+        return True
+    return bool(_PART.match(body.peek(256)))
+
+
+def frames(attempt: Attempt, body: Body) -> Iterator[Frame]:
+    """The stream's whole pictures. Raises instead of giving none."""
+    errors, whole = [], False
+    for data in split_jpegs(body.pieces(limits.PICTURE_BYTES, "MJPEG picture")):
+        try:
+            frame = decode(data, attempt.deadline)
+        except FetchError as error:
+            errors.append(str(error))
+            if error.outcome is not Outcome.CORRUPT or len(errors) == _DAMAGED_PARTS:
+                raise
+        else:
+            whole = True
+            yield frame
+    if not whole:
+        raise FetchError(Outcome.CORRUPT, errors[-1] if errors else "the MJPEG stream ended before a whole picture")
+
+
+def split_jpegs(pieces: Iterable[bytes]) -> Iterator[bytes]:
+    """Each JPEG in a stream of bytes. Segments are stepped over, since a thumbnail in one has its own end marker."""
+    buffer = bytearray()
+    # Where to look for the next marker; 0 while no picture has begun.
+    position = 0
+    for piece in pieces:
+        buffer += piece
+        while True:
+            if not position:
+                start = buffer.find(_START)
+                if start < 0:
+                    del buffer[:-2]
+                    break
+                del buffer[:start]
+                position = 2
+            marker = _MARKER.search(buffer, position)
+            if not marker:
+                position = max(position, len(buffer) - 1)
+                break
+            at, end = marker.span()
+            if buffer[at + 1] == _EOI:
+                yield bytes(buffer[:end])
+                del buffer[:end]
+                position = 0
+            elif buffer[at + 1] == _SOI:
+                # The picture so far was cut short, and another begins.
+                del buffer[:at]
+                position = 2
+            elif end + 2 <= len(buffer):
+                position = end + int.from_bytes(buffer[end : end + 2])
+            else:
+                position = at
+                break

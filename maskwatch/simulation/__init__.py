@@ -1,0 +1,1 @@
+"""Simulated cameras on loopback, for the demo, the tests and the benchmarks."""
