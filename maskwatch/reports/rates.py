@@ -1,0 +1,158 @@
+"""Mask rates by hour, day, week or month, for each camera, each region or all together."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from datetime import UTC, date
+from itertools import groupby
+from operator import itemgetter
+from typing import Any
+from zoneinfo import ZoneInfo
+
+from estimation.correction import Calibration
+from estimation.intervals import Interval, days_interval, hour_interval, rate_interval
+from maskwatch.reports.query import Group, Period, Query
+from maskwatch.reports.scope import Report, interval_cells, interval_columns, scopes
+from storage import reports
+from storage.database import Connection, Database, Record
+from storage.reports import Selection
+
+COUNTS = ("frames", "masked", "unmasked", "unsure")
+RATE = ("mask_rate", "rate_low", "rate_high", "reliable")
+COVERAGE = ("frames_expected", "coverage")
+CORRECTED = interval_columns("corrected")
+# Cameras are read a few at a time, so that an export takes flat memory and holds no connection while its reader waits.
+CAMERAS_A_READ = {Period.hour: 2, Period.day: 50, Period.week: 50, Period.month: 50}
+
+Cells = dict[str, Any]
+
+
+def rates(database: Database, query: Query, group: Group = Group.camera) -> Report:
+    """A mistake in the query is raised here; the rows are read as they are asked for."""
+    with database.read() as connection:
+        scope = next(iter(scopes(connection, query)), None)
+    columns = _columns(query.by, group)
+    if scope is None:
+        return Report(columns, [])
+    if group is Group.camera:
+        rows = _by_camera(database, scope.selection, query.by)
+    else:
+        rows = _pooled(database, scope.selection, query.by, group)
+    if scope.calibration:
+        return Report((*columns, *CORRECTED), _corrected(rows, scope.calibration))
+    return Report(columns, rows)
+
+
+def own_intervals(connection: Connection, selection: Selection, by: Period) -> dict[date, Interval | None] | None:
+    """Where all sightings come from one camera, which cannot be clustered by camera: its own interval a period."""
+    camera_id = reports.sole_camera(connection, selection)
+    if camera_id is None:
+        return None
+    rows = _series(connection, replace(selection, camera_ids=(camera_id,), regions=()), by)[camera_id]
+    return {row[by].replace(minute=0, second=0) if by is Period.hour else row[by]: _interval(row) for row in rows}
+
+
+def _columns(by: Period, group: Group) -> tuple[str, ...]:
+    measures = (*COUNTS, *RATE) if by is Period.hour else (*COUNTS, *RATE, *COVERAGE)
+    if group is Group.camera:
+        return ("camera", by.value, *(("local_time",) if by is Period.hour else ()), *measures, "region")
+    return (*(("region",) if group is Group.region else ()), by.value, "cameras", *measures)
+
+
+def _by_camera(database: Database, selection: Selection, by: Period) -> Iterator[Cells]:
+    with database.read() as connection:
+        cameras = reports.selected_cameras(connection, selection)
+    for start in range(0, len(cameras), CAMERAS_A_READ[by]):
+        some = cameras[start : start + CAMERAS_A_READ[by]]
+        with database.read() as connection:
+            series = _series(connection, replace(selection, camera_ids=tuple(c.id for c in some), regions=()), by)
+        for camera_id, name, region, timezone in some:
+            for row in series.get(camera_id, ()):
+                row["camera"], row["region"] = name, region
+                if by is Period.hour:
+                    row["local_time"] = f"{row['hour'].astimezone(ZoneInfo(timezone) if timezone else UTC):%H:%M}"
+                yield row
+
+
+def _series(connection: Connection, selection: Selection, by: Period) -> dict[int, list[Cells]]:
+    if by is Period.hour:
+        hours = groupby(reports.camera_hours(connection, selection), itemgetter(0))
+        return {camera_id: list(map(_hour, rows)) for camera_id, rows in hours}
+    days = groupby(reports.camera_days(connection, selection), itemgetter(0))
+    if by is Period.day:
+        return {camera_id: list(map(_day, rows)) for camera_id, rows in days}
+    return {camera_id: list(_longer(map(_day, rows), by)) for camera_id, rows in days}
+
+
+def _hour(record: Record) -> Cells:
+    _, hour, frames, masked, unmasked, unsure = record
+    counts = {"hour": hour, "frames": frames, "masked": masked, "unmasked": unmasked, "unsure": unsure}
+    return counts | interval_cells(RATE, hour_interval(masked, unmasked, frames))
+
+
+def _day(record: Record) -> Cells:
+    _, day, frames, masked, unmasked, unsure, expected, low, high, reliable = record
+    return {
+        "day": day,
+        "frames": frames,
+        "masked": masked,
+        "unmasked": unmasked,
+        "unsure": unsure,
+        "mask_rate": masked / (masked + unmasked) if masked + unmasked else None,
+        "rate_low": low,
+        "rate_high": high,
+        "reliable": reliable,
+        "frames_expected": expected,
+        "coverage": min(frames / expected, 1.0) if expected else None,
+    }
+
+
+def _longer(days: Iterable[Cells], by: Period) -> Iterator[Cells]:
+    for start, within in groupby(days, lambda day: by.start(day["day"])):
+        rows = list(within)
+        seen = [(row["masked"], row["unmasked"], found) for row in rows if (found := _interval(row))]
+        scheduled = [(row["frames"], row["frames_expected"]) for row in rows if row["frames_expected"]]
+        yield (
+            {by.value: start}
+            | {name: sum(row[name] for row in rows) for name in COUNTS}
+            | interval_cells(RATE, days_interval(*zip(*seen, strict=True)) if seen else None)
+            | _coverage(sum(map(min, scheduled)), sum(expected for _, expected in scheduled))
+        )
+
+
+def _pooled(database: Database, selection: Selection, by: Period, group: Group) -> Iterator[Cells]:
+    with database.read() as connection:
+        own = own_intervals(connection, selection, by)
+        rows = [
+            _pool(pool, by, own) for pool in reports.pools(connection, selection, by, by_region=group is Group.region)
+        ]
+    yield from sorted(rows, key=lambda row: (row["region"] is None, row["region"], row[by]))
+
+
+def _pool(pool: reports.Pool, by: Period, own: dict[date, Interval | None] | None) -> Cells:
+    cameras = _sighted(pool.masked, pool.unmasked)
+    found = own[pool.period] if own and cameras and pool.period in own else rate_interval(pool.masked, pool.unmasked)
+    return (
+        {"region": pool.region, by.value: pool.period, "cameras": cameras, "frames": pool.frames}
+        | {"masked": sum(pool.masked), "unmasked": sum(pool.unmasked), "unsure": pool.unsure}
+        | interval_cells(RATE, found)
+        | _coverage(pool.scheduled_frames, pool.frames_expected)
+    )
+
+
+def _sighted(masked: Sequence[int], unmasked: Sequence[int]) -> int:
+    return sum(map(any, zip(masked, unmasked, strict=True)))
+
+
+def _coverage(frames: int | None, expected: int | None) -> Cells:
+    return {"frames_expected": expected or None, "coverage": (frames or 0) / expected if expected else None}
+
+
+def _interval(row: Cells) -> Interval | None:
+    return None if row["rate_low"] is None or row["mask_rate"] is None else Interval(*(row[name] for name in RATE))
+
+
+def _corrected(rows: Iterable[Cells], calibration: Calibration) -> Iterator[Cells]:
+    for row in rows:
+        raw = _interval(row)
+        found = raw and calibration.correct(raw, row["frames"] / (row["masked"] + row["unmasked"]))
+        yield row | interval_cells(CORRECTED, found)
