@@ -9,14 +9,14 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from inference.faces import Box, Face
+from inference.formats import FORMATS
 
 Pixels = NDArray[np.uint8]
 """Height by width by RGB."""
 
+MAX_BYTES = 200_000_000
 MAX_PIXELS = 64_000_000
 MAX_SIDE = 16_000
-FORMATS = ("JPEG", "PNG", "WEBP", "BMP", "TIFF", "GIF")
-SUFFIXES = frozenset({".jpg", ".jpeg", ".png", ".webp", ".bmp", ".tif", ".tiff", ".gif"})
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,45 @@
+"""`maskwatch detect`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from maskwatch.cli.output import Format, FormatOption, note, print_rows, progress
+
+app = typer.Typer()
+
+
+@app.command()
+def detect(
+    paths: Annotated[list[Path], typer.Argument(metavar="PATH...", help="Pictures, or folders of them.")],
+    min_score: Annotated[
+        float | None, typer.Option(help="List every face that scores at least this, counted or not.")
+    ] = None,
+    draw: Annotated[Path | None, typer.Option(metavar="DIR", help="Save the pictures here, with boxes.")] = None,
+    model: Annotated[Path | None, typer.Option(metavar="FILE", help="An ONNX file from `maskwatch train`.")] = None,
+    form: FormatOption = Format.table,
+) -> None:
+    """Find the faces in pictures. By default, list those that the pipeline would count."""
+    from inference.pictures import Unreadable
+    from maskwatch import detection
+
+    files = detection.find_pictures(paths)
+    drawings = detection.drawing_paths(files, draw) if draw else {}
+    detector = detection.open_detector(model)
+    note(f"Detecting on {detector.device}")
+    records = []
+    with progress("Pictures", len(files)) as advance:
+        for file, result in detection.analyse_files(detector, files, min_score):
+            records.append(detection.record(file, result))
+            if isinstance(result, Unreadable):
+                note(f"maskwatch: {file}: {result.reason}")
+            elif drawings:
+                detection.draw(result, drawings[file])
+            advance(1)
+    if form is Format.json:
+        print_rows(("file", "faces"), records, form)
+    else:
+        print_rows(detection.COLUMNS, detection.face_rows(records), form, empty="No faces.")
+    if any(record["faces"] is None for record in records):
+        raise typer.Exit(1)

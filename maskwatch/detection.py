@@ -1,0 +1,141 @@
+"""Faces in picture files and folders, with no database."""
+
+import logging
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Literal
+
+import cv2
+
+from inference.detector import Detector
+from inference.faces import Face
+from inference.formats import SUFFIXES, files_under
+from inference.pictures import MAX_BYTES, Analysis, Picture, Unreadable
+from maskwatch.errors import InputError
+from scheduler.settings import load_settings
+
+logger = logging.getLogger(__name__)
+
+PathLike = str | os.PathLike[str]
+
+COLUMNS = ("file", "x1", "y1", "x2", "y2", "label", "score", "counted_as")
+
+# Okabe and Ito's colours, which colour-blind readers can tell apart; grey is for candidates.
+COLOURS = {"mask": (86, 180, 233), "no_mask": (213, 94, 0), "unsure": (240, 228, 66), None: (170, 170, 170)}
+
+
+def detect(
+    *paths: PathLike,
+    min_score: float | None = None,
+    model: PathLike | None = None,
+    device: Literal["auto", "cpu", "cuda"] | None = None,
+) -> list[dict[str, Any]]:
+    """The faces in files or folders, as `maskwatch detect --format json` lists them.
+
+    >>> detect("street.jpg")
+    [{'file': 'street.jpg', 'faces': [{'box': [...], 'label': 'mask', 'score': 0.81, 'counted_as': 'mask'}]}]
+    """
+    files = find_pictures(paths)
+    records = []
+    for file, result in analyse_files(open_detector(model, device), files, min_score):
+        if isinstance(result, Unreadable):
+            logger.warning("%s: %s", file, result.reason)
+        records.append(record(file, result))
+    return records
+
+
+def open_detector(model: PathLike | None = None, device: Literal["auto", "cpu", "cuda"] | None = None) -> Detector:
+    """A detector, with the settings standing in for whatever is not given."""
+    settings = load_settings()
+    return Detector(Path(model) if model else settings.model, device or settings.device, settings.threads)
+
+
+def find_pictures(paths: Iterable[PathLike]) -> list[Path]:
+    """Each named file, and the pictures anywhere under each named folder, hidden ones aside."""
+    files: list[Path] = []
+    for path in map(Path, paths):
+        if not path.exists():
+            raise InputError(f"{path} does not exist")
+        if not path.is_dir():
+            files.append(path)
+            continue
+        found = files_under(path)
+        if not found:
+            raise InputError(f"{path} holds no pictures ({', '.join(sorted(SUFFIXES))})")
+        files += found
+    return list(dict.fromkeys(files))
+
+
+def analyse_files(
+    detector: Detector, files: Sequence[Path], min_score: float | None = None
+) -> Iterator[tuple[Path, Analysis | Unreadable]]:
+    """Each file with its counted faces or, given `min_score`, with all that score at least that."""
+    if min_score is not None and not 0 <= min_score <= 1:
+        raise InputError(f"the minimum score must be from 0 to 1, not {min_score}")
+    failures: dict[Path, Unreadable] = {}
+
+    def read(file: Path) -> Picture:
+        try:
+            with file.open("rb") as stream:
+                return Picture(stream.read() if file.stat().st_size <= MAX_BYTES else stream.read(MAX_BYTES + 1))
+        except OSError as error:
+            failures[file] = Unreadable(error.strerror or str(error))
+            return Picture(b"")
+
+    for file, result in zip(files, detector.analyse(map(read, files), min_score), strict=True):
+        if isinstance(result, Analysis) and min_score is not None:
+            result = replace(result, faces=[face for face in result.faces if face.score >= min_score])
+        yield file, failures.get(file, result)
+
+
+def record(file: Path, result: Analysis | Unreadable) -> dict[str, Any]:
+    """An unreadable file has null for its faces, so that nobody takes it for an empty street."""
+    if isinstance(result, Unreadable):
+        return {"file": str(file), "faces": None}
+    return {"file": str(file), "faces": [rounded(face) for face in result.faces]}
+
+
+def rounded(face: Face) -> dict[str, Any]:
+    return {
+        "box": [round(edge, 2) for edge in face.box],
+        "label": face.label,
+        "score": round(face.score, 4),
+        "counted_as": face.counted_as,
+    }
+
+
+def face_rows(records: Iterable[dict[str, Any]]) -> Iterator[dict[str, Any]]:
+    """One flat row a face."""
+    for found in records:
+        for face in found["faces"] or ():
+            edges = dict(zip(("x1", "y1", "x2", "y2"), face["box"], strict=True))
+            yield {"file": found["file"], **edges, **{name: value for name, value in face.items() if name != "box"}}
+
+
+def drawing_paths(files: Sequence[Path], folder: Path) -> dict[Path, Path]:
+    """Where each file's drawing goes. The files' own folders are kept, so that equal names do not collide."""
+    absolute = [Path(os.path.normpath(file.absolute())) for file in files]
+    root = os.path.commonpath([file.parent for file in absolute])
+    targets = {}
+    for file, whole in zip(files, absolute, strict=True):
+        target = folder / whole.relative_to(root)
+        targets[file] = target if target.suffix.lower() in SUFFIXES else target.with_name(f"{target.name}.jpg")
+    if {target.resolve() for target in targets.values()} & {file.resolve() for file in files}:
+        raise InputError(f"drawing into {folder} would overwrite the pictures themselves; choose another folder")
+    return targets
+
+
+def draw(analysis: Analysis, target: Path) -> None:
+    """Saves the picture with a box around each face, coloured by what it counts as."""
+    canvas = analysis.pixels.copy()
+    for face in analysis.faces:
+        x1, y1, x2, y2 = map(round, face.box)
+        colour = COLOURS[face.counted_as]
+        cv2.rectangle(canvas, (x1 - 1, y1 - 1), (x2, y2), colour, max(1, min((x2 - x1) // 20, 4)))
+        if x2 - x1 >= 40:  # on smaller faces the words would hide the neighbours
+            text = f"{face.counted_as or face.label} {face.score:.2f}"
+            cv2.putText(canvas, text, (x1, max(y1 - 6, 12)), cv2.FONT_HERSHEY_SIMPLEX, 0.5, colour, 1, cv2.LINE_AA)
+    target.parent.mkdir(parents=True, exist_ok=True)
+    target.write_bytes(cv2.imencode(target.suffix, cv2.cvtColor(canvas, cv2.COLOR_RGB2BGR))[1].tobytes())

@@ -1,0 +1,147 @@
+import json
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from PIL import Image
+
+from maskwatch.errors import InputError
+from maskwatch.research.labels import read_labels
+from maskwatch.research.labels.records import SPELLINGS, class_of
+
+EXPECTED = {"busy.jpg": [((20, 10, 60, 30), "mask"), ((100, 50, 150, 100), "no_mask")], "empty.jpg": []}
+SIZE = "<size><width>200</width><height>100</height></size>"
+VOC = "<annotation><filename>{name}</filename>" + SIZE + "{objects}</annotation>"
+OBJECT = "<object><name>{}</name><bndbox><xmin>{}</xmin><ymin>{}</ymin><xmax>{}</xmax><ymax>{}</ymax></bndbox></object>"
+
+
+def write(name, text="", encoding="utf-8"):
+    Path(name).parent.mkdir(parents=True, exist_ok=True)
+    Path(name).write_text(text, encoding)
+
+
+def pictures(folder):
+    Path(folder).mkdir(parents=True, exist_ok=True)
+    for name in EXPECTED:
+        Image.new("RGB", (200, 100)).save(Path(folder, name))
+
+
+def coco(prefix="", **changes):
+    faces = [(7, [20, 10, 40, 20]), (3, [100, 50, 50, 50])]
+    labels = {
+        "images": [
+            {"id": n, "file_name": prefix + name, "width": 200, "height": 100} for n, name in enumerate(EXPECTED)
+        ],
+        "categories": [{"id": 7, "name": "with_mask"}, {"id": 3, "name": "Without-Mask"}, {"id": 0, "name": "unused"}],
+        "annotations": [{"id": n, "image_id": 0, "category_id": c, "bbox": box} for n, (c, box) in enumerate(faces)],
+    }
+    return json.dumps(labels | changes)
+
+
+def yolo(mask=0, bare=1):
+    return f"{mask} 0.2 0.2 0.2 0.2\r\n\r\n{bare} 0.625 0.75 0.25 0.5\r\n"
+
+
+def found(path):
+    images = read_labels(Path(path))
+    assert all(image.path.is_file() and image.size in ((200, 100), None) for image in images)
+    return {i.path.name: [(tuple(round(edge, 6) for edge in f.box), f.label) for f in i.faces] for i in images}
+
+
+@pytest.mark.parametrize(
+    ("labels", "folder", "prefix", "given_path"),
+    [
+        ("set/annotations.json", "set/images", "", "set/annotations.json"),
+        ("set/annotations.json", "set/images", "", "set"),
+        ("set/annotations/instances_default.json", "set/images/default", "", "set/annotations/instances_default.json"),
+        ("set/result.json", "set/images", "C:\\Users\\x\\upload\\", "set"),
+    ],
+)
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_coco(labels, folder, prefix, given_path, encoding):
+    pictures(folder)
+    write(labels, coco(prefix), encoding)
+    assert found(given_path) == EXPECTED
+
+
+@pytest.mark.parametrize("given_path", ["set", "set/Annotations"])
+def test_voc(given_path):
+    pictures("set/JPEGImages")
+    objects = OBJECT.format("with_mask", 20, 10, 60, 30) + OBJECT.format("without_mask", 100.0, 50, 150, 100)
+    write("set/Annotations/busy.xml", VOC.format(name="before-renaming.png", objects=objects))
+    write("set/Annotations/empty.xml", VOC.format(name="empty.jpg", objects=""))
+    write("set/Annotations/._busy.xml", "left by macOS")
+    assert found(given_path) == EXPECTED
+
+
+@pytest.mark.parametrize(
+    ("names", "text"),
+    [
+        ("classes.txt", "without-mask\nunsure\nwith-mask\n"),
+        ("obj.names", "no_mask\r\nunsure\r\nmask\r\n"),
+        ("data.yaml", "names: [no_mask, unsure, mask]"),
+        ("data.yaml", "names:\n  2: mask\n  0: no_mask"),
+    ],
+)
+def test_yolo_follows_the_data_sets_own_class_order(names, text):
+    pictures("set/train/images")
+    write("set/train/labels/busy.txt", yolo(mask=2, bare=0), "utf-8-sig")
+    write("set/train.txt", "train/images/busy.jpg")
+    write(f"set/{names}", text)
+    assert found("set") == found("set/train") == found("set/train/labels") == EXPECTED
+
+
+def test_yolo_without_names_is_in_the_webcam_studys_order():
+    pictures("set")
+    write("set/busy.txt", yolo())
+    write("set/empty.txt")
+    assert found("set") == EXPECTED
+
+
+def test_yolo_pairs_equal_names_by_folder():
+    for camera in ("north", "south"):
+        pictures(f"set/images/{camera}")
+    write("set/labels/south/busy.txt", yolo())
+    for path in ("set", "set/labels/south"):
+        assert [image.path.parent.name for image in read_labels(Path(path))] == ["south", "south"]
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "message"),
+    [
+        ("a.json", "{", "a.json: Expecting"),
+        ("a.json", "[]", "COCO labels are an object"),
+        ("a.json", coco(categories=[]), "is used but not listed"),
+        ("a.json", coco(categories=[{"id": 7, "name": "dog"}, {"id": 3, "name": "mask"}]), "'dog' is unknown"),
+        ("a.json", coco(annotations=[{"id": 5, "image_id": 9, "category_id": 7}]), "annotation 5: image 9"),
+        ("a.json", coco(annotations=[{"image_id": 0, "category_id": 7}]), "'bbox' is missing"),
+        ("a.json", coco(annotations=[{"image_id": 0, "category_id": 7, "bbox": [5, 5, -2, 2]}]), "not a rectangle"),
+        ("a.json", coco(images=[], annotations=[]), "lists no pictures"),
+        ("busy.xml", "<annotation>", "busy.xml: no element found"),
+        ("busy.xml", "<annotations/>", "start with <annotation>"),
+        ("busy.txt", "0 20 10 40 20", "line 1: YOLO boxes are fractions"),
+        ("busy.txt", "\n5 .2 .2 .2 .2", "line 2: class 5"),
+        ("busy.txt", "0 .2 .2 .2 nan", "not a rectangle"),
+        ("other.txt", yolo(), "no picture of that name"),
+        ("a.csv", "", "holds no labels"),
+    ],
+)
+def test_bad_labels_are_named(name, text, message):
+    pictures("set")
+    write(f"set/{name}", text)
+    with pytest.raises(InputError, match=message):
+        read_labels(Path("set"))
+
+
+@given(st.data(), st.sampled_from(["_", "-", " ", ""]), st.sampled_from([str.upper, str.lower, str.title]))
+def test_spellings_ignore_case_and_punctuation(data, joint, case):
+    label = data.draw(st.sampled_from(list(SPELLINGS)))
+    assert class_of(case(data.draw(st.sampled_from(SPELLINGS[label])).replace("_", joint))) == label
+
+
+def test_real_files(shared_data):
+    (voc,) = read_labels(shared_data / "label-formats" / "makeml_voc.xml")
+    assert [face.label for face in voc.faces] == ["no_mask", "mask", "no_mask"]
+    faces = [face for image in read_labels(shared_data / "dev" / "mafa") for face in image.faces]
+    assert (len(faces), sum(face.ignore for face in faces), faces[0].attributes["occ_type"]) == (230, 1, 2)
