@@ -68,8 +68,8 @@ class FolderStore:
             try:
                 return (self.root / key).read_bytes()
             except FileNotFoundError:
-                # Without its camera's folder, the store is more likely unmounted or misnamed than the frame lost.
-                if not (self.root / key).parent.parent.is_dir():
+                # Without its folder, the store is more likely unmounted than the frame lost.
+                if not self.root.is_dir():
                     raise
                 raise MissingFrame(f"{key} is not in {self}") from None
 

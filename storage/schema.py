@@ -27,6 +27,7 @@ class Time(sa.TypeDecorator[datetime]):
 BigId = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
 metadata = sa.MetaData(
     naming_convention={
+        "ix": "ix_%(column_0_label)s",
         "pk": "%(table_name)s_pkey",
         "fk": "%(table_name)s_%(column_0_name)s_fkey",
         "uq": "%(table_name)s_%(column_0_name)s_key",
@@ -66,6 +67,7 @@ cameras = Table(
     Column("removed_at", Time),
     CheckConstraint("trim(name) <> ''", "name_must_not_be_blank"),
     CheckConstraint("url IS NOT NULL OR NOT enabled", "url_is_required"),
+    CheckConstraint("removed_at IS NULL OR NOT enabled", "a_removed_camera_cannot_be_enabled"),
     CheckConstraint("enabled IN (true, false)", "enabled_must_be_true_or_false"),
     CheckConstraint("min_interval <= max_interval", "min_interval_must_not_exceed_max_interval"),
     CheckConstraint(
@@ -94,10 +96,10 @@ camera_states = Table(
     _camera(primary_key=True, autoincrement=False),
     Column("settings", sa.Text, nullable=False),  # the camera's row as last read, to notice edits made by SQL
     Column("problem", sa.Text),  # what is wrong with that row
-    Column("host", sa.Text),
+    Column("host", sa.Text),  # NULL while the row gives nothing to fetch
     Column("timezone", sa.Text),  # what the totals are grouped by; NULL while there has been no valid zone
     Column("wanted_timezone", sa.Text),
-    Column("next_due_at", Time),  # NULL while the camera is not to be fetched
+    Column("next_due_at", Time),
     Column("memory", sa.JSON(none_as_null=True)),  # the collector's; holds tokens, so it is never shown
     Column("last_attempt_at", Time),
     Column("last_outcome", sa.Text),
@@ -208,8 +210,8 @@ fixtures = Table(
     _model(),
     *_required(sa.Integer, "width", "height"),
     *_required(sa.Float, "x1", "y1", "x2", "y2"),
-    Column("looks", sa.LargeBinary, nullable=False),
-    Column("sightings", sa.Integer, nullable=False),
+    Column("look", sa.LargeBinary, nullable=False),
+    Column("sightings", sa.Integer, nullable=False),  # those over the counting threshold
     *_required(Time, "first_seen_at", "last_seen_at"),
     Column("ignored", sa.Boolean, nullable=False, server_default=sa.true()),  # false once a user says to count it
 )
@@ -270,7 +272,7 @@ calibrations = Table(
 workers = Table(
     "workers",
     metadata,
-    Column("name", sa.Text, primary_key=True),  # machine:process
+    Column("name", sa.Text, primary_key=True),  # machine:process:random
     Column("role", sa.Text, primary_key=True),
     Column("device", sa.Text),
     *_required(Time, "seen_at", "worked_at"),

@@ -1,0 +1,128 @@
+"""The inference step: lease a batch, detect, commit."""
+
+import logging
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import lru_cache, partial
+
+import cv2
+import numpy as np
+
+from inference.detector import Detector
+from inference.errors import InferenceError
+from inference.faces import CANDIDATE_SCORE, Box
+from inference.pictures import Analysis, Picture, Unreadable
+from scheduler.counting import commit
+from scheduler.fixtures import Frame
+from scheduler.looks import grey_of
+from scheduler.models import pin_model, study_detector
+from scheduler.patience import insist
+from scheduler.worker import INFER, Worker
+from scheduler.zones import region_text, search_regions
+from storage import backlog
+from storage.database import Record
+from storage.errors import MissingFrame, Unavailable
+from storage.fixtures import View
+
+log = logging.getLogger(__name__)
+TRIES = 3
+SMALLEST_BATCH = 32  # spreads the cost of a commit
+READERS = 4
+
+
+class Analyst:
+    def __init__(self, worker: Worker) -> None:
+        """Loads the counting model at once, so that a device that does not work stops the worker from starting."""
+        self.worker, self.study = worker, worker.study
+        self.detector: Callable[[int], Detector] = lru_cache(2)(partial(study_detector, self.study))
+        first = self.detector(pin_model(self.study))
+        self.batch_size = max(first.batch_size, SMALLEST_BATCH)
+        self.broken: InferenceError | None = None
+        worker.device = first.device
+        log.info("Detecting on %s with model %s", first.device, first.model_hash[:12])
+
+    def step(self) -> int:
+        """Work off one batch. Returns its size: 0 when nothing waits."""
+        with self.study.database.read() as connection:
+            if backlog.is_empty(connection):
+                return 0
+        with self.study.database.write() as connection:
+            leased = backlog.lease(connection, self.worker.name, self.worker.clock(), self.batch_size)
+            regions = search_regions(connection, {row.camera_id for row in leased})
+        if not leased:
+            return 0
+        try:
+            self._work(leased, regions)
+        except (Unavailable, InferenceError, KeyboardInterrupt):  # not the frames' fault
+            insist(partial(self._release, leased))
+            raise
+        self.worker.worked(INFER)
+        return len(leased)
+
+    def _work(self, leased: Sequence[Record], regions: Mapping[int, Box]) -> None:
+        first = leased[0]
+        if first.tries >= TRIES:
+            return self._commit(first.model_id, [], {first.id: f"its analysis was cut short {TRIES} times"}, regions)
+        detector = self.detector(first.model_id)
+        try:
+            self._commit(first.model_id, *self._detect(detector, leased, regions), regions)
+        except Unavailable:
+            raise
+        except Exception as error:
+            self._check(detector)
+            # The lease stays, and counts as a try: the next steps take these frames one by one.
+            log.warning("Analysis of %d frames from capture %d failed: %r", len(leased), first.id, error)
+            if first.tries + 1 == TRIES:
+                self._commit(first.model_id, [], {first.id: f"its analysis failed: {error!r:.300}"}, regions)
+        return None
+
+    def _detect(
+        self, detector: Detector, leased: Sequence[Record], regions: Mapping[int, Box]
+    ) -> tuple[list[Frame], dict[int, str]]:
+        frames, failures = [], {}
+
+        def pictures(readers: ThreadPoolExecutor) -> Iterator[Picture]:
+            for row, reading in [(row, readers.submit(self.study.frames.get, row.frame_key)) for row in leased]:
+                try:
+                    yield Picture(reading.result(), regions.get(row.camera_id))
+                except MissingFrame as error:
+                    failures[row.id] = str(error)
+                    yield Picture(b"")
+
+        readers = ThreadPoolExecutor(READERS)
+        try:
+            for row, result in zip(leased, detector.analyse(pictures(readers), CANDIDATE_SCORE), strict=True):
+                if isinstance(result, Unreadable):
+                    failures.setdefault(row.id, result.reason)
+                else:
+                    frames.append(_frame(row, result))
+        finally:
+            readers.shutdown(cancel_futures=True)
+        return frames, failures
+
+    def _commit(self, model_id: int, frames: list[Frame], failures: dict[int, str], regions: Mapping[int, Box]) -> None:
+        def write() -> None:
+            with self.study.database.write() as connection:
+                commit(connection, model_id, frames, failures, {c: region_text(box) for c, box in regions.items()})
+
+        insist(write)
+        for capture_id, reason in failures.items():
+            log.warning("Capture %d is set aside: %s", capture_id, reason)
+
+    def _check(self, detector: Detector) -> None:
+        """A detector that fails on a blank picture too is broken, and would set every frame aside."""
+        blank = cv2.imencode(".jpg", np.zeros((64, 64, 3), np.uint8))[1].tobytes()
+        try:
+            list(detector.analyse([Picture(blank)]))
+        except Exception as error:
+            self.broken = InferenceError(f"the detector on {detector.device} has stopped working: {error}")
+            raise self.broken from error
+
+    def _release(self, leased: Sequence[Record]) -> None:
+        with self.study.database.write() as connection:
+            backlog.release(connection, leased[0].model_id, [row.id for row in leased], self.worker.name)
+
+
+def _frame(row: Record, analysis: Analysis) -> Frame:
+    view = View(row.camera_id, row.model_id, analysis.width, analysis.height)
+    return Frame(row.id, row.captured_at, view, grey_of(analysis.pixels), analysis.faces)

@@ -1,0 +1,48 @@
+"""The one transaction that turns analysed frames into faces and totals."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from scheduler.fixtures import Frame, discover, known_fixtures
+from scheduler.totals import refresh
+from storage import backlog, faces, fixtures
+from storage.database import Connection, Lock, lock
+
+
+def commit(
+    connection: Connection,
+    model_id: int,
+    frames: Sequence[Frame],
+    failures: Mapping[int, str],
+    regions: Mapping[int, str | None],
+) -> None:
+    """`failures` gives the reason for each capture to set aside, and `regions` the part searched in each camera."""
+    lock(connection, Lock.TOTALS, {frame.view.camera_id for frame in frames})
+    ours = backlog.take(connection, model_id, [*(frame.capture_id for frame in frames), *failures])
+    backlog.put_aside(connection, model_id, {capture: why for capture, why in failures.items() if capture in ours})
+    if not (frames := [frame for frame in frames if frame.capture_id in ours]):
+        return
+    known = fixtures.of_views(connection, {frame.view for frame in frames})
+    if known:
+        fixtures.forget_sightings(connection, model_id, list(ours))
+    analyses: list[dict[str, Any]] = []
+    found: list[dict[str, Any]] = []
+    seen = []
+    for frame in frames:
+        camera_id, _, width, height = frame.view
+        analyses.append(
+            {"capture_id": frame.capture_id, "width": width, "height": height, "region": regions.get(camera_id)}
+        )
+        marks = known_fixtures(frame, known.get(frame.view, []))
+        for number, (face, look, fixture_id) in enumerate(zip(frame.faces, frame.looks, marks, strict=True)):
+            found.append(
+                {"capture_id": frame.capture_id, "number": number, **dict(zip(fixtures.CORNERS, face.box, strict=True))}
+                | {"score": face.score, "label": face.label, "counted_as": face.counted_as}
+                | {"look": look, "fixture_id": fixture_id}
+            )
+            if fixture_id:
+                seen.append((fixture_id, frame.at, bool(face.counted_as)))
+    faces.replace(connection, model_id, analyses, found)
+    fixtures.note_sightings(connection, seen)
+    changed = [(frame.view.camera_id, at) for frame in frames for at in (frame.at, *discover(connection, frame))]
+    refresh(connection, model_id, changed)

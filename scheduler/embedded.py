@@ -1,0 +1,141 @@
+"""The embedded runner: the whole pipeline in threads of one process."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import partial
+
+from scheduler import tick
+from scheduler.analyse import Analyst
+from scheduler.collect import collect, recover
+from scheduler.edits import adopt_edits
+from scheduler.models import finish_switch
+from scheduler.patience import Guard, repeat
+from scheduler.study import Study
+from scheduler.totals import regroup
+from scheduler.upkeep import start_upkeep
+from scheduler.worker import BEAT, FETCH, INFER, Worker
+from storage import attempts, backlog, schedule, workers
+from storage.database import Record
+from storage.errors import Unavailable
+
+Advance = Callable[[int], None]
+log = logging.getLogger(__name__)
+
+
+class Fetchers:
+    """Threads that fetch. On the way out they finish what they have started, and leave the rest for next time."""
+
+    def __init__(self, worker: Worker) -> None:
+        self.worker = worker
+        self.finished = threading.Event()
+        self._pool = ThreadPoolExecutor(worker.study.settings.fetch_threads, "fetch")
+        self._guard = Guard("Collection")
+        self._held: set[int] = set()
+
+    def send(self, capture_ids: Iterable[int]) -> None:
+        for capture_id in capture_ids:
+            if capture_id not in self._held:
+                self._held.add(capture_id)
+                self._pool.submit(self._fetch, capture_id)
+
+    def _fetch(self, capture_id: int) -> None:
+        self._guard.run(partial(collect, self.worker, capture_id))
+        self._held.discard(capture_id)
+        self.finished.set()
+
+    def __enter__(self) -> "Fetchers":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._held:
+            log.info("Finishing the fetches under way; interrupt again to stop at once")
+        self._pool.shutdown(cancel_futures=True)
+
+
+@contextmanager
+def running(study: Study) -> Iterator[Analyst]:
+    """Collect and count in the background."""
+    with Worker(study, BEAT, FETCH, INFER) as worker:
+        analyst = Analyst(worker)
+        with Fetchers(worker) as fetchers:
+
+            def beat() -> None:
+                fetchers.send(tick.tick(study, worker.clock()))
+                worker.worked(BEAT)
+
+            threads = [
+                repeat("The tick", beat, tick.SECONDS, worker.stopping),
+                repeat("Analysis", analyst.step, tick.SECONDS, worker.stopping),
+                *start_upkeep(worker),
+            ]
+            try:
+                yield analyst
+            finally:
+                worker.stopping.set()
+                for thread in threads:
+                    thread.join()
+
+
+def due_once(study: Study, worker: Worker) -> set[int]:
+    """The cameras that `fetch_once` should fetch."""
+    with study.database.write() as connection:
+        adopt_edits(connection, worker.clock())
+    regroup(study)
+    with study.database.read() as connection:
+        return schedule.fetchable(connection)
+
+
+def fetch_once(worker: Worker, camera_ids: set[int], advance: Advance) -> Sequence[Record]:
+    """Fetch each of these cameras now, within the limits for their hosts. Returns the attempts' outcomes."""
+    study = worker.study
+    unclaimed, under_way, ended = set(camera_ids), set[int](), list[Record]()
+    with Fetchers(worker) as fetchers:
+        while unclaimed or under_way:
+            if unclaimed:  # such a camera still has an attempt open, perhaps from a run that was killed
+                recover(study, worker.clock())
+            fetchers.finished.clear()
+            with study.database.write() as connection:
+                adopt_edits(connection, worker.clock())
+                if unclaimed:
+                    claimed = tick.claim_regardless(connection, unclaimed, worker.clock())
+                    unclaimed = (unclaimed & schedule.fetchable(connection)) - {row.camera_id for row in claimed}
+                    under_way |= {row.id for row in claimed}
+                chosen = tick.hand_out(connection, worker.clock(), study.settings.host_fetches)
+                outcomes = attempts.outcomes(connection, list(under_way))
+            fetchers.send(chosen)
+            ended += outcomes
+            under_way -= {row.id for row in outcomes}
+            advance(len(outcomes))
+            if under_way or unclaimed:
+                time.sleep(min(0.01 + len(under_way) / 20_000, tick.SECONDS))
+                if not fetchers.finished.wait(tick.SECONDS):
+                    recover(study, worker.clock())
+    return ended
+
+
+def backlog_size(study: Study) -> int:
+    with study.database.read() as connection:
+        return backlog.size(connection)
+
+
+def work_off(analyst: Analyst, advance: Advance, more_coming: Callable[[], bool] = lambda: False) -> None:
+    """Analyse until nothing waits. Other workers help where there are some; a dead one's leases are waited for."""
+    study, failing_since = analyst.study, None
+    while True:
+        coming = more_coming()
+        try:
+            done, failing_since = analyst.step(), None
+        except Unavailable:
+            failing_since = failing_since or time.monotonic()
+            if time.monotonic() - failing_since > workers.SILENCE.total_seconds():
+                raise
+            done = 0
+        advance(done)
+        if not done:
+            if not coming and not backlog_size(study):
+                return finish_switch(study)
+            time.sleep(0.1)
