@@ -1,74 +1,129 @@
 """Pictures in, faces out."""
 
+import logging
 import os
 from collections import deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import islice
 from pathlib import Path
 from typing import Literal
 
 import cv2
 import numpy as np
 
+from inference import cuda
 from inference.errors import InferenceError
+from inference.frame import Frame
+from inference.graphs import Graphs, read_graphs
 from inference.model import SHIPPED, model_hash
-from inference.nms import suppress
 from inference.pictures import Analysis, Picture, Unreadable, decode
-from inference.rule import Rule, scores
+from inference.rule import Rows
+from inference.runtime import CpuRunner, Runner
+from inference.stages import Proposer, Verifier
 
-__all__ = ["Analysis", "Detector", "Picture", "Unreadable"]
+__all__ = ["Analysis", "Detector", "Device", "Picture", "Unreadable", "usable_cores"]
+
+logger = logging.getLogger(__name__)
+
+Device = Literal["auto", "cpu", "cuda"]
+MAX_MODEL_BYTES = 2**31
+DEFAULT_THREADS_LIMIT = 16
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 class Detector:
-    def __init__(
-        self, model: Path | None = None, device: Literal["auto", "cpu", "cuda"] = "auto", threads: int | None = None
-    ) -> None:
-        os.environ["ORT_DISABLE_TELEMETRY"] = "1"
-        import onnxruntime
+    """One model on one device. Each thread takes a few pictures all the way, so decoding overlaps inference.
 
+    CUDA does not survive a fork: make the detector in the process that uses it.
+    """
+
+    device: Literal["cpu", "cuda"]
+    """What is really in use."""
+    batch_size: int
+    """How many pictures keep every thread busy."""
+
+    def __init__(self, model: Path | None = None, device: Device = "auto", threads: int | None = None) -> None:
+        if device not in ("auto", "cpu", "cuda"):
+            raise InferenceError(f"the device must be auto, cpu or cuda, not {device!r}")
+        cv2.setNumThreads(0)  # OpenCV's own pool would compete with our threads, and exceed the number asked for
+        self._threads = threads or min(usable_cores(), DEFAULT_THREADS_LIMIT)
         path = model or SHIPPED
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1
-        options.log_severity_level = 4
-        onnxruntime.set_default_logger_severity(4)
-        providers = ["CUDAExecutionProvider"] * (device == "cuda") + ["CPUExecutionProvider"]
         try:
+            if path.stat().st_size > MAX_MODEL_BYTES:
+                raise ValueError("it is over 2 GB")
             data = path.read_bytes()
-            self._session = onnxruntime.InferenceSession(data, options, providers=providers)
-        except Exception as error:
-            raise InferenceError(f"cannot load the model {path}: {error}") from error
-        if [tensor.name for tensor in self._session.get_outputs()] != ["candidates"]:
-            raise InferenceError(f"{path} is not a maskwatch model")
-        self.device = "cuda" if "CUDAExecutionProvider" in self._session.get_providers() else "cpu"
-        if device == "cuda" and self.device != "cuda":
-            raise InferenceError("CUDA was asked for but does not work here")
-        self.model_hash = model_hash(data)
-        self._threads = threads or os.cpu_count() or 1
-        self.batch_size = 8 * self._threads
-        self._rule = Rule()
+            graphs = read_graphs(data)
+        except OSError as error:
+            raise InferenceError(f"cannot read the model {path}: {error.strerror}") from error
+        except ValueError as error:
+            raise InferenceError(f"{path} is not a maskwatch model: {error}") from error
+        self.model_hash, self.rule = model_hash(data), graphs.rule
+        if device == "cuda" or (device == "auto" and cuda.has_gpu()):
+            try:
+                self._start(graphs, "cuda")
+                return
+            except InferenceError as error:
+                if device == "cuda":
+                    raise InferenceError(f"CUDA was asked for, but {error}") from error
+                logger.warning("Using the CPU although there is a GPU: %s", error)
+        self._start(graphs, "cpu")
+
+    def _start(self, graphs: Graphs, device: Literal["cpu", "cuda"]) -> None:
+        self.device = device
+        self._chunk = cuda.FRAMES_A_RUN if device == "cuda" else 1
+        self.batch_size = 8 * self._chunk * self._threads
+        if device == "cuda":
+            cuda.cuda_library()
+        runner: Runner = (
+            cuda.CudaRunner(graphs.cuda_proposer) if device == "cuda" else CpuRunner(graphs.proposer.session)
+        )
+        self._proposer, self._verifier = Proposer(runner, self.rule), None
+        if second := graphs.verifier:
+            runner = cuda.CudaRunner(second.data, crops=True) if device == "cuda" else CpuRunner(second.session, True)
+            self._verifier = Verifier(runner, self.rule, second.session.get_inputs()[0].shape[1])
+        # A missing cuDNN or a graph that breaks its contract only shows in a run.
+        self._find([Frame(np.zeros((1, 32, 3), np.uint8), None, self.rule)])
 
     def analyse(self, pictures: Iterable[Picture], min_score: float | None = None) -> Iterator[Analysis | Unreadable]:
-        """One result a picture, lazily and in order."""
-        pending: deque[Future[Analysis | Unreadable]] = deque()
-        with ThreadPoolExecutor(self._threads) as pool:
-            for picture in pictures:
-                pending.append(pool.submit(self._analyse, picture, min_score))
-                if len(pending) > self._threads:
-                    yield pending.popleft().result()
+        """One result a picture, lazily and in order: its counted faces, and candidates down to `min_score`."""
+        waiting = iter(pictures)
+        pending: deque[Future[list[Analysis | Unreadable]]] = deque()
+        pool = ThreadPoolExecutor(self._threads, "detector")
+        try:
+            while chunk := list(islice(waiting, self._chunk)):
+                pending.append(pool.submit(self._analyse, chunk, min_score))
+                if len(pending) >= 2 * self._threads:
+                    yield from pending.popleft().result()
             while pending:
-                yield pending.popleft().result()
+                yield from pending.popleft().result()
+        finally:
+            pool.shutdown(cancel_futures=True)
 
-    def _analyse(self, picture: Picture, min_score: float | None) -> Analysis | Unreadable:
+    def _analyse(self, pictures: list[Picture], min_score: float | None) -> list[Analysis | Unreadable]:
+        frames = [self._open(picture) for picture in pictures]
+        found = iter(self._find([frame for frame in frames if isinstance(frame, Frame)]))
+        return [
+            Analysis(self.rule.faces(next(found), min_score), frame.width, frame.height, frame.pixels)
+            if isinstance(frame, Frame)
+            else frame
+            for frame in frames
+        ]
+
+    def _open(self, picture: Picture) -> Frame | Unreadable:
         pixels = decode(picture.data)
-        if isinstance(pixels, Unreadable):
-            return pixels
-        height, width = pixels.shape[:2]
-        scale = max(self._rule.min_side / max(height, width), 1.0)
-        view = cv2.resize(pixels, None, fx=scale, fy=scale) if scale > 1 else pixels
-        bottom, right = -view.shape[0] % 32, -view.shape[1] % 32
-        padded = cv2.copyMakeBorder(view, 0, bottom, 0, right, cv2.BORDER_CONSTANT, value=(114, 114, 114))
-        rows = self._session.run(None, {"frames": padded[None]})[0][0]
-        rows = rows[rows[:, 4] >= 0.02]
-        rows[:, :4] = np.clip(rows[:, :4] / scale, 0, (width, height, width, height))
-        rows = suppress(rows[scores(rows) >= 0.02], self._rule.nms_iou)
-        return Analysis(self._rule.faces(rows, min_score), width, height, pixels)
+        return pixels if isinstance(pixels, Unreadable) else Frame(pixels, picture.region, self.rule)
+
+    def _find(self, frames: list[Frame]) -> list[Rows]:
+        try:
+            found = self._proposer.propose(frames)
+            if self._verifier and frames:
+                found = self._verifier.verify(frames, found)
+        except InferenceError:
+            raise
+        except Exception as error:  # ONNX Runtime's errors share no base class
+            raise InferenceError(f"the model failed on {self.device}: {' '.join(str(error).split())}") from error
+        return [frame.finish(rows) for frame, rows in zip(frames, found, strict=True)]

@@ -1,12 +1,14 @@
 """What goes into the detector and what comes out, and the step from bytes to pixels."""
 
 import io
+import re
 from dataclasses import dataclass, field
 
 import cv2
 import numpy as np
+import simplejpeg
 from numpy.typing import NDArray
-from PIL import Image
+from PIL import ExifTags, Image, UnidentifiedImageError
 
 from inference.faces import Box, Face
 from inference.formats import FORMATS
@@ -17,6 +19,11 @@ Pixels = NDArray[np.uint8]
 MAX_BYTES = 200_000_000
 MAX_PIXELS = 64_000_000
 MAX_SIDE = 16_000
+PADDING = 114
+"""The grey that the networks see beyond a picture's edge."""
+
+# libjpeg's complaints that mean lost pixels. Cameras also write stray bytes and odd headers, which cost nothing.
+LOST_PIXELS = re.compile("premature end|bad huffman|bad arithmetic|instead of RST", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -40,17 +47,38 @@ class Unreadable:
     reason: str
 
 
+DAMAGED = Unreadable("the picture is truncated or damaged")
+TOO_LARGE = Unreadable(
+    f"the picture is over {MAX_PIXELS // 10**6} megapixels, {MAX_SIDE:,} pixels a side or {MAX_BYTES // 10**6} MB"
+)
+
+
 def decode(data: bytes) -> Pixels | Unreadable:
     """Upright RGB pixels. The size is read from the header first, so that a huge picture is refused at no cost."""
-    too_large = Unreadable(f"the picture is over {MAX_PIXELS // 10**6} megapixels or {MAX_SIDE:,} pixels a side")
     try:
         with Image.open(io.BytesIO(data), formats=FORMATS) as header:
             width, height = header.size
+            jpeg = header.format in ("JPEG", "MPO")
+            turned = jpeg and header.getexif().get(ExifTags.Base.Orientation, 1) != 1
     except (Image.DecompressionBombError, Image.DecompressionBombWarning):
-        return too_large
-    except (OSError, ValueError):
+        return TOO_LARGE
+    except UnidentifiedImageError:
         return Unreadable("not a JPEG, PNG, WebP, BMP, TIFF or GIF picture")
-    if width * height > MAX_PIXELS or max(width, height) > MAX_SIDE:
-        return too_large
-    pixels = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_COLOR_RGB)
-    return Unreadable("the picture is truncated or damaged") if pixels is None else np.asarray(pixels, np.uint8)
+    except (OSError, ValueError, SyntaxError):
+        return DAMAGED
+    if width * height > MAX_PIXELS or max(width, height) > MAX_SIDE or len(data) > MAX_BYTES:
+        return TOO_LARGE
+    if jpeg:
+        # Faster than OpenCV, which also fills a gap before the end marker with grey and reports nothing.
+        try:
+            stored: Pixels = simplejpeg.decode_jpeg(data, strict=True)
+            if not turned:
+                return stored
+        except ValueError as complaint:
+            if LOST_PIXELS.search(str(complaint)):
+                return DAMAGED
+    try:
+        pixels = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_COLOR_RGB)
+    except cv2.error:
+        return DAMAGED
+    return DAMAGED if pixels is None else np.asarray(pixels, np.uint8)

@@ -1,6 +1,8 @@
 """A model's counting rule. It travels inside the model's file, so that an upgrade cannot shift a study's counts."""
 
-from dataclasses import dataclass, field
+import json
+from dataclasses import asdict, dataclass, field
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,22 +12,61 @@ from inference.faces import CLASSES, Face
 Rows = NDArray[np.float32]
 """One face a row: x1, y1, x2, y2, face score, P(mask), P(no_mask), P(unsure)."""
 
+LOWEST_SCORE = 0.02
+"""No candidate under this is reported."""
+
 
 def scores(rows: Rows) -> NDArray[np.float32]:
     ranked: NDArray[np.float32] = rows[:, 4] * rows[:, 5:].max(axis=1)
     return ranked
 
 
+def extents(rows: Rows) -> NDArray[np.float32]:
+    """The side of a square with each box's area."""
+    sides: NDArray[np.float32] = np.sqrt((rows[:, 2] - rows[:, 0]) * (rows[:, 3] - rows[:, 1]))
+    return sides
+
+
 @dataclass(frozen=True)
 class Rule:
-    """The defaults are the rule of every graph that carries none, so they never change."""
+    """The defaults are the rule of every file that does not say otherwise, so they must never change."""
 
     thresholds: dict[str, float] = field(default_factory=lambda: {"mask": 0.42, "no_mask": 0.55, "unsure": 0.45})
+    """The score from which a face with each label is counted."""
+    certainty: dict[str, float] = field(default_factory=lambda: dict.fromkeys(CLASSES, 0.0))
+    """A face whose label is less probable than this counts as unsure."""
     unsure_width: float = 6.0
     """Narrower faces, in the frame's own pixels, count as unsure."""
     nms_iou: float = 0.4
     min_side: int = 640
     """Smaller pictures are enlarged to this long side."""
+    coarse_side: int | None = None
+    """The picture is searched again at a quarter of the size, and again, while its long side is over this."""
+    coarse_extent: float = 12.0
+    """Those searches are for large faces, and keep none smaller than this in their own pixels."""
+    verify_from: float = 0.0
+    """Proposals with at least this face score go to the second stage, if the model has one."""
+    verify_context: float = 2.5
+    """The side of the second stage's crop, in extents of the proposal."""
+    verify_weight: float = 1.0
+    """The second stage's share in the face score and the class probabilities."""
+
+    def __post_init__(self) -> None:
+        if set(self.thresholds) != set(CLASSES) or set(self.certainty) != set(CLASSES):
+            raise ValueError(f"thresholds and certainty are needed for each of {', '.join(CLASSES)}")
+        shares = [*self.thresholds.values(), *self.certainty.values(), self.nms_iou, self.verify_from]
+        if not all(0 <= share <= 1 for share in [*shares, self.verify_weight]):
+            raise ValueError("scores, probabilities and IoU go from 0 to 1")
+        sizes = [self.unsure_width, self.min_side, self.coarse_side or 0, self.coarse_extent, self.verify_context]
+        if not all(0 <= size <= 4096 for size in sizes):
+            raise ValueError("sizes go from 0 to 4096")
+
+    @classmethod
+    def from_json(cls, text: str) -> Self:
+        return cls(**json.loads(text))
+
+    def to_json(self) -> str:
+        return json.dumps(asdict(self))
 
     def faces(self, rows: Rows, min_score: float | None) -> list[Face]:
         """The counted faces among `rows`, and the candidates down to `min_score`."""
@@ -33,10 +74,8 @@ class Rule:
         for (x1, y1, x2, y2, _, *chances), score in zip(rows.tolist(), scores(rows).tolist(), strict=True):
             label = CLASSES[chances.index(max(chances))]
             if score >= self.thresholds[label]:
-                counted_as = label if x2 - x1 >= self.unsure_width else "unsure"
+                readable = x2 - x1 >= self.unsure_width and max(chances) >= self.certainty[label]
+                faces.append(Face((x1, y1, x2, y2), label, score, label if readable else "unsure"))
             elif min_score is not None and score >= min_score:
-                counted_as = None
-            else:
-                continue
-            faces.append(Face((x1, y1, x2, y2), label, score, counted_as))
+                faces.append(Face((x1, y1, x2, y2), label, score, None))
         return faces

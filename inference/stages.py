@@ -1,0 +1,63 @@
+"""The two stages: a fast network proposes faces, and a better one looks at an enlarged crop of each."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from inference.frame import Frame
+from inference.nms import suppress
+from inference.rule import LOWEST_SCORE, Rows, Rule, extents
+from inference.runtime import Runner
+
+MAX_PROPOSALS = 5000
+"""In one frame, the best first. It bounds the time that a picture of noise can take."""
+
+
+@dataclass(frozen=True)
+class Proposer:
+    runner: Runner
+    rule: Rule
+
+    def propose(self, frames: Sequence[Frame]) -> list[Rows]:
+        views = [(owner, view) for owner, frame in enumerate(frames) for view in frame.views()]
+        found: dict[int, Rows] = {}
+        for indices, output in self.runner.run([view.pixels for _, view in views]):
+            for slot, index in enumerate(indices):
+                if output.ndim == 3:
+                    found[index] = output[slot][output[slot, :, 4] >= LOWEST_SCORE]
+                else:
+                    found[index] = output[output[:, 0] == slot, 1:]
+        parts: list[list[Rows]] = [[] for _ in frames]
+        for index, (owner, view) in enumerate(views):
+            parts[owner].append(view.place(found[index]))
+        return [suppress(np.concatenate(rows), self.rule.nms_iou)[:MAX_PROPOSALS] for rows in parts]
+
+
+@dataclass(frozen=True)
+class Verifier:
+    """Its graph turns square crops into rows whose boxes are fractions of the crop."""
+
+    runner: Runner
+    rule: Rule
+    size: int
+
+    def verify(self, frames: Sequence[Frame], proposals: Sequence[Rows]) -> list[Rows]:
+        """Proposals too weak to verify stay as they are: candidates, far under any counting threshold."""
+        rows = np.concatenate(proposals)
+        counts = [len(own) for own in proposals]
+        chosen = np.flatnonzero(rows[:, 4] >= self.rule.verify_from)
+        owners = np.repeat(np.arange(len(frames)), counts)[chosen]
+        first = rows[chosen]
+        sides = np.maximum(extents(first), 1)[:, None] * self.rule.verify_context
+        corners = (first[:, :2] + first[:, 2:4] - sides) / 2
+        squares = zip(owners.tolist(), np.hstack([corners, sides]).tolist(), strict=True)
+        crops = [frames[owner].crop(left, top, side, self.size) for owner, (left, top, side) in squares]
+        second = np.empty_like(first)
+        for indices, verdicts in self.runner.run(crops):
+            second[indices] = verdicts[: len(indices)]
+        weight = self.rule.verify_weight
+        rows[chosen, :4] = second[:, :4] * sides + np.hstack([corners, corners])
+        rows[chosen, 4] = second[:, 4] ** weight * first[:, 4] ** (1 - weight)
+        rows[chosen, 5:] = second[:, 5:] * weight + first[:, 5:] * (1 - weight)
+        return [suppress(own, self.rule.nms_iou) for own in np.split(rows, np.cumsum(counts)[:-1])]
