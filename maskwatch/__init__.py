@@ -1,1 +1,25 @@
-"""Daily face-mask rates from public webcams."""
+"""Daily face-mask rates from public webcams.
+
+>>> import maskwatch, pandas
+>>> pandas.DataFrame(maskwatch.rates(by="week"))
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from maskwatch.api import compare, rates, trend
+    from maskwatch.detection import detect
+
+__all__ = ["compare", "detect", "rates", "trend"]
+
+
+def __getattr__(name: str) -> Any:
+    """Loaded on first use, since every command imports this package."""
+    if name not in __all__:
+        raise AttributeError(f"module 'maskwatch' has no attribute {name!r}")
+    return getattr(import_module("maskwatch.detection" if name == "detect" else "maskwatch.api"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

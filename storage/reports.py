@@ -9,8 +9,9 @@ from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
+from storage import facts, models
 from storage.database import Connection, Record
-from storage.schema import COUNTS, Time, camera_states, cameras, daily_counts, facts, hourly_counts, models
+from storage.schema import COUNTS, Time, camera_states, cameras, daily_counts, hourly_counts
 
 
 @dataclass(frozen=True)
@@ -31,8 +32,6 @@ class Pool(NamedTuple):
     period: date
     frames: int
     unsure: int
-    scheduled_frames: int | None
-    frames_expected: int | None
     camera_ids: Sequence[int]
     masked: Sequence[int]
     unmasked: Sequence[int]
@@ -40,14 +39,13 @@ class Pool(NamedTuple):
 
 def list_models(connection: Connection) -> Sequence[Record]:
     """The counting model first."""
-    columns = models.c["id", "hash", "name", "counting"]
-    return connection.execute(sa.select(columns).order_by(models.c.counting.desc(), models.c.id)).all()
+    return sorted(models.every(connection), key=lambda model: not model.counting)
 
 
 def camera_ids(connection: Connection, names: Sequence[str] | None = None) -> dict[str, int]:
     query = sa.select(cameras.c.name, cameras.c.id)
     found = connection.execute(query if names is None else query.where(cameras.c.name.in_(names)))
-    return {name: camera_id for name, camera_id in found}
+    return {camera.name: camera.id for camera in found}
 
 
 def list_regions(connection: Connection) -> list[str]:
@@ -55,7 +53,7 @@ def list_regions(connection: Connection) -> list[str]:
 
 
 def is_simulated(connection: Connection) -> bool:
-    return connection.scalar(sa.select(facts.c.value).where(facts.c.name == "simulated")) is not None
+    return facts.get(connection, "simulated") is not None
 
 
 def selected_cameras(connection: Connection, selection: Selection) -> list[Record]:
@@ -97,30 +95,22 @@ def pools(connection: Connection, selection: Selection, by: str, *, by_region: b
     query = sa.select(
         cameras.c.region if by_region else sa.null(),
         cells.c.period,
-        *(sa.cast(sa.func.sum(cells.c[name]), sa.BigInteger) for name in ("frames", "unsure", "scheduled", "expected")),
+        *(sa.cast(sa.func.sum(cells.c[name]), sa.BigInteger) for name in ("frames", "unsure")),
         *(_pack(cells.c[name], postgres) for name in ("camera_id", "masked", "unmasked")),
     ).select_from(cells.join(cameras, cameras.c.id == cells.c.camera_id) if by_region else cells)
     if postgres:
-        # With the default 4 MB, PostgreSQL sorts every camera-day on disk; compiling the query costs more than it saves.
+        # With the default 4 MB, PostgreSQL sorts every camera-day on disk; its JIT costs more than it saves.
         connection.exec_driver_sql("SET LOCAL work_mem = '128MB'; SET LOCAL jit = off")
     options = {"yield_per": 100} if by == "hour" else {}
     with connection.execute(query.group_by(*keys), execution_options=options) as found:
         for row in found:
-            yield Pool(*row[:6], *map(_unpack, row[6:]))
+            yield Pool(*row[:4], *map(_unpack, row[4:]))
 
 
 def _cells(selection: Selection, by: str, postgres: bool) -> sa.Subquery:
     """One row for each camera and period."""
     table = hourly_counts if by == "hour" else daily_counts
     values: dict[str, Any] = {name: table.c[name] for name in COUNTS}
-    if by == "hour":
-        values |= dict.fromkeys(("scheduled", "expected"), sa.cast(sa.null(), sa.Integer))
-    else:
-        values["expected"] = table.c.frames_expected
-        values["scheduled"] = sa.case(
-            (table.c.frames > table.c.frames_expected, table.c.frames_expected),
-            (table.c.frames_expected.is_not(None), table.c.frames),
-        )
     period = _period(by, postgres).label("period")
     if by != "day":
         values = {name: sa.cast(sa.func.sum(value), sa.Integer) for name, value in values.items()}

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from maskwatch.cli.output import note
-from maskwatch.reports.query import Period
+from maskwatch.reports.query import Period, Query
 
 if TYPE_CHECKING:
     from scheduler.study import Study
@@ -28,9 +28,11 @@ NO_ROWS = "No analysed frames match. `maskwatch status` shows what is being coll
 def open_study() -> Iterator["Study"]:
     """The study in the settings, with a warning where it is the demo's."""
     from scheduler.study import Study
+    from scheduler.totals import regroup
     from storage.reports import is_simulated
 
     with Study() as study:
+        regroup(study)
         with study.database.read() as connection:
             if is_simulated(connection):
                 note("This study is simulated: its rates say nothing about any real place.")
@@ -39,4 +41,16 @@ def open_study() -> Iterator["Study"]:
 
 def percentages(columns: Iterable[str]) -> dict[str, str]:
     """Table styles for the columns that hold a share."""
-    return {name: ".1%" for name in columns if name.endswith(("_rate", "_low", "_high", "coverage", "_gap"))}
+    return {name: ".1%" for name in columns if name.endswith(("_rate", "_low", "_high", "coverage", "gap"))}
+
+
+def title(study: "Study", query: Query) -> str:
+    """A plot travels without the notes that were printed with it, so its title says what it is of."""
+    from storage.reports import is_simulated
+
+    names = query.cameras or query.regions
+    subject = ", ".join(names) if 0 < len(names) <= 3 else f"{len(names)} {'cameras' if query.cameras else 'regions'}"
+    with study.database.read() as connection:
+        return f"Mask use by {query.by}: {subject if names else 'all cameras'}" + " (simulated)" * is_simulated(
+            connection
+        )

@@ -27,11 +27,33 @@ class Period(StrEnum):
             return day - timedelta(day.weekday())
         return day.replace(day=1) if self is Period.month else day
 
+    def after(self, start: date) -> date:
+        """The start of the next period."""
+        if self is Period.month:
+            return self.start(start + timedelta(31))
+        return start + timedelta(**{f"{self}s": 1})
+
 
 class Group(StrEnum):
     camera = "camera"
     region = "region"
     all = "all"
+
+
+class Series(StrEnum):
+    adjusted = "adjusted"
+    pooled = "pooled"
+    corrected = "corrected"
+
+
+class Unit(StrEnum):
+    percent = "percent"
+    fraction = "fraction"
+
+
+class DateOrder(StrEnum):
+    dmy = "dmy"
+    mdy = "mdy"
 
 
 @dataclass(frozen=True)
@@ -53,7 +75,7 @@ class Query:
         by: str = "day",
         model: str | None = None,
     ) -> Self:
-        query = cls(_names(camera), _names(region), _day(first), _day(last), choice(Period, by), model or None)
+        query = cls(names(camera), names(region), _day(first), _day(last), choice(Period, by), model or None)
         if query.first and query.last and query.first > query.last:
             raise InputError(f"the first day, {query.first}, is after the last, {query.last}")
         return query
@@ -66,13 +88,13 @@ def choice(kind: type[Choice], text: str) -> Choice:
         raise InputError(f"the {kind.__name__.lower()} must be one of {', '.join(kind)}, not {text!r}") from None
 
 
-def _names(given: Names) -> tuple[str, ...]:
-    names = tuple(dict.fromkeys(filter(None, [given] if isinstance(given, str) else given or ())))
-    if len(names) > MAX_NAMES:
+def names(given: Names) -> tuple[str, ...]:
+    found = tuple(dict.fromkeys(filter(None, [given] if isinstance(given, str) else given or ())))
+    if len(found) > MAX_NAMES:
         raise InputError(f"name at most {MAX_NAMES:,} cameras or regions")
-    if any("\0" in name for name in names):
+    if any("\0" in name for name in found):
         raise InputError("a name cannot hold a NUL character")
-    return names
+    return found
 
 
 def _day(given: Day) -> date | None:

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from datetime import UTC, date
+from datetime import UTC, date, timedelta
 from itertools import groupby
 from operator import itemgetter
+from statistics import fmean
 from typing import Any
 from zoneinfo import ZoneInfo
 
@@ -18,7 +19,6 @@ from storage.reports import Selection
 
 COUNTS = ("frames", "masked", "unmasked", "unsure")
 RATE = ("mask_rate", "rate_low", "rate_high", "reliable")
-COVERAGE = ("frames_expected", "coverage")
 CORRECTED = interval_columns("corrected")
 # Cameras are read a few at a time, so that an export takes flat memory and holds no connection while its reader waits.
 CAMERAS_A_READ = {Period.hour: 2, Period.day: 50, Period.week: 50, Period.month: 50}
@@ -52,10 +52,11 @@ def own_intervals(connection: Connection, selection: Selection, by: Period) -> d
 
 
 def _columns(by: Period, group: Group) -> tuple[str, ...]:
-    measures = (*COUNTS, *RATE) if by is Period.hour else (*COUNTS, *RATE, *COVERAGE)
-    if group is Group.camera:
-        return ("camera", by.value, *(("local_time",) if by is Period.hour else ()), *measures, "region")
-    return (*(("region",) if group is Group.region else ()), by.value, "cameras", *measures)
+    if group is not Group.camera:
+        return (*(("region",) if group is Group.region else ()), by.value, "cameras", *COUNTS, *RATE)
+    if by is Period.hour:
+        return ("camera", "hour", "local_time", *COUNTS, *RATE, "region")
+    return ("camera", by.value, *COUNTS, *RATE, "frames_expected", "coverage", "region")
 
 
 def _by_camera(database: Database, selection: Selection, by: Period) -> Iterator[Cells]:
@@ -80,7 +81,7 @@ def _series(connection: Connection, selection: Selection, by: Period) -> dict[in
     days = groupby(reports.camera_days(connection, selection), itemgetter(0))
     if by is Period.day:
         return {camera_id: list(map(_day, rows)) for camera_id, rows in days}
-    return {camera_id: list(_longer(map(_day, rows), by)) for camera_id, rows in days}
+    return {camera_id: list(_longer(map(_day, rows), by, selection)) for camera_id, rows in days}
 
 
 def _hour(record: Record) -> Cells:
@@ -106,16 +107,16 @@ def _day(record: Record) -> Cells:
     }
 
 
-def _longer(days: Iterable[Cells], by: Period) -> Iterator[Cells]:
+def _longer(days: Iterable[Cells], by: Period, selection: Selection) -> Iterator[Cells]:
     for start, within in groupby(days, lambda day: by.start(day["day"])):
         rows = list(within)
         seen = [(row["masked"], row["unmasked"], found) for row in rows if (found := _interval(row))]
-        scheduled = [(row["frames"], row["frames_expected"]) for row in rows if row["frames_expected"]]
+        end = min(by.after(start) - timedelta(1), selection.last or date.max)
         yield (
             {by.value: start}
             | {name: sum(row[name] for row in rows) for name in COUNTS}
             | interval_cells(RATE, days_interval(*zip(*seen, strict=True)) if seen else None)
-            | _coverage(sum(map(min, scheduled)), sum(expected for _, expected in scheduled))
+            | _coverage(rows, (end - max(start, selection.first or start)).days + 1)
         )
 
 
@@ -135,7 +136,6 @@ def _pool(pool: reports.Pool, by: Period, own: dict[date, Interval | None] | Non
         {"region": pool.region, by.value: pool.period, "cameras": cameras, "frames": pool.frames}
         | {"masked": sum(pool.masked), "unmasked": sum(pool.unmasked), "unsure": pool.unsure}
         | interval_cells(RATE, found)
-        | _coverage(pool.scheduled_frames, pool.frames_expected)
     )
 
 
@@ -143,8 +143,13 @@ def _sighted(masked: Sequence[int], unmasked: Sequence[int]) -> int:
     return sum(map(any, zip(masked, unmasked, strict=True)))
 
 
-def _coverage(frames: int | None, expected: int | None) -> Cells:
-    return {"frames_expected": expected or None, "coverage": (frames or 0) / expected if expected else None}
+def _coverage(rows: Sequence[Cells], days: int) -> Cells:
+    """A day without one analysed frame has no row, and is expected to have had as many as the others."""
+    scheduled = [(row["frames"], row["frames_expected"]) for row in rows if row["frames_expected"]]
+    if not scheduled:
+        return {"frames_expected": None, "coverage": None}
+    expected = round(fmean(expected for _, expected in scheduled) * (days - len(rows) + len(scheduled)))
+    return {"frames_expected": expected, "coverage": sum(map(min, scheduled)) / expected}
 
 
 def _interval(row: Cells) -> Interval | None:

@@ -26,6 +26,17 @@ def trend(database: Database, query: Query, *, every_model: bool = True) -> Repo
     return Report(columns, [row for scope in chosen for row in _series(database, scope, query.by)])
 
 
+def unlinked(report: Report) -> str | None:
+    """Why some periods with sightings have no adjusted rate, if any has none."""
+    count = sum(row["adjusted_rate"] is None and row["pooled_rate"] is not None for row in report.rows)
+    if not count:
+        return None
+    return (
+        f"No adjusted rate for {count} {report.columns[0]}{'s' * (count > 1)} whose cameras never ran alongside the "
+        "others: a change of cameras cannot be told from a change of behaviour there."
+    )
+
+
 def _series(database: Database, scope: Scope, by: Period) -> Iterator[dict[str, Any]]:
     pools: list[Pool] = []
     with database.read() as connection:

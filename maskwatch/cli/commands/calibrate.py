@@ -1,0 +1,38 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from maskwatch.cli import filters
+from maskwatch.cli.output import Format, FormatOption, note, print_rows, progress
+
+app = typer.Typer()
+
+
+@app.command()
+def calibrate(
+    labels: Annotated[Path | None, typer.Argument(help="COCO, VOC or YOLO labels of frames drawn at random.")] = None,
+    iou: Annotated[float, typer.Option(min=0.01, max=1, help="The overlap at which a face matches a label.")] = 0.3,
+    model: filters.Model = None,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Measure, but change no rate.")] = False,
+    clear: Annotated[bool, typer.Option("--clear", help="Forget the calibration.")] = False,
+    form: FormatOption = Format.table,
+) -> None:
+    """Measure the detector's errors on labelled frames, and add corrected rates."""
+    if clear == bool(labels) or (clear and dry_run):
+        raise typer.BadParameter("give either LABELS or --clear")
+    from maskwatch.reports import calibration
+    from maskwatch.research.labels import read_labels
+
+    with filters.open_study() as study:
+        if labels is None:
+            note("Forgot the calibration." if calibration.forget(study, model) else "There was no calibration.")
+            return
+        images = read_labels(labels)
+        with progress("Analysing labelled frames", len(images)) as advance:
+            measured = calibration.measure(study, model, images, iou, advance)
+        print_rows(calibration.COLUMNS, measured.confusion(), form, styles={"recall": ".1%"})
+        note(measured.summary())
+        if not dry_run:
+            calibration.keep(study, measured, str(labels))
+            note("`maskwatch rates` and `trend` now give corrected rates beside the raw ones.")

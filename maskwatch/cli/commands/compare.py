@@ -1,0 +1,47 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from maskwatch.cli import filters
+from maskwatch.cli.output import Format, FormatOption, note, print_rows
+from maskwatch.reports.query import DateOrder, Period, Query, Series, Unit
+
+app = typer.Typer()
+
+
+@app.command()
+def compare(
+    file: Annotated[Path, typer.Argument(help="A CSV file or workbook of dates and shares.")],
+    place: Annotated[list[str] | None, typer.Option(metavar="NAME", help="The survey's place. Repeatable.")] = None,
+    column: Annotated[str | None, typer.Option(metavar="NAME", help="The survey's column of shares.")] = None,
+    unit: Annotated[Unit | None, typer.Option(help="Of the shares, where the file leaves it open.")] = None,
+    date_order: Annotated[DateOrder | None, typer.Option(help="Of 01/02/2021, where the file leaves it open.")] = None,
+    series: Annotated[Series, typer.Option(help="Which of the trend's series to compare.")] = Series.adjusted,
+    pairs: Annotated[bool, typer.Option("--pairs", help="Print both rates for each period, not the summary.")] = False,
+    camera: filters.Cameras = None,
+    region: filters.Regions = None,
+    first: filters.First = None,
+    last: filters.Last = None,
+    by: filters.By = Period.day,
+    model: filters.Model = None,
+    plot: filters.Plot = None,
+    form: FormatOption = Format.table,
+) -> None:
+    """Set the trend beside a survey: correlation and mean gap."""
+    from maskwatch.reports.comparison import compare
+    from maskwatch.reports.surveys import read_survey
+
+    query = Query.parse(camera, region, first, last, by, model)
+    survey = read_survey(file, column, unit, date_order)
+    with filters.open_study() as study:
+        found = compare(study.database, query, survey, place or (), series)
+        if plot:
+            from maskwatch.reports.plots import plot_trend
+
+            plot_trend(found.trend, by, plot, filters.title(study, query), found.survey, series)
+            note(f"Wrote {plot}")
+    report = found.pairs if pairs else found.summary
+    print_rows(report.columns, report.rows, form, styles=filters.percentages(report.columns))
+    if len(found.survey) > 1 and not place:
+        note(f"The survey has {len(found.survey)} places, each compared by itself. Choose one with --place.")

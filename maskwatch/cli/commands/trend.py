@@ -1,0 +1,35 @@
+import typer
+
+from maskwatch.cli import filters
+from maskwatch.cli.output import Format, FormatOption, note, print_rows
+from maskwatch.reports.query import Period, Query
+
+app = typer.Typer()
+
+
+@app.command()
+def trend(
+    camera: filters.Cameras = None,
+    region: filters.Regions = None,
+    first: filters.First = None,
+    last: filters.Last = None,
+    by: filters.By = Period.day,
+    model: filters.Model = None,
+    plot: filters.Plot = None,
+    form: FormatOption = Format.table,
+) -> None:
+    """Print or plot the trend, pooled and adjusted for cameras."""
+    from maskwatch.reports.trends import trend, unlinked
+
+    query = Query.parse(camera, region, first, last, by, model)
+    with filters.open_study() as study:
+        report = trend(study.database, query)
+        if plot:
+            from maskwatch.reports.plots import plot_trend
+
+            plot_trend(report, by, plot, filters.title(study, query))
+            note(f"Wrote {plot}")
+    if not plot or form is not Format.table:
+        print_rows(report.columns, report.rows, form, filters.NO_ROWS, filters.percentages(report.columns))
+    if warning := unlinked(report):
+        note(warning)

@@ -1,0 +1,72 @@
+"""Sets the trend beside a survey."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from datetime import date
+from statistics import fmean
+
+from estimation.agreement import agreement
+from maskwatch.errors import InputError
+from maskwatch.reports.query import Period, Query, Series
+from maskwatch.reports.scope import Report, unknown
+from maskwatch.reports.surveys import Survey
+from maskwatch.reports.trends import trend
+from storage.database import Database
+
+
+@dataclass(frozen=True)
+class Comparison:
+    trend: Report
+    survey: Survey
+    pairs: Report
+    summary: Report
+
+
+def compare(
+    database: Database, query: Query, survey: Survey, places: Sequence[str] = (), series: Series = Series.adjusted
+) -> Comparison:
+    """Each of the survey's places is compared by itself. With none named, a place named like the region is taken."""
+    if query.by is Period.hour:
+        raise InputError("surveys are compared by day, week or month")
+    survey = {place: _by_period(survey[place], query) for place in _choose(survey, places, query.regions)}
+    ours = trend(database, query, every_model=False)
+    if f"{series}_rate" not in ours.columns:
+        raise InputError("there is no corrected rate until `maskwatch calibrate` has been run")
+    rated = {row[query.by]: row for row in ours.rows if row[f"{series}_rate"] is not None}
+    pairs, summary = [], []
+    for place, shares in survey.items():
+        shared = [
+            {"place": place, query.by.value: start, "survey_rate": share}
+            | {f"webcam_{part}": rated[start][f"{series}_{part}"] for part in ("rate", "low", "high", "reliable")}
+            | {"gap": rated[start][f"{series}_rate"] - share}
+            for start, share in shares.items()
+            if start in rated
+        ]
+        found = agreement([pair["webcam_rate"] for pair in shared], [pair["survey_rate"] for pair in shared])
+        pairs += shared
+        summary.append({"place": place, "series": series.value} | asdict(found))
+    if not pairs:
+        theirs = _span([start for shares in survey.values() for start in shares])
+        raise InputError(f"no {query.by} has both rates: the survey has {theirs}, the cameras {_span(list(rated))}")
+    return Comparison(ours, survey, Report(list(pairs[0]), pairs), Report(list(summary[0]), summary))
+
+
+def _choose(survey: Survey, places: Sequence[str], regions: Sequence[str]) -> list[str]:
+    folded = {place.casefold(): place for place in survey}
+    for place in places:
+        if place.casefold() not in folded:
+            raise InputError(f"{unknown('place', place, survey)} (the survey has {', '.join(list(survey)[:60])})")
+    return [folded[name.casefold()] for name in places or regions if name.casefold() in folded] or list(survey)
+
+
+def _by_period(shares: dict[date, float], query: Query) -> dict[date, float]:
+    periods = defaultdict(list)
+    for day, share in shares.items():
+        if (query.first or day) <= day <= (query.last or day):
+            periods[query.by.start(day)].append(share)
+    return {start: fmean(values) for start, values in periods.items()}
+
+
+def _span(days: Sequence[date]) -> str:
+    return f"{min(days)} to {max(days)}" if days else "none"

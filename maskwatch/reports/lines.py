@@ -1,0 +1,62 @@
+"""What a chart of a trend shows, whichever way it is drawn."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from datetime import date
+from typing import Any, NamedTuple
+
+from maskwatch.reports.query import Period, Series
+from maskwatch.reports.scope import Report, interval_columns
+
+
+class Point(NamedTuple):
+    start: date
+    rate: float
+    low: float
+    high: float
+    reliable: bool
+
+
+@dataclass(frozen=True)
+class Line:
+    """`runs` are the unbroken stretches: a line never bridges a period that has no rate."""
+
+    label: str
+    runs: list[list[Point]]
+    series: Series = Series.adjusted
+
+    @property
+    def points(self) -> list[Point]:
+        return [point for run in self.runs for point in run]
+
+
+LABELS = {
+    Series.adjusted: "Adjusted for cameras",
+    Series.pooled: "Pooled",
+    Series.corrected: "Adjusted and corrected",
+}
+
+
+def runs(rows: Iterable[Mapping[str, Any]], by: Period, columns: Iterable[str]) -> list[list[Point]]:
+    """`columns` names the rate, its bounds and its flag."""
+    names = tuple(columns)
+    found: list[list[Point]] = []
+    for row in rows:
+        if row[names[0]] is not None and row[names[1]] is not None:
+            if not found or by.after(found[-1][-1].start) < row[by]:
+                found.append([])
+            found[-1].append(Point(row[by], *(row[name] for name in names)))
+    return found
+
+
+def trend_lines(report: Report, by: Period) -> list[Line]:
+    """Each model's adjusted trend, then the first model's other series."""
+    models: dict[str, list[dict[str, Any]]] = {}
+    for row in report.rows:
+        models.setdefault(row["model"], []).append(row)
+    lines = []
+    for series in Series:
+        for model, rows in list(models.items())[: None if series is Series.adjusted else 1]:
+            found = runs(rows, by, interval_columns(series)) if f"{series}_rate" in report.columns else []
+            lines.append(Line(LABELS[series] + (f" ({model})" if len(models) > 1 else ""), found, series))
+    return [line for line in lines if line.runs]

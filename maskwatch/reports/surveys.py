@@ -1,0 +1,162 @@
+"""Reads a survey of mask use: any table of dates and shares, with its places in a column or side by side."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+from statistics import fmean
+
+from maskwatch.errors import InputError
+from maskwatch.reports.query import DateOrder, Unit
+from maskwatch.reports.survey_cells import date_order, is_missing, looks_like_date, number, parse_date
+from maskwatch.tables import Line, heading, read_sheets
+
+# As `heading` spells them, best first. COVIDcast has time_value, value and geo_value; IHME has mask_use_mean.
+DATES = ("timevalue", "date", "datetime", "day", "surveydate", "week", "month", "time")
+VALUES = ("maskusemean", "value", "adjustedrate", "maskrate")
+PLACES = ("geovalue", "locationname", "location", "place", "entity", "country", "state", "region", "county", "city")
+SIDE_FIGURES = re.compile(
+    r"n|se|sd|moe|ci\d*|(row|location)?id|index|unnamed\d*|year|month|week|wave|lag|base|count|weight|margin.*|std.*"
+    r"|sample.*|.*(respondents|responses|error)|.*(lower|upper)(ci|bound|limit)?\d*|(rate|ci\d*)?(low|high|lo|hi)"
+)
+SUMMARIES = frozenset({"total", "totals", "grandtotal", "average", "mean", "sum", "overall"})
+LINES_TO_FIRST_VALUE = 2000
+
+Survey = dict[str, dict[date, float]]
+"""Shares from 0 to 1, by place and day."""
+
+
+@dataclass(frozen=True)
+class Table:
+    names: list[str]
+    lines: list[Line]
+    dates: int
+
+    def cells(self, column: int) -> list[str]:
+        return [line.cells[column] for line in self.lines]
+
+    def find(self, wanted: Sequence[str]) -> list[int]:
+        headings = list(map(heading, self.names))
+        return [headings.index(name) for name in wanted if name in headings]
+
+
+def read_survey(
+    path: Path, column: str | None = None, unit: Unit | None = None, order: DateOrder | None = None
+) -> Survey:
+    """Several values for one place and day are averaged; where there is an `issue` column, the latest issue wins."""
+    tables = [table for lines in read_sheets(path).values() if (table := _table(lines))]
+    try:
+        if not tables:
+            raise InputError("no row holds a date and a number")
+        if len(tables) > 1:
+            raise InputError("several sheets hold dates and numbers: save the one to use as a file of its own")
+        return _survey(tables[0], column, unit, order)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+def _table(lines: list[Line]) -> Table | None:
+    """The rows under the last line of words that comes before a date and a number."""
+    width = max(len(line.cells) for line in lines)
+    lines = [Line(line.number, line.cells + [""] * (width - len(line.cells))) for line in lines]
+    names, start = [""] * width, 0
+    for at, line in enumerate(lines[:LINES_TO_FIRST_VALUE]):
+        ranks = [DATES.index(name) if name in DATES else len(DATES) for name in map(heading, names)]
+        dates = [c for c, cell in enumerate(line.cells) if looks_like_date(cell, serials=ranks[c] < len(DATES))]
+        if dates and any(number(cell) is not None for c, cell in enumerate(line.cells) if c not in dates):
+            return Table(names, lines[start if any(names) else at :], min(dates, key=ranks.__getitem__))
+        is_units = any(rank < len(DATES) and not cell for rank, cell in zip(ranks, line.cells, strict=True))
+        is_words = not dates and all(number(cell) is None for cell in line.cells)
+        if is_words and sum(map(bool, line.cells)) >= 2 and not is_units:
+            names, start = line.cells, at + 1
+    return None
+
+
+def _survey(table: Table, column: str | None, unit: Unit | None, order: DateOrder | None) -> Survey:
+    table = Table(table.names, [line for line in table.lines if _is_data(line, table.dates)], table.dates)
+    order = date_order({line.number: line.cells[table.dates] for line in table.lines}, order)
+    known = {cell: parse_date(cell, order) for cell in set(table.cells(table.dates))}
+    values = _value_columns(table, column)
+    scale = _scale(table, values, unit)
+    places, issues = _place_columns(table, values), table.find(["issue"])
+    seen: dict[tuple[str, date], list[tuple[date, float]]] = defaultdict(list)
+    for line in table.lines:
+        for c in (c for c in values if not is_missing(line.cells[c])):
+            day, value = known[line.cells[table.dates]], number(line.cells[c])
+            if day is None:
+                raise InputError(f"line {line.number}: {line.cells[table.dates]!r} is not a date")
+            if value is None or not 0 <= value <= scale:
+                raise InputError(f"line {line.number}: {line.cells[c]!r} is not a number from 0 to {scale}")
+            parts = [line.cells[p] for p in places] + [table.names[c]] * (len(values) > 1 or not places)
+            issue = parse_date(line.cells[issues[0]], order) if issues else None
+            seen[", ".join(filter(None, parts)) or "survey", day].append((issue or date.min, value / scale))
+    survey: Survey = defaultdict(dict)
+    for (place, day), given in sorted(seen.items()):
+        survey[place][day] = fmean(value for issue, value in given if issue == max(given)[0])
+    return dict(survey)
+
+
+def _is_data(line: Line, dates: int) -> bool:
+    """Footnotes, totals and repeated headings are not."""
+    if heading(next(filter(None, line.cells))) in SUMMARIES and not looks_like_date(line.cells[dates], serials=True):
+        return False
+    return any(number(cell) is not None for cell in line.cells) or looks_like_date(line.cells[dates])
+
+
+def _value_columns(table: Table, column: str | None) -> list[int]:
+    if named := table.find([heading(column)] if column else VALUES):
+        return named[:1]
+    if column:
+        raise InputError(f"no column is named {column!r}; there are {', '.join(filter(None, table.names))}")
+    numeric = [
+        c
+        for c, name in enumerate(table.names)
+        if c != table.dates
+        and (name or not any(table.names))
+        and not SIDE_FIGURES.fullmatch(heading(name))
+        and heading(name) not in PLACES
+        and _holds_shares(table.cells(c))
+    ]
+    if not numeric:
+        raise InputError("no column holds shares from 0 to 1 or 0 to 100: name one with --column")
+    if len(numeric) > 1 and not any(table.names):
+        raise InputError("several columns hold numbers, and none has a name: add a row of headings")
+    return [c for c in numeric if "mask" in heading(table.names[c])] or numeric
+
+
+def _holds_shares(cells: list[str]) -> bool:
+    given = [number(cell) for cell in cells if not is_missing(cell)]
+    return bool(given) and 2 * sum(value is not None and 0 <= value <= 100 for value in given) >= len(given)
+
+
+def _scale(table: Table, values: list[int], unit: Unit | None) -> int:
+    if unit:
+        return 100 if unit is Unit.percent else 1
+    cells = [cell for c in values for cell in table.cells(c)]
+    found = [value for cell in cells if (value := number(cell))]
+    above = sum(value > 1 for value in found)
+    if 2 * above > len(found) or sum(cell.endswith("%") for cell in cells) >= max(len(found), 1):
+        return 100
+    # A spreadsheet's cell that shows 85% holds 0.85, so a heading that says percent settles nothing.
+    if above or any(re.search("%|percent|pct", table.names[c], re.IGNORECASE) for c in values):
+        raise InputError("the values could be percentages or fractions: give --unit percent or fraction")
+    return 1
+
+
+def _place_columns(table: Table, values: list[int]) -> list[int]:
+    """The known place columns, and any other words that tell apart rows of one date."""
+    known = [c for c in table.find(PLACES) if c not in values]
+    chosen = [c for c in known if len(set(table.cells(c))) > 1] or known[:1]
+
+    def distinct(columns: list[int]) -> int:
+        return len({tuple(line.cells[c] for c in (table.dates, *columns)) for line in table.lines})
+
+    for c in range(len(table.names)):
+        if distinct(chosen) == len(table.lines):
+            break
+        words = all(number(cell) is None and not looks_like_date(cell) for cell in set(table.cells(c)))
+        if words and distinct([*chosen, c]) > distinct(chosen):
+            chosen.append(c)
+    return chosen

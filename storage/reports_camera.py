@@ -1,0 +1,54 @@
+"""Read-only queries for the dashboard's view of single cameras."""
+
+from collections.abc import Collection, Sequence
+from datetime import date, datetime
+
+import sqlalchemy as sa
+
+from storage.database import Connection, Record
+from storage.faces import EXCLUSION
+from storage.schema import STORED, analyses, cameras, captures, daily_counts, faces
+
+# How far back to look for a frame that is both analysed and still stored.
+NEWEST_ATTEMPTS = 5_000
+
+
+def last_days(connection: Connection, model_id: int, camera_ids: Collection[int]) -> dict[int, date]:
+    """The last day on which each camera had an analysed frame."""
+    own = (daily_counts.c.camera_id == cameras.c.id, daily_counts.c.model_id == model_id)
+    last = sa.select(daily_counts.c.day).where(*own).order_by(daily_counts.c.day.desc()).limit(1).scalar_subquery()
+    found = connection.execute(sa.select(cameras.c.id, last).where(cameras.c.id.in_(camera_ids)))
+    return {camera_id: day for camera_id, day in found if day}
+
+
+def outcomes(connection: Connection, camera_id: int, since: datetime) -> Sequence[Record]:
+    """For each way that fetches ended, commonest first: how many, the time of the last, and its detail."""
+    made = (captures.c.camera_id == camera_id, captures.c.captured_at >= since, captures.c.outcome.is_not(None))
+    attempts = sa.func.count().label("attempts")
+    grouped = sa.select(captures.c.outcome, attempts, sa.func.max(captures.c.id).label("id")).where(*made)
+    kinds = grouped.group_by(captures.c.outcome).subquery()
+    query = sa.select(kinds.c["outcome", "attempts"], captures.c.captured_at.label("last_at"), captures.c.detail)
+    query = query.join(captures, captures.c.id == kinds.c.id)
+    return connection.execute(query.order_by(kinds.c.attempts.desc(), kinds.c.outcome)).all()
+
+
+def latest_frame(connection: Connection, model_id: int, camera_id: int) -> Record | None:
+    newest = sa.select(captures.c["id", "captured_at", "frame_key"], STORED.label("stored"))
+    newest = newest.where(captures.c.camera_id == camera_id).order_by(captures.c.captured_at.desc())
+    recent = newest.limit(NEWEST_ATTEMPTS).subquery()
+    query = (
+        sa.select(recent.c["id", "captured_at", "frame_key"], analyses.c["width", "height"])
+        .join(analyses, sa.and_(analyses.c.capture_id == recent.c.id, analyses.c.model_id == model_id))
+        .where(recent.c.stored)
+    )
+    return connection.execute(query.order_by(recent.c.captured_at.desc()).limit(1)).first()
+
+
+def frame_faces(connection: Connection, model_id: int, capture_id: int) -> Sequence[Record]:
+    """Candidates too. `excluded` says why a face is left out of the totals."""
+    query = (
+        sa.select(faces.c["x1", "y1", "x2", "y2", "counted_as"], EXCLUSION.label("excluded"))
+        .select_from(captures.join(analyses).join(faces))
+        .where(captures.c.id == capture_id, analyses.c.model_id == model_id)
+    )
+    return connection.execute(query).all()

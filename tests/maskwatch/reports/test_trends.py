@@ -1,0 +1,88 @@
+import pytest
+
+import maskwatch
+from maskwatch.errors import InputError
+from maskwatch.history import simulate_history
+from maskwatch.reports.lines import trend_lines
+from maskwatch.reports.plots import plot_trend
+from maskwatch.reports.query import Period, Query
+from maskwatch.reports.trends import trend, unlinked
+from scheduler.totals import regroup
+from storage.reports import is_simulated
+from tests.totals import add_camera, add_days, add_model
+
+
+@pytest.fixture
+def dying(study):
+    add_model(study)
+    add_days(study, add_camera(study, "steady"), [80, 80, 80, None, 80])
+    add_days(study, add_camera(study, "dies"), [20, 20])
+    return study
+
+
+def column(rows, name):
+    return [row[name] for row in rows]
+
+
+def test_an_empty_study_has_no_trend(study):
+    assert maskwatch.trend() == []
+    add_model(study)
+    assert maskwatch.trend() == []
+
+
+def test_the_adjusted_trend_outlives_a_camera(dying):
+    rows = maskwatch.trend()
+    assert column(rows, "cameras") == [2, 2, 1, 1]
+    assert column(rows, "pooled_rate") == [0.5, 0.5, 0.8, 0.8]
+    assert column(rows, "adjusted_rate") == pytest.approx([0.5] * 4, abs=1e-4)
+
+
+@pytest.mark.parametrize("by", list(Period))
+def test_the_pooled_trend_is_the_rate_of_all_cameras(dying, by):
+    for camera in (None, "steady"):
+        rows, pooled = maskwatch.trend(camera, by=by), maskwatch.rates(camera, by=by, group="all")
+        for ours, theirs in ((by, by), ("pooled_rate", "mask_rate"), ("pooled_low", "rate_low")):
+            assert column(rows, ours) == column(pooled, theirs)
+
+
+def test_unlinked_days_are_explained(dying):
+    add_days(dying, add_camera(dying, "late"), [None] * 9 + [10])
+    assert "1 day whose cameras never ran alongside" in unlinked(trend(dying.database, Query()))
+
+
+def test_each_model_has_a_line_that_breaks_at_a_gap(dying):
+    add_days(dying, 1, [70, 70], model_id=add_model(dying, "second", counting=False))
+    lines = trend_lines(trend(dying.database, Query()), Period.day)
+    assert [(line.label, list(map(len, line.runs))) for line in lines] == [
+        ("Adjusted for cameras (first)", [3, 1]),
+        ("Adjusted for cameras (second)", [2]),
+        ("Pooled (first)", [3, 1]),
+    ]
+
+
+@pytest.mark.parametrize("study", ["sqlite"], indirect=True)
+@pytest.mark.parametrize(
+    ("name", "start", "by"),
+    [("a.png", b"\x89PNG", Period.day), ("a.SVG", b"<?xml", Period.hour), ("a.pdf", b"%PDF", Period.month)],
+)
+def test_plots(dying, tmp_path, name, start, by):
+    report = trend(dying.database, Query(by=by))
+    plot_trend(report, by, tmp_path / name, r"$\broken{$ <b>")
+    assert (tmp_path / name).read_bytes().startswith(start)
+    with pytest.raises(InputError, match="must end in"):
+        plot_trend(report, by, tmp_path / "a.gif", "")
+
+
+def test_a_simulated_history_is_marked_and_leads_up_to_the_live_rates(study):
+    add_model(study)
+    shares = {"a": 0.5, "b": 0.7, "c": 0.9}
+    for name in shares:
+        add_camera(study, name, timezone="America/New_York")
+    simulate_history(study, shares, days=30)
+    regroup(study)
+    with study.database.read() as connection:
+        assert is_simulated(connection)
+    rows = maskwatch.trend()
+    assert len(rows) == 30 and set(column(rows, "cameras")) == {2, 3}
+    assert rows[0]["adjusted_rate"] < 0.4
+    assert [maskwatch.rates(name)[-1]["mask_rate"] for name in shares] == pytest.approx([0.5, 0.7, 0.9], abs=0.12)
