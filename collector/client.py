@@ -5,7 +5,6 @@ import re
 import socket
 import ssl
 from collections.abc import Mapping
-from contextlib import ExitStack
 from typing import Any
 from urllib.parse import unquote, unquote_to_bytes, urljoin, urlsplit
 
@@ -30,7 +29,7 @@ from collector.refusals import refusal
 USER_AGENT = "maskwatch/0.1 (public-health research; one frame every few minutes)"
 _DEFAULT_HEADERS = {"User-Agent": USER_AGENT, "Accept": "*/*", "Accept-Encoding": "gzip", "Cache-Control": "no-cache"}
 # Any other header of a camera may be a secret, and goes to the camera's own server only.
-_SHAREABLE_HEADERS = {"accept", "accept-language", "origin", "referer", "user-agent"}
+SHAREABLE_HEADERS = {"accept", "accept-language", "origin", "referer", "user-agent"}
 _REDIRECTS = {301, 302, 303, 307, 308}
 
 
@@ -79,15 +78,20 @@ class Client:
     """GETs on behalf of one camera."""
 
     def __init__(
-        self, url: str, headers: Mapping[str, str], network: Network, deadline: Deadline, now: float, stack: ExitStack
+        self,
+        url: str,
+        headers: Mapping[str, str],
+        network: Network,
+        deadline: Deadline,
+        now: float,
+        allowance: Allowance,
     ) -> None:
         self._home = _origin(url)
         self._headers = {name: value.strip() for name, value in headers.items()}
         self._deadline = deadline
         self._now = now
-        self._allowance = Allowance(deadline, stack)
+        self._allowance = allowance
         self._adapter = _Adapter(network)
-        stack.callback(self._adapter.close)
         self._cookies = RequestsCookieJar()
         self._logins: dict[tuple[str, str, int], tuple[str, str]] = {}
         self._requests = 0
@@ -111,6 +115,9 @@ class Client:
                 url = join(body.url, body.headers["Location"].encode("latin-1").decode(errors="replace"))
         raise FetchError(Outcome.BAD_ADDRESS, f"the address redirects more than {limits.REDIRECTS} times")
 
+    def close(self) -> None:
+        self._adapter.close()
+
     def _note_login(self, url: str) -> None:
         parts = urlsplit(url)
         if parts.username is not None:
@@ -121,7 +128,7 @@ class Client:
         at_home = origin == self._home or (origin == ("https", self._home[1], 443) and self._home[2] == 80)
         headers = CaseInsensitiveDict(_DEFAULT_HEADERS)
         headers.update(extra)
-        headers.update({k: v for k, v in self._headers.items() if at_home or k.lower() in _SHAREABLE_HEADERS})
+        headers.update({k: v for k, v in self._headers.items() if at_home or k.lower() in SHAREABLE_HEADERS})
         # The password waits for a challenge, so that a Digest camera's never travels in the clear.
         response = self._send(url, headers)
         login = self._logins.get(origin) or (self._logins.get(self._home) if at_home else None)
@@ -180,11 +187,11 @@ def _authorization(response: requests.Response, user: str, password: str) -> str
     for challenge in challenges:
         if challenge.get("realm") is None or not challenge.get("nonce"):
             continue
-        digest = HTTPDigestAuth(unquote(user), unquote(password))
+        digest: Any = HTTPDigestAuth(unquote(user), unquote(password))
         digest.init_per_thread_state()
         digest._thread_local.chal = challenge | {"qop": (challenge.get("qop") or "").replace(" ", "")}
         if header := digest.build_digest_header("GET", response.url):
-            return header.encode().decode("latin-1")
+            return str(header).encode().decode("latin-1")
     if challenges and not any(offer.lower().startswith("basic") for offer in offers):
         raise FetchError(Outcome.DENIED, "the camera asks for a kind of Digest login that is not supported")
     return "Basic " + base64.b64encode(unquote_to_bytes(f"{user}:{password}")).decode()

@@ -43,6 +43,7 @@ def fetch(
         check_headers(headers)
         attempt = Attempt(url.strip(), headers, remembered, deadline, time.time() if now is None else now)
         picture = _run(attempt)
+        remembered |= attempt.once_counted
         return Result(Outcome.OK, f"{picture.width}x{picture.height}", attempt.source, picture, remembered)
     except FetchError as error:
         outcome, detail, retry_after = error.outcome, str(error), error.retry_after
@@ -56,7 +57,9 @@ def fetch(
         deadline.end()
     words = "".join(letter if letter.isprintable() else " " for letter in redact(detail)).split()
     source = attempt.source if attempt else None
-    return Result(outcome, " ".join(words)[:_DETAIL_CHARACTERS], source, None, dict(remembered), retry_after)
+    return Result(
+        outcome, " ".join(words)[:_DETAIL_CHARACTERS], source, None, copy.deepcopy(dict(remembered)), retry_after
+    )
 
 
 def _run(attempt: Attempt) -> Picture:

@@ -20,23 +20,22 @@ _MARGIN_ROWS, _CLOCK_ROWS = 5, 4
 _REMEMBERED = 8
 
 
-def why_frozen(frame: Frame, memory: dict[str, Any]) -> str | None:
-    """How the frame repeats an earlier one. If it is new, it is noted in `memory` and None is returned."""
+def why_frozen(frame: Frame, memory: dict[str, Any]) -> tuple[str | None, dict[str, Any]]:
+    """How the frame repeats an earlier one; or None, with what to add to `memory` once the frame is accepted."""
     digest = hashlib.blake2b(frame.preview.tobytes(), digest_size=6).hexdigest()
     recent = memory.get("recent", [])
     if digest in recent:
-        return "the picture is the same as an earlier one"
+        return "the picture is the same as an earlier one", {}
     tiles, size = _tiles(frame.preview), [frame.picture.width, frame.picture.height]
     if (last := memory.get("last")) and last["size"] == size:
         before = np.frombuffer(base64.b64decode(last["tiles"]), "<u2").reshape(tiles.shape)
         same_coding = frame.coding is not None and frame.coding == last["coding"]
         changed = np.abs(tiles - before) > (0 if same_coding else _RECOMPRESSION)
         if _only_a_clock(np.flatnonzero(changed.any(axis=1))):
-            return "the picture is frozen: nothing has changed but a clock or the compression"
-    memory["recent"] = [*recent, digest][-_REMEMBERED:]
+            return "the picture is frozen: nothing has changed but a clock or the compression", {}
     packed = base64.b64encode(tiles.astype("<u2").tobytes()).decode()
-    memory["last"] = {"size": size, "coding": frame.coding, "tiles": packed}
-    return None
+    last = {"size": size, "coding": frame.coding, "tiles": packed}
+    return None, {"recent": [*recent, digest][-_REMEMBERED:], "last": last}
 
 
 def _tiles(preview: Grey) -> NDArray[np.int64]:

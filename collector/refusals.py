@@ -44,10 +44,17 @@ def _challenges(body: Body) -> bool:
 
 def retry_after(header: str, now: float) -> float | None:
     """The seconds that a Retry-After header asks for, as a number or as a date."""
-    seconds = None
-    with suppress(ValueError, OverflowError):
-        if re.fullmatch(r"\d+(\.\d+)?", header.strip()):
-            seconds = float(header)
-        elif date := parsedate_tz(header):
-            seconds = mktime_tz(date) - now
-    return None if seconds is None else min(max(seconds, 0.0), limits.RETRY_AFTER_SECONDS)
+    if re.fullmatch(r"\d+(\.\d+)?", header.strip()):
+        seconds = float(header)
+    elif (date := epoch_of(header)) is not None:
+        seconds = date - now
+    else:
+        return None
+    return min(max(seconds, 0.0), limits.RETRY_AFTER_SECONDS)
+
+
+def epoch_of(http_date: str) -> float | None:
+    with suppress(ValueError, OverflowError, IndexError):
+        if date := parsedate_tz(http_date):
+            return float(mktime_tz(date))
+    return None

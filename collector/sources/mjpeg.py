@@ -1,7 +1,7 @@
 """An endless run of JPEGs. Boundaries and part lengths are often wrong, so only the JPEGs' own markers are read."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator
 
 from collector import limits
 from collector.attempt import Attempt
@@ -25,21 +25,17 @@ def matches(body: Body) -> bool:
     return bool(_PART.match(body.peek(256)))
 
 
-def frames(attempt: Attempt, body: Body) -> Iterator[Frame]:
-    """The stream's whole pictures. Raises instead of giving none."""
-    errors, whole = [], False
+def frames(attempt: Attempt, body: Body) -> Generator[Frame, None, None]:
+    damaged = 0
     for data in split_jpegs(body.pieces(limits.PICTURE_BYTES, "MJPEG picture")):
         try:
             frame = decode(data, attempt.deadline)
         except FetchError as error:
-            errors.append(str(error))
-            if error.outcome is not Outcome.CORRUPT or len(errors) == _DAMAGED_PARTS:
+            damaged += 1
+            if error.outcome is not Outcome.CORRUPT or damaged == _DAMAGED_PARTS:
                 raise
         else:
-            whole = True
             yield frame
-    if not whole:
-        raise FetchError(Outcome.CORRUPT, errors[-1] if errors else "the MJPEG stream ended before a whole picture")
 
 
 def split_jpegs(pieces: Iterable[bytes]) -> Iterator[bytes]:

@@ -98,7 +98,12 @@ def _figure(chance: random.Random, height: int, masked: bool) -> Image.Image:
 
 
 def _paint_mask(draw: ImageDraw.ImageDraw, colour: tuple[int, int, int]) -> None:
-    for strap in ([(180, 222), (160, 196)], [(348, 220), (366, 194)], [(196, 300), (170, 244)], [(330, 300), (352, 246)]):
+    for strap in (
+        [(180, 222), (160, 196)],
+        [(348, 220), (366, 194)],
+        [(196, 300), (170, 244)],
+        [(330, 300), (352, 246)],
+    ):
         draw.line(strap, (235, 235, 235), 4)
     draw.polygon(_MASK, colour)
     for y, inset in ((244, 0), (270, 6), (296, 20)):

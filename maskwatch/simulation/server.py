@@ -14,7 +14,7 @@ from ssl import SSLContext
 from typing import Any
 from urllib.parse import parse_qsl, quote, unquote, urlsplit
 
-from maskwatch.simulation import fault_routes, picture_routes
+from maskwatch.simulation import fault_routes, page_routes, picture_routes, stream_routes
 from maskwatch.simulation.exchange import Exchange, Route
 
 
@@ -37,7 +37,7 @@ class CameraServer:
         self._port = port
         self._tls = tls
         self._ports: dict[str, int] = {}
-        self._routes: dict[str, Route] = picture_routes.ROUTES | fault_routes.ROUTES
+        self._routes = picture_routes.ROUTES | fault_routes.ROUTES | stream_routes.ROUTES | page_routes.ROUTES
         self._paths: dict[str, Route] = {}
         self._lock = threading.Lock()
         self._stopping = threading.Event()

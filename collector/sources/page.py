@@ -1,0 +1,76 @@
+"""A web page: a site that a library knows, or one that embeds a player, a stream or a refreshing picture."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from urllib.parse import urlsplit
+
+from collector import limits
+from collector.address import host_key
+from collector.attempt import Attempt, Lead
+from collector.body import Body
+from collector.errors import FetchError
+from collector.frame import DECODERS
+from collector.outcome import Outcome
+from collector.refusals import is_bot_check
+from collector.sources import site
+
+_MARKUP = re.compile(
+    rb"<(!doctype html|html|head|body|img|iframe|video|script|meta|div|title|h1|p)[\s>]", re.IGNORECASE
+)
+_MEDIA_PATH = re.compile(r"\.(jpe?g|png|webp|mjpe?g|m3u8)$", re.IGNORECASE)
+_DOMAIN = re.compile(r"\.[a-z]{2,}$")
+
+
+@dataclass(frozen=True)
+class Page:
+    url: str
+    html: bytes
+    # The address names a picture or a stream, so this is an error or login page, whatever it shows.
+    in_place_of_media: bool
+
+
+def read(body: Body, asked_for: str) -> Page:
+    """The page in `body`. This is the last kind of answer that is tried, so anything else raises."""
+    start = body.peek(1024)
+    kind = body.headers.get("Content-Type", "").partition(";")[0].strip()[:40]
+    if not start.strip():
+        raise FetchError(Outcome.NO_PICTURE, "the server's answer is empty")
+    if "html" not in kind.lower() and not _MARKUP.search(start):
+        what = f"data marked {kind}" if kind else "data"
+        raise FetchError(Outcome.NO_PICTURE, f"the server sends {what} that is no JPEG, PNG, WebP, stream or page")
+    return Page(body.url, body.read(limits.PAGE_BYTES, "page"), bool(_MEDIA_PATH.search(urlsplit(asked_for).path)))
+
+
+def leads(attempt: Attempt, page: Page) -> Iterator[Lead]:
+    """The addresses that may show the page's camera, likeliest first. Raises when there are no more."""
+    from collector.embeds import find_embeds
+
+    if host_key(page.url).endswith("skylinewebcams.com"):
+        raise FetchError(Outcome.BAD_ADDRESS, "SkylineWebcams is not supported: its terms reportedly forbid downloads")
+    with attempt.deadline.slot(DECODERS, "decoding"):
+        embeds = find_embeds(page.html, page.url)
+    if (page.in_place_of_media or not embeds.cameras) and is_bot_check(page.html[:16_384].decode("latin-1")):
+        raise FetchError(Outcome.BLOCKED, f"{urlsplit(page.url).hostname} answers with a bot check")
+    titled = f' ("{embeds.title[:80]}")' if embeds.title else ""
+    if page.in_place_of_media:
+        raise FetchError(Outcome.NO_PICTURE, f"the server sends a web page{titled} in place of a picture")
+    if _DOMAIN.search(host_key(page.url)):
+        for lead in site.leads(attempt, page.url):
+            yield lead
+            # A known site's other pictures are previews, or other cameras.
+            return
+    attempt.met("page")
+    for url in embeds.cameras:
+        yield Lead(url, _referer(page.url, url))
+    for url in embeds.frames:
+        yield Lead(url, _referer(page.url, url), guess=True)
+    if embeds.has_player and not embeds.cameras:
+        yield from site.leads(attempt, page.url, any_page=True)
+    raise FetchError(Outcome.NO_PICTURE, f"the server sends a web page{titled} that shows no camera")
+
+
+def _referer(page: str, link: str) -> dict[str, str]:
+    """As browsers do, tell other hosts only the page's origin: its path may hold a token."""
+    parts = urlsplit(page)
+    return {"Referer": page if host_key(link) == host_key(page) else f"{parts.scheme}://{parts.netloc}/"}
