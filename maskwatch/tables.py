@@ -22,6 +22,9 @@ class Line:
     number: int  # as the user's editor or spreadsheet shows it
     cells: list[str]
 
+    def cell(self, column: int) -> str:
+        return self.cells[column] if column < len(self.cells) else ""
+
 
 def read_sheets(path: Path) -> dict[str, list[Line]]:
     """Each sheet's rows that are not empty, by sheet name. A text file is one sheet."""
@@ -49,7 +52,10 @@ def _workbook(path: Path) -> dict[str, list[Line]]:
         return str(int(value) if isinstance(value, float) and value.is_integer() else value).strip()
 
     with CalamineWorkbook.from_path(path) as book:
-        sheets = {name: book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in book.sheet_names}
+        sheets = {
+            name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
+            for name in book.sheet_names
+        }
     return {name: [Line(n, list(map(text, row))) for n, row in enumerate(rows, 1)] for name, rows in sheets.items()}
 
 

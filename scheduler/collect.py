@@ -20,6 +20,7 @@ from storage.frames import frame_stem
 # These cameras do answer, and their next picture may be good, so they keep their schedule.
 NO_BACK_OFF = {Outcome.OK, Outcome.STALE, Outcome.UNUSABLE, Outcome.CORRUPT, Outcome.BUSY}
 LONGEST_WRITE = timedelta(minutes=5)  # to store a frame and record it, retries included
+LONGEST_DOUBT = timedelta(hours=1)  # a store that takes frames but will not list them must not hold a camera for good
 
 
 def collect(worker: Worker, capture_id: int) -> None:
@@ -63,10 +64,19 @@ def recover(study: Study, now: datetime) -> None:
             detail=attempt.detail or "its worker stopped before it had finished",
             next_due_at=attempt.started_at + gap(attempt),
         )
-        if found := study.frames.find(_stem(attempt)):
+        if found := _find(study, attempt, now):
             ending = replace(ending, outcome=Outcome.OK.value, detail=None, frame_key=found[0], frame_bytes=found[1])
         with study.database.write() as connection:
             attempts.end(connection, [ending])
+
+
+def _find(study: Study, attempt: Record, now: datetime) -> tuple[str, int] | None:
+    try:
+        return study.frames.find(_stem(attempt))
+    except Unavailable:
+        if now - attempt.started_at < LONGEST_DOUBT:
+            raise
+        return None
 
 
 def _fetch(study: Study, attempt: Record) -> Result:

@@ -2,6 +2,8 @@
 
 import logging
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from functools import partial
 from typing import Any
 
@@ -12,8 +14,9 @@ from kombu.exceptions import OperationalError
 from scheduler import tick
 from scheduler.collect import collect
 from scheduler.errors import SettingsError
+from scheduler.gpus import own_gpu
 from scheduler.patience import Guard
-from scheduler.settings import Settings
+from scheduler.settings import Settings, load_settings
 from scheduler.study import Study
 from scheduler.upkeep import start_upkeep
 from scheduler.worker import BEAT, FETCH, INFER, Worker
@@ -43,9 +46,18 @@ def celery_app(settings: Settings) -> Celery:
     return app
 
 
-def run_beat(study: Study) -> None:
-    app = celery_app(study.settings)
-    with Worker(study, BEAT) as worker:
+@contextmanager
+def _role(role: str) -> Iterator[tuple[Celery, Worker]]:
+    settings = load_settings()
+    app = celery_app(settings)
+    if settings.database_url and not settings.frames_url:
+        raise SettingsError("set MASKWATCH_FRAMES_URL to a store that every worker shares, such as s3://frames")
+    with suppress(KeyboardInterrupt), Study(settings) as study, Worker(study, role) as worker:
+        yield app, worker
+
+
+def run_beat() -> None:
+    with _role(BEAT) as (app, worker):
         start_upkeep(worker)
         log.info("Beat is running")
         Service(app, tick.SECONDS, scheduler_cls=partial(Ticker, worker)).start()
@@ -82,24 +94,26 @@ class Ticker(Scheduler):  # type: ignore[misc]
             raise Unavailable(f"cannot reach Redis: {error}") from error
 
 
-def run_fetch_worker(study: Study) -> None:
-    app, guard = celery_app(study.settings), Guard("Collection")
-    with Worker(study, FETCH) as worker:
+def run_fetch_worker() -> None:
+    guard = Guard("Collection")
+    with _role(FETCH) as (app, worker):
         app.task(name=FETCH)(lambda capture_id: guard.run(partial(collect, worker, capture_id)))
-        _serve(app, worker, FETCH, pool_cls="threads", concurrency=study.settings.fetch_threads)
+        _serve(app, worker, FETCH, pool_cls="threads", concurrency=worker.study.settings.fetch_threads)
 
 
-def run_infer_worker(study: Study) -> None:
+def run_infer_worker() -> None:
     from scheduler.analyse import Analyst
 
-    app, guard = celery_app(study.settings), Guard("Analysis")
-    with Worker(study, INFER) as worker:
+    guard = Guard("Analysis")
+    with _role(INFER) as (app, worker), own_gpu(worker.study.settings.gpu_locks):
         analyst = Analyst(worker)
 
         def drain() -> None:
             until = time.monotonic() + 10 * WAKE_EVERY
-            while not worker.stopping.is_set() and time.monotonic() < until and guard.run(analyst.step):
-                pass
+            while not worker.stopping.is_set() and time.monotonic() < until:
+                done = guard.run(analyst.step)
+                if not done:
+                    break
             if analyst.broken:
                 raise SystemExit(str(analyst.broken))  # only a new process mends a CUDA context
 

@@ -13,14 +13,13 @@ from scheduler.analyse import Analyst
 from scheduler.collect import collect, recover
 from scheduler.edits import adopt_edits
 from scheduler.models import finish_switch
-from scheduler.patience import Guard, repeat
+from scheduler.patience import Guard, insist, repeat
 from scheduler.study import Study
 from scheduler.totals import regroup
 from scheduler.upkeep import start_upkeep
 from scheduler.worker import BEAT, FETCH, INFER, Worker
 from storage import attempts, backlog, schedule, workers
 from storage.database import Record
-from storage.errors import Unavailable
 
 Advance = Callable[[int], None]
 log = logging.getLogger(__name__)
@@ -57,7 +56,7 @@ class Fetchers:
 
 
 @contextmanager
-def running(study: Study) -> Iterator[Analyst]:
+def running(study: Study) -> Iterator[None]:
     """Collect and count in the background."""
     with Worker(study, BEAT, FETCH, INFER) as worker:
         analyst = Analyst(worker)
@@ -73,7 +72,7 @@ def running(study: Study) -> Iterator[Analyst]:
                 *start_upkeep(worker),
             ]
             try:
-                yield analyst
+                yield
             finally:
                 worker.stopping.set()
                 for thread in threads:
@@ -117,25 +116,23 @@ def fetch_once(worker: Worker, camera_ids: set[int], advance: Advance) -> Sequen
     return ended
 
 
-def backlog_size(study: Study) -> int:
-    with study.database.read() as connection:
-        return backlog.size(connection)
-
-
-def work_off(analyst: Analyst, advance: Advance, more_coming: Callable[[], bool] = lambda: False) -> None:
-    """Analyse until nothing waits. Other workers help where there are some; a dead one's leases are waited for."""
-    study, failing_since = analyst.study, None
+def work_off(
+    analyst: Analyst,
+    show_waiting: Callable[[int], None],
+    priority: backlog.Priority | None = None,
+    more_coming: Callable[[], bool] = lambda: False,
+) -> None:
+    """Analyse until nothing (of that priority) waits. Other workers help; a dead one's leases are waited for."""
+    counted = 0.0
     while True:
         coming = more_coming()
-        try:
-            done, failing_since = analyst.step(), None
-        except Unavailable:
-            failing_since = failing_since or time.monotonic()
-            if time.monotonic() - failing_since > workers.SILENCE.total_seconds():
-                raise
-            done = 0
-        advance(done)
+        done = insist(analyst.step, workers.SILENCE.total_seconds())
+        if not done or time.monotonic() - counted > 1:
+            counted = time.monotonic()
+            with analyst.study.database.read() as connection:
+                waiting = backlog.size(connection, priority)
+            show_waiting(waiting)
+            if not (waiting or coming):
+                return finish_switch(analyst.study)
         if not done:
-            if not coming and not backlog_size(study):
-                return finish_switch(study)
-            time.sleep(0.1)
+            time.sleep(0.05)

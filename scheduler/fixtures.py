@@ -33,7 +33,7 @@ class Frame:
         self.looks = [look_at(self.grey, face.box) for face in self.faces]
 
     def shows(self, earlier: Record) -> float:
-        """How like an earlier sighting or fixture this frame is. A face drawn a little aside allows for camera shake."""
+        """How like an earlier sighting or fixture this frame is. Faces a little aside allow for camera shake."""
         box = earlier[:4]
         nearby = (look for face, look in zip(self.faces, self.looks, strict=True) if same_place(face.box, box))
         return max(likeness(earlier.look, look) for look in (look_at(self.grey, box), *nearby))

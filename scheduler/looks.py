@@ -3,6 +3,7 @@
 A look is 12 by 12 values of local contrast. It is only ever compared with the same place of the same camera.
 """
 
+import math
 from collections.abc import Sequence
 
 import cv2
@@ -34,7 +35,7 @@ def look_at(grey: Grey, box: Box) -> bytes:
 def likeness(first: bytes, second: bytes) -> float:
     """1 for the same look, around 0 for unrelated ones."""
     a, b = (np.frombuffer(look, np.int8).astype(np.float32) for look in (first, second))
-    return float(a @ b) / max(float(a @ a) * float(b @ b), 1.0) ** 0.5
+    return float(a @ b) / math.sqrt(max(float(a @ a) * float(b @ b), 1.0))
 
 
 def same_place(a: Box, b: Box) -> bool:

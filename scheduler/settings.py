@@ -27,6 +27,7 @@ class Settings(BaseSettings):
     model: UserPath | None = None
     device: Annotated[Literal["auto", "cpu", "cuda"], BeforeValidator(str.lower)] = "auto"
     threads: int | None = Field(None, ge=1, le=1024)
+    gpu_locks: UserPath | None = None
 
     fetch_seconds: float = Field(20, ge=1, le=300)
     fetch_threads: int = Field(64, ge=1, le=1024)
@@ -39,8 +40,12 @@ class Settings(BaseSettings):
     dashboard_published_on_loopback: bool = False
 
     @property
+    def sqlite_file(self) -> Path:
+        return self.home / "maskwatch.db"
+
+    @property
     def database(self) -> str:
-        return self.database_url or f"sqlite:///{self.home / 'maskwatch.db'}"
+        return self.database_url or f"sqlite:///{self.sqlite_file}"
 
     @property
     def frames(self) -> str:

@@ -12,11 +12,13 @@ from scheduler.models import pin_model
 from scheduler.patience import repeat
 from scheduler.study import Study
 from scheduler.timing import Clock, utc_now
-from storage import captures, facts, workers
+from storage import backlog, captures, facts, health, workers
 from storage.errors import Unavailable
 
 BEAT, FETCH, INFER = "beat", "fetch", "infer"
 HEARTBEAT = 4  # seconds
+# Having nothing to do counts as keeping up.
+IDLE = {FETCH: health.no_fetch_waits, INFER: backlog.is_empty}
 
 
 class Worker:
@@ -34,6 +36,10 @@ class Worker:
         self._worked[role] = self.clock()
 
     def report(self) -> None:
+        with self.study.database.read() as connection:
+            for role in self._worked.keys() & IDLE.keys():
+                if IDLE[role](connection):
+                    self.worked(role)
         rows = [
             {"name": self.name, "role": role, "device": self.device if role == INFER else None}
             | {"seen_at": self.clock(), "worked_at": worked}

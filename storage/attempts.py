@@ -119,7 +119,9 @@ def abandoned(connection: Connection, now: datetime, started_before: datetime) -
     query = _DETAILS.add_columns(captures.c.outcome, captures.c.detail).join(
         captures, captures.c.id == opened.capture_id
     )
-    return connection.execute(query.where(opened.started_at.is_not(None), gone).limit(1000)).all()
+    return connection.execute(
+        query.where(opened.started_at.is_not(None), gone).order_by(opened.started_at).limit(1000)
+    ).all()
 
 
 def outcomes(connection: Connection, capture_ids: Sequence[int]) -> Sequence[Record]:

@@ -85,8 +85,8 @@ def put_aside(connection: Connection, model_id: int, reasons: Mapping[int, str])
     upsert(connection, set_aside, [{"capture_id": c, "model_id": model_id, "reason": r} for c, r in reasons.items()])
 
 
-def size(connection: Connection, model_id: int | None = None) -> int:
-    chosen = sa.true() if model_id is None else backlog.c.model_id == model_id
+def size(connection: Connection, priority: Priority | None = None) -> int:
+    chosen = sa.true() if priority is None else backlog.c.priority == int(priority)
     return connection.execute(sa.select(sa.func.count()).select_from(backlog).where(chosen)).scalar_one()
 
 

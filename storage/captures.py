@@ -17,7 +17,8 @@ _state = camera_states.c
 
 
 def newest_frame_key(connection: Connection) -> str | None:
-    return connection.scalar(sa.select(captures.c.frame_key).where(STORED).order_by(captures.c.due_at.desc()).limit(1))
+    newest = sa.select(captures.c.frame_key).where(STORED).order_by(captures.c.due_at.desc()).limit(1)
+    return connection.scalars(newest).first()
 
 
 def stored(connection: Connection, after_id: int, most: int) -> Sequence[Record]:
@@ -27,13 +28,6 @@ def stored(connection: Connection, after_id: int, most: int) -> Sequence[Record]
 def known_digests(connection: Connection, camera_id: int, digests: Collection[str]) -> set[str]:
     query = sa.select(captures.c.digest).where(captures.c.camera_id == camera_id, ARCHIVED)
     return set(connection.scalars(query.where(captures.c.digest.in_(digests))))
-
-
-def taken_times(connection: Connection, camera_id: int, times: Collection[datetime]) -> set[datetime]:
-    query = sa.select(captures.c.captured_at).where(
-        captures.c.camera_id == camera_id, captures.c.frame_key.is_not(None)
-    )
-    return set(connection.scalars(query.where(captures.c.captured_at.in_(times))))
 
 
 def add_archived(connection: Connection, rows: Sequence[Mapping[str, Any]]) -> int:

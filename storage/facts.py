@@ -7,7 +7,7 @@ from storage.schema import facts
 
 
 def get(connection: Connection, name: str) -> str | None:
-    return connection.scalar(sa.select(facts.c.value).where(facts.c.name == name))
+    return connection.scalars(sa.select(facts.c.value).where(facts.c.name == name)).first()
 
 
 def put(connection: Connection, name: str, value: str) -> None:

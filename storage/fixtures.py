@@ -120,4 +120,4 @@ def listed(connection: Connection, camera_id: int | None = None) -> Sequence[Rec
 def set_ignored(connection: Connection, fixture_id: int, ignored: bool) -> int | None:
     """Returns the fixture's camera, or None where there is no such fixture."""
     update = sa.update(fixtures).where(fixtures.c.id == fixture_id).values(ignored=ignored)
-    return connection.scalar(update.returning(fixtures.c.camera_id))
+    return connection.scalars(update.returning(fixtures.c.camera_id)).first()

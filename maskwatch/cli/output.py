@@ -34,6 +34,7 @@ def print_rows(
         sys.stdout.writelines(_table(columns, rows, styles or {}))
     elif empty:
         note(empty)
+    sys.stdout.flush()
 
 
 def note(text: str) -> None:
@@ -53,6 +54,25 @@ def progress(description: str, total: int | None) -> Iterator[Callable[[int], No
     with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
         task = bar.add_task(description, total=total)
         yield lambda count: bar.advance(task, count)
+
+
+@contextmanager
+def countdown(description: str, total: int) -> Iterator[Callable[[int], None]]:
+    """Progress for work that others share: yields a function that takes the number of things left."""
+    with progress(description, total) as advance:
+        shown = 0
+
+        def show(left: int) -> None:
+            nonlocal shown
+            done = max(total - left, shown)
+            advance(done - shown)
+            shown = done
+
+        yield show
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def _progress_lines(description: str, total: int | None) -> Callable[[int], None]:

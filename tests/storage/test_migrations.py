@@ -51,7 +51,9 @@ def test_a_file_that_is_no_database_is_named(tmp_path):
         ensure_schema(database)
 
 
-@pytest.mark.parametrize("url", ["postgresql://u:hunter2@127.0.0.1:1/x", "mysql://u:hunter2@h/x", "postgres://u:a@hunter2@h/x"])
+@pytest.mark.parametrize(
+    "url", ["postgresql://u:hunter2@127.0.0.1:1/x", "mysql://u:hunter2@h/x", "postgres://u:a@hunter2@h/x"]
+)
 def test_errors_hide_the_password(url):
     with pytest.raises(StorageError) as raised, closing(Database(url)) as database:
         ensure_schema(database)

@@ -1,0 +1,20 @@
+ARG BASE=python:3.12.11-slim-bookworm
+
+FROM ${BASE} AS build
+# "--extra gpu" adds CUDA and cuDNN.
+ARG EXTRAS=""
+ENV UV_PROJECT_ENVIRONMENT=/opt/maskwatch UV_COMPILE_BYTECODE=1 UV_NO_CACHE=1 UV_PYTHON_DOWNLOADS=never
+RUN python3 -m venv /opt/uv && /opt/uv/bin/pip install --no-cache-dir uv==0.14.0
+WORKDIR /source
+COPY pyproject.toml uv.lock ./
+RUN /opt/uv/bin/uv sync --frozen --no-install-project ${EXTRAS}
+COPY . .
+RUN /opt/uv/bin/uv sync --frozen --no-editable ${EXTRAS}
+
+FROM ${BASE}
+RUN useradd --create-home --uid 10001 maskwatch && install -d -o maskwatch /home/maskwatch/gpus
+COPY --from=build /opt/maskwatch /opt/maskwatch
+ENV PATH=/opt/maskwatch/bin:$PATH PYTHONUNBUFFERED=1 ORT_DISABLE_TELEMETRY=1 MALLOC_ARENA_MAX=2
+USER 10001
+WORKDIR /home/maskwatch
+CMD ["maskwatch", "--help"]

@@ -1,0 +1,1 @@
+"""Importing an archive of frames, one folder a camera."""

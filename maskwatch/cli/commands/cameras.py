@@ -1,0 +1,167 @@
+"""`maskwatch cameras`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from maskwatch.cli.options import Headers, Interval, Name, Names, Region, Timezone, Yes
+from maskwatch.cli.output import Format, FormatOption, counted, note, print_rows, progress
+from maskwatch.errors import InputError
+
+if TYPE_CHECKING:
+    from maskwatch.camera_lists import Merged
+
+group = typer.Typer(no_args_is_help=True, help="Add, list, change, test and remove cameras.")
+app = typer.Typer()
+app.add_typer(group, name="cameras")
+
+Url = Annotated[str, typer.Argument(metavar="URL", help="A picture, a stream, or a page that shows one.")]
+COLUMNS = ("name", "url", "timezone", "region", "enabled", "min_interval", "max_interval")
+NO_CAMERAS = "No cameras yet: add one with `maskwatch cameras add NAME URL`."
+SET_ZONE = "days are UTC. Set one with `maskwatch cameras edit NAME --timezone ZONE`."
+
+
+@group.command()
+def add(
+    name: Name,
+    url: Url,
+    timezone: Timezone = None,
+    region: Region = None,
+    interval: Interval = None,
+    header: Headers = None,
+) -> None:
+    """Add a camera. A running maskwatch starts fetching it at once."""
+    from maskwatch import cameras
+    from scheduler.study import Study
+
+    values = cameras.checked(name=name, url=url, timezone=timezone, region=region, interval=interval, headers=header)
+    with Study() as study:
+        zone = cameras.add(study, values)
+    note(f"Added {values['name']}." + ("" if zone else f" It has no time zone, so its {SET_ZONE}"))
+
+
+@group.command("import")
+def import_(
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="CSV or xlsx: name, url, timezone, region.")],
+) -> None:
+    """Add the cameras in a list, and update those already known by name."""
+    from maskwatch.camera_lists import merge, read_list
+    from scheduler.study import Study
+
+    entries = read_list(file)
+    with Study() as study:
+        merged = merge(study, entries)
+    report(merged)
+    if merged.problems:
+        raise typer.Exit(1)
+
+
+def report(merged: "Merged") -> None:
+    for problem in merged.problems:
+        note(f"maskwatch: {problem}")
+    for name in merged.removed:
+        note(f"{name} was removed, and stays so until `maskwatch cameras resume`.")
+    left_out = f"; {counted(len(merged.problems), 'bad row')} left out" if merged.problems else ""
+    note(f"{counted(merged.added, 'camera')} added, {merged.changed} changed, {merged.unchanged} unchanged{left_out}.")
+    if merged.without_zone:
+        note(f"For {counted(merged.without_zone, 'camera')} with no time zone, {SET_ZONE}")
+
+
+@group.command("list")
+def list_(
+    removed: Annotated[bool, typer.Option("--removed", help="List the removed cameras instead.")] = False,
+    form: FormatOption = Format.table,
+) -> None:
+    """List the cameras, with passwords and tokens hidden."""
+    from collector.address import redact
+    from scheduler.study import Study
+    from storage import cameras
+
+    with Study() as study, study.database.read() as connection:
+        chosen = [camera for camera in cameras.every(connection) if bool(camera.removed_at) == removed]
+    rows = (camera._asdict() | {"url": camera.url and redact(str(camera.url))} for camera in chosen)
+    print_rows(COLUMNS, rows, form, "No camera was removed." if removed else NO_CAMERAS)
+
+
+@group.command()
+def edit(
+    name: Name,
+    new_name: Annotated[str | None, typer.Option("--name", metavar="TEXT", help="A new name.")] = None,
+    url: Annotated[str | None, typer.Option("--url", metavar="URL", help="A new address.")] = None,
+    timezone: Timezone = None,
+    region: Region = None,
+    interval: Interval = None,
+    header: Headers = None,
+) -> None:
+    """Change a camera. A new zone regroups its history; "" clears a zone, a region or the headers."""
+    from maskwatch import cameras
+    from scheduler.study import Study
+
+    values = cameras.checked(
+        name=new_name, url=url, timezone=timezone, region=region, interval=interval, headers=header
+    )
+    if not values:
+        raise InputError("nothing to change: give --name, --url, --timezone, --region, --interval or --header")
+    with Study() as study:
+        cameras.edit(study, [name], values)
+    note(f"Changed {name}.")
+
+
+@group.command()
+def pause(names: Names) -> None:
+    """Stop fetching cameras for now."""
+    _set(names, "Paused", enabled=False)
+
+
+@group.command()
+def resume(names: Names) -> None:
+    """Fetch paused or removed cameras again."""
+    _set(names, "Resumed", enabled=True, removed_at=None)
+
+
+def _set(names: list[str], done: str, **values: object) -> None:
+    from maskwatch import cameras
+    from scheduler.study import Study
+
+    with Study() as study:
+        cameras.edit(study, names, values)
+    note(f"{done} {', '.join(names)}.")
+
+
+@group.command()
+def remove(
+    names: Names,
+    purge: Annotated[bool, typer.Option("--purge", help="Also delete their frames, faces and rates.")] = False,
+    yes: Yes = False,
+) -> None:
+    """Stop fetching cameras for good. Their history stays in the rates."""
+    from maskwatch import cameras
+    from scheduler.study import Study
+
+    if purge and not yes:
+        typer.confirm(f"Delete every frame and count of {', '.join(names)}?", abort=True, err=True)
+    with Study() as study:
+        cameras.remove(study, names)
+        for name in names if purge else ():
+            with progress(f"Deleting {name}", None) as advance:
+                cameras.purge(study, name, advance)
+    note(f"Removed {', '.join(names)}" + (", history included." if purge else "; the history is kept."))
+
+
+@group.command()
+def test(
+    camera: Annotated[str, typer.Argument(metavar="URL|NAME", help="An address, or a camera that is already added.")],
+    header: Headers = None,
+    save: Annotated[Path | None, typer.Option(metavar="FILE", help="Save the picture here.")] = None,
+    form: FormatOption = Format.table,
+) -> None:
+    """Show what an address gives, without adding or storing anything."""
+    from maskwatch.trial import try_camera
+
+    row, picture = try_camera(camera, header or [])
+    print_rows(list(row), [row], form, styles={"seconds": ".1f", "bytes": ","})
+    if picture is None:
+        raise typer.Exit(1)
+    if save:
+        save.write_bytes(picture)

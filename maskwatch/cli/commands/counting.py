@@ -1,0 +1,167 @@
+"""Commands that change what counts: `zones`, `fixtures`, `recount` and `reanalyse`."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from maskwatch.cli.options import Name, Yes
+from maskwatch.cli.output import Format, FormatOption, countdown, counted, note, print_rows, progress
+from maskwatch.errors import InputError
+
+if TYPE_CHECKING:
+    from scheduler.study import Study
+
+zones = typer.Typer(no_args_is_help=True, help="Say which parts of a camera's view to count or ignore.")
+fixtures = typer.Typer(no_args_is_help=True, help="See, and overrule, the lamps and posters that are not counted.")
+app = typer.Typer()
+app.add_typer(zones, name="zones")
+app.add_typer(fixtures, name="fixtures")
+
+Cameras = Annotated[
+    list[str] | None, typer.Option("--camera", metavar="NAME", help="Only this camera. May be repeated.")
+]
+FixtureId = Annotated[int, typer.Argument(metavar="ID", min=1, max=2**31 - 1, help="As `fixtures list` shows it.")]
+CORNERS = ("x1", "y1", "x2", "y2")
+
+
+class Kind(StrEnum):
+    count_ = "count"
+    ignore = "ignore"
+
+
+@zones.command("add")
+def add_zone(
+    name: Name,
+    kind: Kind,
+    box: Annotated[
+        tuple[float, float, float, float],
+        typer.Argument(metavar="X1 Y1 X2 Y2", help="Left, top, right and bottom, as fractions of the frame."),
+    ],
+) -> None:
+    """Add a rectangle, and recount the camera's history."""
+    from maskwatch.corrections import add_zone
+    from scheduler.study import Study
+
+    with Study() as study:
+        _finish(study, add_zone(study, name, kind.value, box))
+
+
+@zones.command("remove")
+def remove_zone(
+    name: Name, ids: Annotated[list[int] | None, typer.Argument(metavar="[ID]...", help="By default, all.")] = None
+) -> None:
+    """Remove zones, and recount the camera's history."""
+    from maskwatch.corrections import remove_zones
+    from scheduler.study import Study
+
+    with Study() as study:
+        _finish(study, remove_zones(study, name, ids))
+
+
+@zones.command("list")
+def list_zones(camera: Cameras = None, form: FormatOption = Format.table) -> None:
+    """List the zones."""
+    from maskwatch.corrections import zone_rows
+    from scheduler.study import Study
+
+    with Study() as study:
+        print_rows(("id", "camera", "kind", *CORNERS), zone_rows(study, camera), form, "No zones: whole frames count.")
+
+
+@fixtures.command("list")
+def list_fixtures(camera: Cameras = None, form: FormatOption = Format.table) -> None:
+    """List the fixtures, with their boxes in pixels."""
+    from maskwatch.corrections import fixture_rows
+    from scheduler.study import Study
+
+    columns = ("id", "camera", *CORNERS, "sightings", "first_seen_at", "last_seen_at", "ignored")
+    with Study() as study:
+        print_rows(columns, fixture_rows(study, camera), form, "No fixtures.", dict.fromkeys(CORNERS, ".0f"))
+
+
+@fixtures.command("count")
+def count_fixture(fixture_id: FixtureId) -> None:
+    """Count this fixture's sightings after all, past and future."""
+    _overrule(fixture_id, ignored=False)
+
+
+@fixtures.command("ignore")
+def ignore_fixture(fixture_id: FixtureId) -> None:
+    """Leave this fixture's sightings out again."""
+    _overrule(fixture_id, ignored=True)
+
+
+def _overrule(fixture_id: int, *, ignored: bool) -> None:
+    from maskwatch.corrections import set_fixture
+    from scheduler.study import Study
+
+    with Study() as study:
+        _finish(study, set_fixture(study, fixture_id, ignored=ignored))
+
+
+@app.command()
+def recount(camera: Cameras = None) -> None:
+    """Rebuild the totals from the faces, as is needed after changing zones or fixtures by SQL."""
+    from maskwatch.corrections import camera_names
+    from scheduler import revision
+    from scheduler.study import Study
+
+    with Study() as study:
+        chosen = list(camera_names(study, camera))
+        with progress("Cameras", len(chosen)) as advance:
+            queued = revision.recount(study, chosen, advance)
+        _finish(study, queued)
+
+
+@app.command()
+def reanalyse(
+    model: Annotated[Path | None, typer.Option(metavar="FILE", help="By default, the model that counts now.")] = None,
+    shipped: Annotated[bool, typer.Option("--shipped", help="Use the model that comes with this version.")] = False,
+    switch: Annotated[bool, typer.Option("--switch", help="Count with it from now on, history included.")] = False,
+    camera: Cameras = None,
+    yes: Yes = False,
+) -> None:
+    """Run a model over the stored frames that it has not analysed, to compare it or to switch to it."""
+    from inference.model import SHIPPED
+    from maskwatch.corrections import camera_names
+    from scheduler import revision
+    from scheduler.settings import load_settings
+    from scheduler.study import Study
+    from storage import captures
+
+    if switch and camera:
+        raise InputError("--switch is for the whole study: leave out --camera")
+    if model and shipped:
+        raise InputError("give --model or --shipped, not both")
+    settings = load_settings()
+    with Study(settings.model_copy(update={"model": None})) as study:
+        chosen = list(camera_names(study, camera))
+        model_id = revision.add_model(study, SHIPPED if shipped else model or settings.model)
+        with study.database.read() as connection:
+            lost = switch and not yes and captures.lost_to(connection, model_id)
+        if lost:
+            question = f"{counted(lost, 'counted frame')} expired, and would drop out of daily_mask_rates. Switch?"
+            typer.confirm(question, abort=True, err=True)
+        revision.queue_again(study, model_id, chosen, switch=switch)
+        _analyse_again(study)
+    note("Done. `maskwatch trend` shows one line a model.")
+
+
+def _finish(study: "Study", queued: int) -> None:
+    if queued:
+        _analyse_again(study)
+    note("Recounted.")
+
+
+def _analyse_again(study: "Study") -> None:
+    from scheduler.analyse import Analyst
+    from scheduler.embedded import work_off
+    from scheduler.worker import INFER, Worker
+    from storage import backlog
+
+    with study.database.read() as connection:
+        waiting = backlog.size(connection, backlog.Priority.AGAIN)
+    with Worker(study, INFER) as worker, countdown("Analysing", waiting) as show:
+        work_off(Analyst(worker), show, backlog.Priority.AGAIN)

@@ -1,0 +1,63 @@
+"""The distributed stack's roles, and moving a study into it."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from maskwatch.cli.output import counted, note, progress
+
+worker = typer.Typer(no_args_is_help=True, help="Run a Celery worker of the distributed stack.")
+app = typer.Typer()
+app.add_typer(worker, name="worker")
+
+
+@app.command()
+def migrate() -> None:
+    """Create or upgrade the database's tables."""
+    from contextlib import closing
+
+    from scheduler.settings import load_settings
+    from storage import migrations
+    from storage.database import Database
+
+    with closing(Database(load_settings().database)) as database:
+        migrations.migrate(database)
+    note(f"The database at {database} is up to date.")
+
+
+@app.command()
+def beat() -> None:
+    """Run Celery beat, which schedules the distributed stack's work."""
+    from scheduler import distributed
+
+    distributed.run_beat()
+
+
+@worker.command()
+def fetch() -> None:
+    """Fetch frames."""
+    from scheduler import distributed
+
+    distributed.run_fetch_worker()
+
+
+@worker.command()
+def infer() -> None:
+    """Detect and count faces, on one GPU or on the CPU."""
+    from scheduler import distributed
+
+    distributed.run_infer_worker()
+
+
+@app.command()
+def transfer(home: Annotated[Path, typer.Argument(metavar="FOLDER", help="The laptop study's data folder.")]) -> None:
+    """Copy a laptop study into the database and frame store of the settings."""
+    from scheduler.study import Study
+    from scheduler.transfer import copy_study, laptop_study
+
+    with Study() as target, laptop_study(home, target) as source, progress("Frames", None) as advance:
+        cameras, frames = copy_study(source, target, advance)
+    note(
+        f"Copied {counted(cameras, 'camera')} and {counted(frames, 'frame')} to {target.database} and {target.frames}."
+    )
