@@ -24,7 +24,7 @@ _FRAMING_HEADERS = {"connection", "content-length", "range", "transfer-encoding"
 
 # Passwords are typed with a raw "/", "#", "@" or space, so a login runs to the last "@", unless it is a host and port.
 _LOGIN = re.compile(
-    r"(?P<start>://|^(?![a-z]+:/))(?!(?:[\w-]+(?:\.[\w-]+)+|localhost|\[[^\]]*\]):\d+[/?\s])"
+    r"(?P<start>:/{1,3}(?!/)|^(?![a-z]+:/))(?!(?:[\w-]+(?:\.[\w-]+)+|localhost|\[[^\]]*\]):\d+[/?\s])"
     r"(?P<user>[^\s/:?#\[]{0,256}):(?:(?!://).){0,1024}@",
     re.IGNORECASE,
 )
@@ -36,9 +36,12 @@ _SECRET_NAME = re.compile(
     re.IGNORECASE,
 )
 # Some recorders take the login inside the path: /user=admin_password=secret_channel=1.
-_INLINE_PASSWORD = re.compile(r"((?:password|passwd|pwd|token)(?:=|%3D))[^&\s]+", re.IGNORECASE)
+_INLINE_PASSWORD = re.compile(
+    r"((?:password|passwd|pwd|token)(?:=|%3D)|/(?:token|key|password)/)[^&\s]+", re.IGNORECASE
+)
 _RANDOM = re.compile(
-    r"(?=.*\d)(?=.*[A-Za-z]).*[A-Za-z0-9+%]{20}|[0-9a-f]{8}(-[0-9a-f]{4}){3}-|eyJ|(?=.*\d.*\d)[\w-]{32}"
+    r"(?=.*\d)(?=.*[A-Za-z]).*[A-Za-z0-9+%]{20}|[0-9a-f]{8}(-[0-9a-f]{4}){3}-|eyJ"
+    r"|(?=(?:[^A-Z]*[A-Z]){6})(?=(?:\D*\d){2})(?=.*[a-z])[\w-]{24}"
 )
 _PATH_PART = re.compile(r"(?<=[^/]/)(?<!/channel/)(?:eyJ[\w.-]+|[\w+%=~-]{20,512})(?=[/?#\s]|$)")
 # UniFi and similar recorders use one short random path as the stream's password.
@@ -61,6 +64,9 @@ def check_url(url: str) -> None:
         parts = urlsplit(url)
         host, port = parts.hostname or "", parts.port
         host.encode("idna")
+        # "admin:123/456@camera" would be read as the host "admin".
+        if "@" not in parts.netloc and _LOGIN.match(url, len(scheme)):
+            raise ValueError
     except ValueError:
         hint = " (in a password, write / as %2F, ? as %3F, # as %23 and [ ] as %5B %5D)" if "@" in url else ""
         raise AddressError(f"the address has a bad host or port{hint}: {redact(url)}") from None

@@ -44,7 +44,7 @@ def find_embeds(html: bytes, url: str) -> Embeds:
     quoted = _QUOTED.findall(_unescaped(f"{scripts}\n{settings}"))
     refresh = "".join(root.xpath("//meta[translate(@http-equiv, 'REFSH', 'refsh') = 'refresh']/@content"))
     frames = _links(root, "iframe", "frame", "embed") + re.findall(r"(?i)url\s*=\s*['\"]?([^'\"\s]+)", refresh)
-    media = _links(root, "video", "source") + settings.split()
+    media = _links(root, "video", "source") + [link for link in settings.split() if not {'"', "'"} & set(link)]
     reloaded, named = _pictures(root, scripts, quoted, page_reloads=bool(refresh) and "=" not in refresh)
     cameras = [
         *filter(_PLAYER.search, frames),

@@ -68,7 +68,7 @@ def decode(data: bytes, deadline: Deadline) -> Frame:
     try:
         with deadline.slot(DECODERS, "decoding"), _READERS[extension](io.BytesIO(data)) as image:
             check_size(*image.size)
-            grey = _jpeg_grey(data) if extension == "jpg" else _grey(image)
+            grey = _jpeg_grey(data, image) if extension == "jpg" else _grey(image)
             coding = zlib.crc32(repr(getattr(image, "quantization", None)).encode())
             return Frame(Picture(data, extension, *image.size), preview_of(grey), coding)
     except (OSError, ValueError, SyntaxError, EOFError, struct.error) as error:
@@ -87,15 +87,18 @@ def _grey(image: Image.Image) -> Image.Image:
     return image.convert("L")
 
 
-def _jpeg_grey(data: bytes) -> Image.Image:
-    """Pillow and OpenCV paint over missing data in silence; simplejpeg passes libjpeg's warnings on."""
-    height, width, _, _ = simplejpeg.decode_jpeg_header(data, strict=False)
-    shrink = next((factor for factor in (8, 4, 2) if max(width, height) // factor >= _PREVIEW_WIDTH), 1)
-    size = {"min_width": width // shrink, "min_height": height // shrink}
+def _jpeg_grey(data: bytes, image: Image.Image) -> Image.Image:
+    """Pillow and OpenCV paint over missing data in silence; simplejpeg passes libjpeg's first warning on."""
+    shrink = next((factor for factor in (8, 4, 2) if max(image.size) // factor >= _PREVIEW_WIDTH), 1)
+    width, height = (max(side // shrink, limits.SMALLEST_SIDE) for side in image.size)
     try:
-        pixels = simplejpeg.decode_jpeg(data, "GRAY", **size)
+        return Image.fromarray(simplejpeg.decode_jpeg(data, "GRAY", min_width=width, min_height=height)[:, :, 0])
     except ValueError as error:
         if any(loss in str(error).lower() for loss in _LOSS):
             raise
-        pixels = simplejpeg.decode_jpeg(data, "GRAY", strict=False, **size)
-    return Image.fromarray(pixels[:, :, 0])
+    image.draft("L", (width, height))
+    grey = _grey(image)
+    # The harmless warning may have hidden one about loss, after which libjpeg fills in with exactly this grey.
+    if np.all(np.asarray(grey)[-1, -8:] == 128):
+        raise ValueError("its last blocks are missing")
+    return grey

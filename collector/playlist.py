@@ -48,7 +48,7 @@ class Playlist:
 
 def parse(data: bytes) -> Playlist:
     text = data.decode("utf-8-sig", errors="replace")
-    if sum(map(text.count, "\n\x0b\x0c\x1c\x1d\x1e\x85\u2028\u2029")) + text.count("\r") // 2 > limits.PLAYLIST_LINES:
+    if sum(map(text.count, "\r\n\x0b\x0c\x1c\x1d\x1e\x85\u2028\u2029")) - text.count("\r\n") > limits.PLAYLIST_LINES:
         raise FetchError(Outcome.TOO_LARGE, f"the playlist is over the limit of {limits.PLAYLIST_LINES} lines")
     try:
         parsed = m3u8.parse(text, custom_tags_parser=_skip)
@@ -64,6 +64,11 @@ def _skip(line: str, _number: int, parsed: dict[str, Any], _state: object) -> bo
     return not line.startswith(_TAGS)
 
 
+def rank(pixels: int) -> int:
+    """Orders renditions: the largest within the limit is best, and past the limit, the smallest."""
+    return pixels if pixels <= limits.RENDITION_PIXELS else -pixels
+
+
 def _renditions(playlists: list[dict[str, Any]]) -> list[str]:
     ranked = []
     for playlist in playlists:
@@ -72,9 +77,8 @@ def _renditions(playlists: list[dict[str, Any]]) -> list[str]:
         pixels = int(width) * int(height)
         sound_only = all(codec.strip().lower().startswith(_AUDIO_CODECS) for codec in info.get("codecs", "").split(","))
         if pixels or not sound_only:
-            rank = pixels if pixels <= limits.RENDITION_PIXELS else -pixels
-            ranked.append((rank, info.get("bandwidth", 0), playlist["uri"]))
-    if ranked and min(-rank for rank, _, _ in ranked) > limits.PIXELS:
+            ranked.append((rank(pixels), info.get("bandwidth", 0), playlist["uri"]))
+    if ranked and -max(ranked)[0] > limits.PIXELS:
         raise FetchError(Outcome.TOO_LARGE, f"every rendition is over {limits.PIXELS / 1e6:g} megapixels")
     return [link for *_, link in sorted(ranked, key=lambda entry: entry[:2], reverse=True)]
 

@@ -10,6 +10,8 @@ _BLOCK = 4
 _CARD_FLAT, _CARD_SHADING = 0.5, 0.01
 # Where decoders start before their first key frame: 128, or 130 once stretched from video's narrower range.
 _MID_GREY = (126, 132)
+# That grey, and the brightness of the green that zeroed video memory shows as.
+_FILLERS = (127, 128, 129, 130, 79)
 _GREY_SHARE = 0.75
 _SMEARED_SHARE = 0.15
 # A caption or a letterbox bar may lie below smeared rows.
@@ -56,7 +58,7 @@ def _smeared_share(preview: Grey) -> float:
     down = np.abs(pixels[step:] - pixels[:-step]).mean(axis=1)
     across = np.abs(pixels[step:, step:] - pixels[step:, :-step]).mean(axis=1)
     copied = (down < 0.12 * across) & (across > 0.5)
-    filled = (across == 0) & (pixels[step:, 0] >= _MID_GREY[0]) & (pixels[step:, 0] <= _MID_GREY[1])
+    filled = (across == 0) & np.isin(pixels[step:, 0], _FILLERS)
     sound = np.flatnonzero(np.concatenate([[True], ~(copied | filled), [True]]))
     lengths = np.diff(sound) - 1
     reaches_bottom = sound[1:] >= len(down) * (1 - _CAPTION_SHARE)

@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 import requests
 from streamlink.exceptions import NoPluginError, StreamlinkError
 from streamlink.session.session import Streamlink
-from streamlink.stream.hls.hls import HLSStream
+from streamlink.stream.hls.hls import HLSStream, MuxedHLSStream
 from streamlink.stream.http import HTTPStream
 
 from collector.errors import FetchError
@@ -45,7 +45,7 @@ def resolve(url: str, headers: dict[str, str]) -> tuple[str, dict[str, str]] | N
 
 
 def _address(stream: Any) -> str:
-    if isinstance(stream, HLSStream) and stream.multivariant:
+    if isinstance(stream, HLSStream | MuxedHLSStream) and stream.multivariant:
         # The master playlist, since a rendition's address often lasts only as long as it is played.
         return str(stream.to_manifest_url())
     if isinstance(stream, HTTPStream):

@@ -9,9 +9,9 @@ from yt_dlp.extractor import gen_extractor_classes
 from yt_dlp.networking.exceptions import HTTPError, TransportError
 from yt_dlp.utils import DownloadError, ExtractorError, GeoRestrictedError, UnsupportedError
 
-from collector import limits
 from collector.errors import FetchError
 from collector.outcome import Outcome
+from collector.playlist import rank
 from collector.refusals import is_bot_check, outcome_of_status, retry_after
 
 _OPTIONS = {
@@ -79,8 +79,7 @@ def live_stream(info: dict[str, Any]) -> tuple[str, dict[str, str]]:
     usable = usable or [entry for entry in videos if entry["protocol"] in ("http", "https")]
     if not usable:
         raise FetchError(Outcome.RESOLVER_BROKEN, "yt-dlp finds no HLS stream for this broadcast")
-    fitting = (e for e in usable if (e.get("width") or 0) * (e.get("height") or 0) <= limits.RENDITION_PIXELS)
-    best = next(fitting, usable[-1])
+    best = max(usable, key=lambda entry: rank((entry.get("width") or 0) * (entry.get("height") or 0)))
     sent = best.get("http_headers", {})
     return best["url"], {name: sent[name] for name in ("Referer", "Origin") if name in sent}
 

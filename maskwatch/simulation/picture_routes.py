@@ -3,6 +3,7 @@
 import functools
 import hashlib
 import itertools
+import threading
 from base64 import b64encode
 from collections.abc import Iterator
 from urllib.request import parse_http_list, parse_keqv_list
@@ -12,6 +13,8 @@ from maskwatch.simulation.pictures import SplicedFrames, encode, street, view, w
 
 USER, PASSWORD = "viewer", "s3cret/p@ss"
 _spliced = functools.cache(SplicedFrames)
+# The first hundred requests of a benchmark must not each encode the frames.
+_splicing = threading.Lock()
 
 
 def still(exchange: Exchange) -> None:
@@ -19,7 +22,9 @@ def still(exchange: Exchange) -> None:
 
 
 def hd(exchange: Exchange) -> None:
-    exchange.send(_spliced().frame(f"{exchange.parts}{exchange.turn}"))
+    with _splicing:
+        frames = _spliced()
+    exchange.send(frames.frame(f"{exchange.parts}{exchange.turn}"))
 
 
 def basic(exchange: Exchange) -> None:

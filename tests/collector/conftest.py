@@ -1,0 +1,81 @@
+import json
+import ssl
+import sys
+from urllib.parse import urlsplit
+
+import pytest
+import trustme
+
+from collector.fetch import fetch
+from collector.network import tls_context
+from collector.sources import site
+from maskwatch.simulation.server import CameraServer
+from tests.collector import stand_in
+
+
+@pytest.fixture(scope="session")
+def authority(tmp_path_factory):
+    """A certificate authority's file, and a certificate from it for the stand-in names."""
+    authority, path = trustme.CA(), tmp_path_factory.mktemp("tls") / "authority.pem"
+    authority.cert_pem.write_to_path(path)
+    return path, authority.issue_cert("127.0.0.1", "town.example", "www.youtube.com", "www.earthcam.com")
+
+
+@pytest.fixture
+def server():
+    with CameraServer() as server:
+        yield server
+
+
+@pytest.fixture
+def tls_server(authority, monkeypatch):
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    authority[1].configure_cert(context)
+    monkeypatch.setenv("SSL_CERT_FILE", str(authority[0]))
+    tls_context.cache_clear()
+    with CameraServer(tls=context) as server:
+        yield server
+    tls_context.cache_clear()
+
+
+@pytest.fixture(autouse=True)
+def internet(monkeypatch, authority):
+    """No test reaches beyond loopback, nor does a resolver that it starts. Call this to serve a port of every name."""
+    ports = {}
+    stand_in.install(monkeypatch.setattr, ports)
+
+    def serve(port, url):
+        ports[str(port)] = urlsplit(url).port
+        command = [sys.executable, "-P", stand_in.__file__, json.dumps(ports), str(authority[0])]
+        monkeypatch.setattr(site, "COMMAND", command)
+
+    serve(0, "http://127.0.0.1:1")
+    return serve
+
+
+@pytest.fixture
+def no_sites(monkeypatch):
+    """Spares a second a page where the resolvers are not the subject."""
+    monkeypatch.setattr(site, "_ask", lambda *_: {"unknown": True})
+
+
+class Camera:
+    """Fetches as the scheduler does: the memory goes through JSON and comes back next time."""
+
+    def __init__(self, url, **options):
+        self.url, self.options, self.memory = url, {"seconds": 60} | options, {}
+
+    def fetch(self, **options):
+        result = fetch(self.url, memory=self.memory, **self.options | options)
+        self.memory = json.loads(json.dumps(result.memory))
+        assert (result.picture is not None) == (result.outcome == "ok")
+        return result
+
+    def outcomes(self, count):
+        return [self.fetch().outcome for _ in range(count)]
+
+
+@pytest.fixture
+def camera(server):
+    """Makes a camera from a path on `server`, or from a whole address."""
+    return lambda address, **options: Camera(server.url(address) if address[0] == "/" else address, **options)
