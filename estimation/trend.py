@@ -45,11 +45,14 @@ def _pooled(masked: Counts, unmasked: Counts) -> Interval | None:
     return interval_from_sums(rate, total, spread, float(share @ share), float(terms.sum()), float(terms @ terms))
 
 
-def adjusted_trend(masked: Counts, unmasked: Counts) -> list[Interval | None]:
+def adjusted_trend(masked: Counts, unmasked: Counts, effort: Floats | None = None) -> list[Interval | None]:
     """Each period's rate for a constant set of cameras.
 
     It is None for a period with no sightings, and for one that no chain of shared cameras links to the main body of the
     data: there, a change of cameras and a change of behaviour cannot be told apart.
+
+    `effort` is each period's frames a camera. A period that was only partly watched, such as today, has averaged out
+    less of the noise between hours, and its interval widens to match.
     """
     check_size(*masked.shape)
     trend: list[Interval | None] = [None] * masked.shape[1]
@@ -58,7 +61,9 @@ def adjusted_trend(masked: Counts, unmasked: Counts) -> list[Interval | None]:
         return trend
     cameras, periods = _main_component(sizes)
     part = np.ix_(cameras, periods) if not (cameras.all() and periods.all()) else np.s_[:, :]
-    intervals = _standardise(masked[part].astype(float), sizes[part].astype(float))
+    watched = np.ones(np.count_nonzero(periods)) if effort is None else effort[periods]
+    roughness = np.maximum(np.quantile(watched, 0.75) / np.maximum(watched, 1e-9), 1)
+    intervals = _standardise(masked[part].astype(float), sizes[part].astype(float), roughness)
     for period, interval in zip(np.flatnonzero(periods), intervals, strict=True):
         trend[period] = interval
     return trend
@@ -77,7 +82,7 @@ def _main_component(sizes: Counts) -> tuple[NDArray[np.bool_], NDArray[np.bool_]
         if left[periods].sum() > most:
             most, main = left[periods].sum(), periods
         left[periods] = 0
-    return seen[:, main].any(axis=1), main
+    return np.asarray(seen[:, main].any(axis=1)), main
 
 
 def fit_rates(masked: Floats, sizes: Floats) -> Floats:
@@ -124,14 +129,14 @@ def _information(weights: Floats) -> tuple[Floats, Floats]:
     return totals, information + np.outer(by_period, by_period) / (by_period.sum() + 1e-12)
 
 
-def _standardise(masked: Floats, sizes: Floats) -> list[Interval]:
+def _standardise(masked: Floats, sizes: Floats, roughness: Floats) -> list[Interval]:
     rates = fit_rates(masked, sizes)
     volumes = sizes.sum(axis=1) / np.count_nonzero(sizes, axis=1)
     volumes /= volumes.sum()
     slopes = rates * (1 - rates)
     weights = sizes * slopes
     freedom = int(np.count_nonzero(sizes)) - sum(sizes.shape) + 1
-    noise = _extra_variance(masked - sizes * rates, weights) if freedom else 0.0
+    noise = roughness * (_extra_variance(masked - sizes * rates, weights, roughness) if freedom else 0.0)
     slopes *= volumes[:, None]
     variances = _trend_variance(weights, slopes, weights * (1 + noise * weights))
     if not freedom:
@@ -144,7 +149,7 @@ def _standardise(masked: Floats, sizes: Floats) -> list[Interval]:
     ]
 
 
-def _extra_variance(residuals: Floats, weights: Floats) -> float:
+def _extra_variance(residuals: Floats, weights: Floats, roughness: Floats) -> float:
     """How far a camera's logit strays from the model in one period, beyond binomial noise: a moment estimate."""
     period_share = weights / (weights.sum(axis=0) + 1e-12)
     # A cell pulls the fit towards itself, so only this part of its noise is left in its residual.
@@ -153,7 +158,7 @@ def _extra_variance(residuals: Floats, weights: Floats) -> float:
     scale = np.maximum(weights, 1)
     squares = weights * weights
     others = period_share**2 * (squares.sum(axis=0) - squares) / np.maximum(1 - period_share, 1e-9) ** 2
-    gain = float((left * (1 - period_share) * (squares + others) / scale).sum())
+    gain = float((left * (1 - period_share) * (squares + others) / scale).sum(axis=0) @ roughness)
     excess = float(((residuals * residuals - left * weights) / scale).sum())
     return max(0.0, excess / gain) if gain > 1e-9 else 0.0
 

@@ -58,7 +58,7 @@ def is_simulated(connection: Connection) -> bool:
 
 def selected_cameras(connection: Connection, selection: Selection) -> list[Record]:
     """Id, name, region and the zone that the totals are grouped by, in order of name."""
-    query = sa.select(cameras.c["id", "name", "region"], camera_states.c.timezone).outerjoin(camera_states)
+    query = sa.select(*cameras.c["id", "name", "region"], camera_states.c.timezone).outerjoin(camera_states)
     return sorted(connection.execute(query.where(*_chosen(selection))), key=lambda camera: camera[1])
 
 
@@ -73,14 +73,20 @@ def sole_camera(connection: Connection, selection: Selection) -> int | None:
     return first
 
 
+def last_day(connection: Connection, selection: Selection) -> date | None:
+    query = sa.select(sa.func.max(daily_counts.c.day)).where(*_within(daily_counts, selection))
+    last: date | None = connection.scalar(query)
+    return last
+
+
 def camera_days(connection: Connection, selection: Selection) -> Sequence[Record]:
     columns = daily_counts.c["camera_id", "day", *COUNTS, "frames_expected", "rate_low", "rate_high", "reliable"]
-    query = sa.select(columns).where(*_within(daily_counts, selection))
+    query = sa.select(*columns).where(*_within(daily_counts, selection))
     return connection.execute(query.order_by(daily_counts.c.camera_id, daily_counts.c.day)).all()
 
 
 def camera_hours(connection: Connection, selection: Selection) -> Sequence[Record]:
-    query = sa.select(hourly_counts.c["camera_id", "hour", *COUNTS]).where(*_within(hourly_counts, selection))
+    query = sa.select(*hourly_counts.c["camera_id", "hour", *COUNTS]).where(*_within(hourly_counts, selection))
     return connection.execute(query.order_by(*hourly_counts.c["camera_id", "day", "hour"])).all()
 
 

@@ -27,27 +27,28 @@ def outcomes(connection: Connection, camera_id: int, since: datetime) -> Sequenc
     attempts = sa.func.count().label("attempts")
     grouped = sa.select(captures.c.outcome, attempts, sa.func.max(captures.c.id).label("id")).where(*made)
     kinds = grouped.group_by(captures.c.outcome).subquery()
-    query = sa.select(kinds.c["outcome", "attempts"], captures.c.captured_at.label("last_at"), captures.c.detail)
+    query = sa.select(*kinds.c["outcome", "attempts"], captures.c.captured_at.label("last_at"), captures.c.detail)
     query = query.join(captures, captures.c.id == kinds.c.id)
     return connection.execute(query.order_by(kinds.c.attempts.desc(), kinds.c.outcome)).all()
 
 
-def latest_frame(connection: Connection, model_id: int, camera_id: int) -> Record | None:
-    newest = sa.select(captures.c["id", "captured_at", "frame_key"], STORED.label("stored"))
+def latest_frames(connection: Connection, model_id: int, camera_id: int) -> Sequence[Record]:
+    """Newest first. More than one, since another may arrive between a page and its picture."""
+    newest = sa.select(*captures.c["id", "captured_at", "frame_key"], STORED.label("stored"))
     newest = newest.where(captures.c.camera_id == camera_id).order_by(captures.c.captured_at.desc())
     recent = newest.limit(NEWEST_ATTEMPTS).subquery()
     query = (
-        sa.select(recent.c["id", "captured_at", "frame_key"], analyses.c["width", "height"])
+        sa.select(*recent.c["id", "captured_at", "frame_key"], *analyses.c["width", "height"])
         .join(analyses, sa.and_(analyses.c.capture_id == recent.c.id, analyses.c.model_id == model_id))
         .where(recent.c.stored)
     )
-    return connection.execute(query.order_by(recent.c.captured_at.desc()).limit(1)).first()
+    return connection.execute(query.order_by(recent.c.captured_at.desc()).limit(3)).all()
 
 
 def frame_faces(connection: Connection, model_id: int, capture_id: int) -> Sequence[Record]:
     """Candidates too. `excluded` says why a face is left out of the totals."""
     query = (
-        sa.select(faces.c["x1", "y1", "x2", "y2", "counted_as"], EXCLUSION.label("excluded"))
+        sa.select(*faces.c["x1", "y1", "x2", "y2", "counted_as"], EXCLUSION.label("excluded"))
         .select_from(captures.join(analyses).join(faces))
         .where(captures.c.id == capture_id, analyses.c.model_id == model_id)
     )

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from datetime import date
 from statistics import fmean
+from typing import Any
 
 from estimation.agreement import agreement
 from maskwatch.errors import InputError
@@ -36,7 +37,7 @@ def compare(
     rated = {row[query.by]: row for row in ours.rows if row[f"{series}_rate"] is not None}
     pairs, summary = [], []
     for place, shares in survey.items():
-        shared = [
+        shared: list[dict[str, Any]] = [
             {"place": place, query.by.value: start, "survey_rate": share}
             | {f"webcam_{part}": rated[start][f"{series}_{part}"] for part in ("rate", "low", "high", "reliable")}
             | {"gap": rated[start][f"{series}_rate"] - share}

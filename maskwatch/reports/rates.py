@@ -47,8 +47,14 @@ def own_intervals(connection: Connection, selection: Selection, by: Period) -> d
     camera_id = reports.sole_camera(connection, selection)
     if camera_id is None:
         return None
-    rows = _series(connection, replace(selection, camera_ids=(camera_id,), regions=()), by)[camera_id]
+    rows = camera_series(connection, replace(selection, camera_ids=(camera_id,), regions=()), by)[camera_id]
     return {row[by].replace(minute=0, second=0) if by is Period.hour else row[by]: _interval(row) for row in rows}
+
+
+def over_days(days: Iterable[Cells]) -> Interval | None:
+    """One camera's rate over some of its daily rows."""
+    seen = [(row["masked"], row["unmasked"], found) for row in days if (found := _interval(row))]
+    return days_interval(*zip(*seen, strict=True)) if seen else None
 
 
 def _columns(by: Period, group: Group) -> tuple[str, ...]:
@@ -65,7 +71,7 @@ def _by_camera(database: Database, selection: Selection, by: Period) -> Iterator
     for start in range(0, len(cameras), CAMERAS_A_READ[by]):
         some = cameras[start : start + CAMERAS_A_READ[by]]
         with database.read() as connection:
-            series = _series(connection, replace(selection, camera_ids=tuple(c.id for c in some), regions=()), by)
+            series = camera_series(connection, replace(selection, camera_ids=tuple(c.id for c in some), regions=()), by)
         for camera_id, name, region, timezone in some:
             for row in series.get(camera_id, ()):
                 row["camera"], row["region"] = name, region
@@ -74,7 +80,7 @@ def _by_camera(database: Database, selection: Selection, by: Period) -> Iterator
                 yield row
 
 
-def _series(connection: Connection, selection: Selection, by: Period) -> dict[int, list[Cells]]:
+def camera_series(connection: Connection, selection: Selection, by: Period) -> dict[int, list[Cells]]:
     if by is Period.hour:
         hours = groupby(reports.camera_hours(connection, selection), itemgetter(0))
         return {camera_id: list(map(_hour, rows)) for camera_id, rows in hours}
@@ -110,12 +116,11 @@ def _day(record: Record) -> Cells:
 def _longer(days: Iterable[Cells], by: Period, selection: Selection) -> Iterator[Cells]:
     for start, within in groupby(days, lambda day: by.start(day["day"])):
         rows = list(within)
-        seen = [(row["masked"], row["unmasked"], found) for row in rows if (found := _interval(row))]
         end = min(by.after(start) - timedelta(1), selection.last or date.max)
         yield (
             {by.value: start}
             | {name: sum(row[name] for row in rows) for name in COUNTS}
-            | interval_cells(RATE, days_interval(*zip(*seen, strict=True)) if seen else None)
+            | interval_cells(RATE, over_days(rows))
             | _coverage(rows, (end - max(start, selection.first or start)).days + 1)
         )
 

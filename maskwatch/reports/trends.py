@@ -49,7 +49,8 @@ def _series(database: Database, scope: Scope, by: Period) -> Iterator[dict[str, 
     pools.sort(key=lambda pool: pool.period)
     masked, unmasked = _panel(pools)
     if own is None:
-        pooled, adjusted = pooled_trend(masked, unmasked), adjusted_trend(masked, unmasked)
+        effort = np.array([pool.frames / len(pool.camera_ids) for pool in pools])
+        pooled, adjusted = pooled_trend(masked, unmasked), adjusted_trend(masked, unmasked, effort)
     else:
         pooled = adjusted = [own.get(pool.period) for pool in pools]
     cameras = np.count_nonzero(masked + unmasked, axis=0).tolist()

@@ -64,6 +64,19 @@ def test_adjusted_intervals_cover(cameras, noise):
     assert 0.93 <= np.mean(hits) <= 0.97
 
 
+def test_a_day_that_has_only_begun_is_covered_too():
+    random, hits = np.random.default_rng(5), []
+    hours = np.array([12] * 14 + [1])
+    for _ in range(500):
+        sizes = random.poisson(8, (6, 15, 12, 8)) * (np.arange(12) < hours[:, None])[..., None]
+        logits = random.normal(0, 0.4, (6, 15, 12, 1)) + random.normal(0, 0.9, sizes.shape)
+        masked = random.binomial(sizes, expit(logits)).sum(axis=(2, 3))
+        found = adjusted_trend(masked, sizes.sum(axis=(2, 3)) - masked, 8.0 * hours)
+        hits.append([each.low <= 0.5 <= each.high for each in found])
+    assert 0.93 <= np.mean(hits) <= 0.97
+    assert 0.92 <= np.mean(hits, axis=0)[-1] <= 0.98
+
+
 def test_periods_that_share_no_camera_with_the_rest_have_no_adjusted_rate():
     masked = np.array([[80, 80, 80, 0, 0], [40, 40, 0, 0, 0], [0, 0, 0, 0, 20]])
     found = rates(adjusted_trend(masked, np.where(masked, 100 - masked, 0)))

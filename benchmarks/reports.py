@@ -1,0 +1,152 @@
+"""Times rates, trends, pages and export on a large study in PostgreSQL.
+
+python -m benchmarks.reports [--cameras 10000] [--days 300]
+"""
+
+import argparse
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from datetime import date, timedelta
+
+import httpx
+import numpy as np
+import psutil
+import sqlalchemy as sa
+
+from estimation.trend import fit_rates
+from maskwatch.reports.query import Group, Period, Query
+from maskwatch.reports.rates import rates
+from maskwatch.reports.trends import trend
+from scheduler.edits import adopt_edits
+from scheduler.study import Study
+from scheduler.timing import utc_now
+from tests import servers
+
+COMMAND = [sys.executable, "-m", "maskwatch"]
+# Day by day, as a running study writes them, so that one camera's rows lie on 300 different pages.
+FILL = """
+SELECT setseed(0);
+INSERT INTO daily_counts (camera_id, model_id, day, frames, masked, unmasked, unsure, frames_expected,
+                          rate_low, rate_high, reliable)
+SELECT id, 1, current_date - age, 180, round(n * p), n - round(n * p), 9, 192, p * 0.95, p * 0.95 + 0.05, true
+FROM (
+    SELECT id, age, (20 + id % 97 * 15 * (0.5 + random()))::int AS n,
+           1 / (1 + exp(age / 100.0 - id % 31 / 15.0 - 0.5 * random() - 0.5)) AS p
+    FROM generate_series(:days - 1, 0, -1) AS age, cameras ORDER BY age DESC, id
+) AS cells;
+UPDATE camera_states SET last_attempt_at = now(), last_frame_at = now(), last_outcome = 'ok';
+UPDATE camera_states SET last_outcome = 'offline', failures = 5, failing_since = now() WHERE camera_id % 9 = 0;
+"""
+
+
+def fill(study: Study, cameras: int, days: int) -> None:
+    with study.database.write() as connection:
+        connection.exec_driver_sql("SET LOCAL session_replication_role = replica")  # skips the foreign keys' checks
+        connection.exec_driver_sql("INSERT INTO models (hash, name, counting, file) VALUES ('0', 'model', true, '')")
+        insert = "INSERT INTO cameras (name, url, region) SELECT 'camera-' || n, 'http://127.0.0.1:9/' || n,"
+        connection.execute(sa.text(f"{insert} 'region-' || n % 50 FROM generate_series(1, :n) AS n"), {"n": cameras})
+        adopt_edits(connection, utc_now())
+        connection.execute(sa.text(FILL), {"days": days})
+    with study.database.read() as connection:
+        connection.execution_options(isolation_level="AUTOCOMMIT").exec_driver_sql("VACUUM ANALYZE")
+
+
+def timed(name: str, work: Callable[[int], object], runs: int) -> None:
+    seconds = []
+    for run in range(runs):
+        started = time.perf_counter()
+        work(run)
+        seconds.append(time.perf_counter() - started)
+    print(f"{name:44} median {statistics.median(seconds) * 1000:8.1f} ms, worst {max(seconds) * 1000:8.1f} ms")
+
+
+def time_reports(study: Study, cameras: int) -> None:
+    database = study.database
+    timed("one camera's series", lambda n: list(rates(database, Query((f"camera-{n * 37 % cameras + 1}",))).rows), 50)
+    timed("adjusted trend, by day", lambda _: trend(database, Query()), 3)
+    timed("adjusted trend, by week", lambda _: trend(database, Query(by=Period.week)), 3)
+    timed("adjusted trend, one region", lambda n: trend(database, Query(regions=(f"region-{n + 1}",))), 3)
+    timed("rates by region", lambda _: list(rates(database, Query(), Group.region).rows), 1)
+    for arguments in (["rates", "--camera", "camera-1"], ["trend"]):
+        command = [*COMMAND, *arguments]
+        timed(f"maskwatch {' '.join(arguments)}", lambda _, c=command: subprocess.check_output(c), 3)
+
+
+@contextmanager
+def dashboard() -> Iterator[tuple[httpx.Client, psutil.Process]]:
+    port = servers.free_port()
+    with (
+        psutil.Popen([*COMMAND, "serve", "--port", str(port)], stderr=subprocess.DEVNULL) as server,
+        httpx.Client(base_url=f"http://127.0.0.1:{port}", timeout=600, trust_env=False) as client,
+    ):
+        try:
+            servers.wait_for(lambda: any(each.status == "LISTEN" for each in server.net_connections()), what="serve")
+            client.get("/healthz")
+            yield client, server
+        finally:
+            server.terminate()
+
+
+def time_pages() -> None:
+    with dashboard() as (client, _):
+        timed("first page, trend still being fitted", lambda _: client.get("/").raise_for_status(), 1)
+        timed("... and until its trend arrives", lambda _: client.get("/trend").raise_for_status(), 1)
+        for path in ("/", "/cameras?page={}", "/cameras?search=era-{}", "/cameras/{}"):
+            timed(f"page {path}", lambda n, p=path: client.get(p.format(n + 1)).raise_for_status(), 20)
+
+
+def time_export(days: int) -> None:
+    for span in (days // 10, days):
+        first = date.today() - timedelta(span - 1)  # noqa: DTZ011
+        command = [*COMMAND, "rates", "--from", str(first), "--format", "csv"]
+        with psutil.Popen(command, stdout=subprocess.PIPE) as process:
+            measure("CSV from the command", iter(lambda p=process: p.stdout.read(1 << 16), b""), process)
+        with dashboard() as (client, server), client.stream("GET", f"/api/rates?format=csv&from={first}") as answer:
+            measure("CSV over HTTP", answer.iter_bytes(), server)
+
+
+def measure(name: str, pieces: Iterator[bytes], process: psutil.Process) -> None:
+    started, rows, peak = time.perf_counter(), -1, 0
+    for piece in pieces:
+        rows, peak = rows + piece.count(b"\n"), max(peak, process.memory_info().rss)
+    print(f"{name:24} {rows:>10,} rows in {time.perf_counter() - started:5.1f} s, at most {peak / 1e6:.0f} MB")
+
+
+def time_against_statsmodels(cameras: int = 200, days: int = 100) -> None:
+    """The same model, at a size whose design matrix statsmodels can hold."""
+    import statsmodels.api as sm
+
+    random = np.random.default_rng(0)
+    sizes = random.poisson(300, (cameras, days))
+    masked = random.binomial(sizes, random.uniform(0.2, 0.7, (cameras, 1)) + np.linspace(0, 0.2, days))
+    camera, day = np.nonzero(sizes)
+    design = np.hstack([np.eye(cameras)[camera], np.eye(days)[day][:, 1:]])
+    model = sm.GLM(np.column_stack([masked.ravel(), (sizes - masked).ravel()]), design, sm.families.Binomial())
+    timed(f"fit of {cameras} x {days}: statsmodels GLM", lambda _: model.fit(), 1)
+    timed(f"fit of {cameras} x {days}: maskwatch", lambda _: fit_rates(masked.astype(float), sizes.astype(float)), 3)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--cameras", type=int, default=10_000)
+    parser.add_argument("--days", type=int, default=300)
+    size = parser.parse_args()
+    print(f"{size.cameras:,} cameras by {size.days} days; {os.cpu_count()} cores, load {os.getloadavg()[0]:.1f}")
+    with servers.Postgres() as postgres, tempfile.TemporaryDirectory() as home:
+        os.environ |= {"MASKWATCH_DATABASE_URL": postgres.new_database(), "MASKWATCH_HOME": home}
+        with Study() as study:
+            fill(study, size.cameras, size.days)
+            time_reports(study, size.cameras)
+        time_pages()
+        time_export(size.days)
+    time_against_statsmodels()
+
+
+if __name__ == "__main__":
+    main()

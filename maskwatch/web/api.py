@@ -1,0 +1,87 @@
+"""The JSON and CSV API."""
+
+from collections.abc import Iterator, Sequence
+from datetime import date, datetime
+from itertools import chain, islice
+from typing import Annotated, Any, Literal
+
+import fastapi
+from fastapi.responses import StreamingResponse
+from pydantic import create_model
+
+from maskwatch.reports.query import Group, Period
+from maskwatch.reports.rates import CORRECTED, COUNTS, RATE, rates
+from maskwatch.reports.scope import Report
+from maskwatch.reports.trends import ADJUSTED, POOLED
+from maskwatch.rows import as_csv, as_json
+from maskwatch.web import listing, views
+from maskwatch.web.parameters import Filters, TheCamera, TheStudy, Trends, Wanted
+
+router = fastapi.APIRouter(prefix="/api")
+Format = Annotated[Literal["json", "csv"], fastapi.Query(alias="format", description="json (the default) or csv.")]
+TYPES = {
+    int: (*COUNTS, "id", "cameras", "frames_expected"),
+    date: ("day", "week", "month", "last_day"),
+    datetime: ("hour", "last_frame_at"),
+    float: ("rate", "low", "high", "coverage"),
+    bool: ("reliable",),
+}
+
+
+def _rows_of(name: str, columns: Sequence[str]) -> dict[int | str, dict[str, Any]]:
+    """For the OpenAPI description. Which columns are present depends on the period, the group and the calibration."""
+    kinds = {column: kind for kind, names in TYPES.items() for column in names}
+    fields: dict[str, Any] = {c: ((kinds.get(c) or kinds.get(c.rpartition("_")[2], str)) | None, None) for c in columns}
+    row: Any = create_model(name, **fields)
+    return {200: {"model": list[row], "content": {"text/csv": {}}}}
+
+
+RATE_ROWS = ("camera", "region", *Period, "local_time", "cameras", *COUNTS, *RATE, "frames_expected", "coverage")
+TREND_ROWS = (*Period, "model", "cameras", "frames", "masked", "unmasked", *POOLED, *ADJUSTED)
+
+
+@router.get("/rates", name="rates", responses=_rows_of("Rate", (*RATE_ROWS, *CORRECTED)))
+def get_rates(
+    study: TheStudy,
+    query: Filters,
+    group: Annotated[Group, fastapi.Query(description="camera (the default), region or all.")] = Group.camera,
+    form: Format = "json",
+) -> StreamingResponse:
+    """Mask rates with their 95% intervals: the rows of `maskwatch rates`."""
+    return _answer("rates", rates(study.database, query, group), form)
+
+
+@router.get("/trend", name="trend", responses=_rows_of("TrendPoint", (*TREND_ROWS, *CORRECTED)))
+def get_trend(trends: Trends, query: Filters, form: Format = "json") -> StreamingResponse:
+    """The pooled and the camera-adjusted trend: the rows of `maskwatch trend`."""
+    return _answer("trend", trends.current(query), form)
+
+
+@router.get("/cameras", name="cameras", responses=_rows_of("Camera", listing.COLUMNS))
+def get_cameras(study: TheStudy, wanted: Wanted, form: Format = "json") -> StreamingResponse:
+    """Each camera's health, and its rate over the seven days up to its last day with data."""
+    with study.database.read() as connection:
+        cameras = listing.matching(listing.read_cameras(connection), **wanted)
+    return _answer("cameras", Report(listing.COLUMNS, listing.all_cells(study.database, cameras)), form)
+
+
+@router.get("/cameras/{camera_id}", name="camera")
+def get_camera(study: TheStudy, camera: TheCamera) -> views.Details:
+    """A camera's failures in the last seven days, its fixtures and zones, and the faces in its latest frame."""
+    with study.database.read() as connection:
+        return views.details(connection, camera.id)
+
+
+def _answer(name: str, report: Report, form: str) -> StreamingResponse:
+    rows = iter(report.rows)
+    first = list(islice(rows, 1))  # read now, while a failure can still be an error status
+    if form == "json":
+        return StreamingResponse(_joined(as_json(report.columns, chain(first, rows))), media_type="application/json")
+    saved_as = {"Content-Disposition": f'attachment; filename="maskwatch-{name}.csv"'}
+    return StreamingResponse(as_csv(report.columns, chain(first, rows)), media_type="text/csv", headers=saved_as)
+
+
+def _joined(pieces: Iterator[str]) -> Iterator[str]:
+    """Each piece that is sent costs a hand-over between threads."""
+    while piece := "".join(islice(pieces, 1000)):
+        yield piece

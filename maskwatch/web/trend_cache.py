@@ -1,0 +1,75 @@
+"""Keeps pages quick when a trend takes seconds: trends are fitted one at a time, in the background, and kept."""
+
+import threading
+import time
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from dataclasses import dataclass
+
+from maskwatch.reports.query import Query
+from maskwatch.reports.scope import Report
+from maskwatch.reports.trends import trend
+from storage.database import Database
+from storage.errors import Unavailable
+
+KEPT = 32
+MOST_WAITING = 8
+# A trend is reused for this many times as long as it took, so viewers cannot keep the database more than a tenth busy.
+REUSE = 10
+PAGE_WAIT = 0.1
+
+
+@dataclass(frozen=True)
+class _Fitted:
+    report: Report
+    seconds: float
+    finished: float
+
+
+class TrendCache:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._worker = ThreadPoolExecutor(1, "trend")
+        self._lock = threading.Lock()
+        self._fitted: dict[Query, _Fitted] = {}
+        self._waiting: dict[Query, Future[Report]] = {}
+
+    def current(self, query: Query) -> Report:
+        """Waits for the trend."""
+        return self._request(query).result()
+
+    def at_hand(self, query: Query) -> tuple[Report | None, bool]:
+        """The newest trend that needs no real wait, if any, and whether a newer one is on its way."""
+        future, old = self._request(query), self._fitted.get(query)
+        wait([future], 0 if old and old.seconds > PAGE_WAIT else PAGE_WAIT)
+        return (future.result(), False) if future.done() else (old.report if old else None, True)
+
+    def close(self) -> None:
+        self._worker.shutdown(cancel_futures=True)
+
+    def _request(self, query: Query) -> Future[Report]:
+        with self._lock:
+            old = self._fitted.get(query)
+            if old and old.seconds > PAGE_WAIT and time.monotonic() < old.finished + REUSE * old.seconds:
+                reused: Future[Report] = Future()
+                reused.set_result(old.report)
+                return reused
+            if query not in self._waiting:
+                if len(self._waiting) >= MOST_WAITING:
+                    raise Unavailable("too many trends are being fitted: try again in a moment")
+                self._waiting[query] = self._worker.submit(self._fit, query)
+            return self._waiting[query]
+
+    def _fit(self, query: Query) -> Report:
+        started, fitted = time.monotonic(), None
+        try:
+            report = trend(self._database, query)
+            fitted = _Fitted(report, time.monotonic() - started, time.monotonic())
+            return report
+        finally:
+            with self._lock:
+                del self._waiting[query]
+                self._fitted.pop(query, None)
+                if fitted:
+                    self._fitted[query] = fitted
+                if len(self._fitted) > KEPT:
+                    del self._fitted[next(iter(self._fitted))]

@@ -1,0 +1,168 @@
+"""What the trend panel and a camera's page show."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from statistics import fmean
+from typing import Any
+
+from collector.outcome import Outcome
+from inference.faces import Box
+from maskwatch.reports.lines import Line, Point, runs, trend_lines
+from maskwatch.reports.query import Period, Series
+from maskwatch.reports.rates import CORRECTED, RATE
+from maskwatch.reports.scope import Report
+from maskwatch.reports.trends import unlinked
+from maskwatch.web.chart import Chart, lay_out
+from scheduler.health import phrase
+from scheduler.timing import utc_now
+from storage import fixtures, models, reports_camera, zones
+from storage.database import Connection, Record
+
+FAILURES_SINCE = timedelta(days=7)
+
+
+@dataclass(frozen=True)
+class TrendView:
+    chart: Chart
+    earliest: Point
+    latest: Point
+    cameras: int
+    sightings: int
+    frames: int
+    warning: str | None
+
+
+@dataclass(frozen=True)
+class SeriesView:
+    chart: Chart | None
+    sightings: int
+    frames: int
+    coverage: float | None
+
+
+@dataclass(frozen=True)
+class Shape:
+    """The box is x1, y1, x2, y2 as fractions of the frame."""
+
+    kind: str
+    box: Box
+
+
+@dataclass(frozen=True)
+class Frame:
+    id: int
+    captured_at: datetime
+    width: int
+    height: int
+    faces: list[Shape]
+
+
+@dataclass(frozen=True)
+class Fixture:
+    id: int
+    box: Box
+    ignored: bool
+    sightings: int
+    last_seen_at: datetime
+
+
+@dataclass(frozen=True)
+class Failure:
+    outcome: str
+    meaning: str
+    attempts: int
+    last_at: datetime
+    detail: str | None
+
+
+@dataclass(frozen=True)
+class Details:
+    """Attempts and failures are those of the last seven days."""
+
+    attempts: int
+    failures: list[Failure]
+    fixtures: list[Fixture]
+    zones: list[Shape]
+    frame: Frame | None
+
+
+def trend_view(report: Report | None, by: Period) -> TrendView | None:
+    if report is None or not (lines := trend_lines(report, by)):
+        return None
+    rows = list(report.rows)
+    own = [row for row in rows if row["model"] == rows[0]["model"]]
+    counts = dict.fromkeys((row[by] for row in rows), 0) | {row[by]: row["cameras"] for row in own}
+    bars = {start: (count, f"Cameras with sightings: {count:,}") for start, count in counts.items()}
+    # A day that has only just begun should not be the headline.
+    points = [point for point in lines[0].points if point.reliable] or lines[0].points[-1:]
+    chart, cameras = lay_out(lines, by, bars), counts[points[-1].start]
+    return TrendView(chart, points[0], points[-1], cameras, *_sizes(own), unlinked(report))
+
+
+def series_view(report: Report, by: Period) -> SeriesView:
+    rows = list(report.rows)
+    if not rows:
+        return SeriesView(None, 0, 0, None)
+    lines = [Line("Mask rate", runs(rows, by, RATE))]
+    if CORRECTED[0] in report.columns:
+        lines.append(Line("Corrected for detector errors", runs(rows, by, CORRECTED), Series.corrected))
+    lines = [line for line in lines if line.runs]
+    scheduled = [row for row in rows if row.get("coverage") is not None]
+    if not scheduled:
+        bars = {row[by]: (row["frames"], f"Frames: {row['frames']:,}") for row in rows}
+        return SeriesView(lay_out(lines, by, bars), *_sizes(rows), None)
+    bars = {
+        row[by]: (row["coverage"] or 0, f"Frames: {row['frames']:,} of {row['frames_expected'] or 0:,} due")
+        for row in rows
+    }
+    return SeriesView(lay_out(lines, by, bars, tallest=1), *_sizes(rows), _coverage(scheduled, by))
+
+
+def _coverage(rows: Sequence[dict[str, Any]], by: Period) -> float:
+    """The mean over periods, with those that have no row as zero, and without the last, which may be under way."""
+    covered = {row[by]: row["coverage"] for row in rows}
+    start, shares = min(covered), []
+    while start < max(covered):
+        shares.append(covered.get(start, 0.0))
+        start = by.after(start)
+    return fmean(shares or covered.values())
+
+
+def _sizes(rows: Sequence[dict[str, Any]]) -> tuple[int, int]:
+    return sum(row["masked"] + row["unmasked"] for row in rows), sum(row["frames"] for row in rows)
+
+
+def details(connection: Connection, camera_id: int) -> Details:
+    outcomes = reports_camera.outcomes(connection, camera_id, utc_now() - FAILURES_SINCE)
+    return Details(
+        attempts=sum(row.attempts for row in outcomes),
+        failures=[
+            Failure(row.outcome, phrase(row.outcome), row.attempts, row.last_at, row.detail)
+            for row in outcomes
+            if row.outcome != Outcome.OK
+        ],
+        fixtures=[
+            Fixture(row.id, _fractions(row, row), row.ignored, row.sightings, row.last_seen_at)
+            for row in fixtures.listed(connection, camera_id)
+        ],
+        zones=[Shape(row.kind, (row.x1, row.y1, row.x2, row.y2)) for row in zones.of(connection, [camera_id])],
+        frame=_frame(connection, camera_id),
+    )
+
+
+def _frame(connection: Connection, camera_id: int) -> Frame | None:
+    model = models.counting_model(connection)
+    if not model or not (frames := reports_camera.latest_frames(connection, model.id, camera_id)):
+        return None
+    frame = frames[0]
+    faces = [
+        Shape("left-out" if face.excluded else face.counted_as, _fractions(face, frame))
+        for face in reports_camera.frame_faces(connection, model.id, frame.id)
+        if face.counted_as
+    ]
+    return Frame(frame.id, frame.captured_at, frame.width, frame.height, faces)
+
+
+def _fractions(box: Record, size: Record) -> Box:
+    return box.x1 / size.width, box.y1 / size.height, box.x2 / size.width, box.y2 / size.height
