@@ -50,7 +50,7 @@ services:
     environment:
       POSTGRES_USER: maskwatch
       POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:-maskwatch}
-    ports: ["127.0.0.1:${POSTGRES_PORT:-5432}:5432"]
+    ports: ["127.0.0.1:${POSTGRES_PORT:-5470}:5432"]
     volumes: ["postgres:/var/lib/postgresql/data"]
     stop_grace_period: 60s
     healthcheck:
@@ -79,9 +79,9 @@ services:
       - -ip.bind=127.0.0.1
       - -master.telemetry=false
       - -master.peers=none
-      - -master.volumeSizeLimitMB=1024
+      - -master.volumeSizeLimitMB=512
+      - -master.volumePreallocate=false
       - -volume.max=0
-      - -volume.index=leveldb
       - -s3
       - -s3.ip.bind=0.0.0.0
       - -s3.port.iceberg=0

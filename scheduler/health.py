@@ -9,6 +9,7 @@ from enum import StrEnum
 from collector.outcome import Outcome
 from scheduler.edits import check
 from scheduler.study import Study
+from scheduler.timing import PATIENCE
 from scheduler.worker import BEAT, FETCH, INFER
 from storage import attempts, backlog, health, models, workers
 from storage.database import Record
@@ -60,13 +61,18 @@ def camera_health(camera: Record, now: datetime) -> Health:
     if not camera.enabled:
         return Health(State.ARCHIVE if camera.url is None else State.PAUSED)
     why = camera.last_outcome and ": ".join(filter(None, (phrase(camera.last_outcome), camera.last_detail)))
-    if camera.failures:
+    if _is_failing(camera):
         return Health(State.FAILING, camera.failing_since, why)
     if camera.next_due_at and now - camera.next_due_at > OVERDUE and camera.last_outcome not in OURS:
         return Health(State.UNCOLLECTED, camera.next_due_at, "is due, and nothing is fetching it")
     if camera.last_outcome in (*OURS, Outcome.BUSY):
         return Health(State.UNCOLLECTED, camera.last_frame_at, why)
-    return Health(State.OK if camera.last_frame_at else State.NEW)
+    return Health(State.OK if camera.last_frame_at else State.NEW, why=why if camera.failures else None)
+
+
+def _is_failing(camera: Record) -> bool:
+    """Many cameras renew their picture less often than they are fetched, so a repeat or two is no failure."""
+    return bool((camera.failures or 0) >= (PATIENCE if camera.last_outcome == Outcome.STALE else 1))
 
 
 @dataclass(frozen=True)
@@ -90,7 +96,7 @@ class Overview:
     @property
     def bytes_a_day(self) -> float:
         """If each working camera keeps sending frames the size of its last."""
-        working = (camera for camera, _ in self.cameras if camera.enabled and not camera.failures)
+        working = (camera for camera, _ in self.cameras if camera.enabled and not _is_failing(camera))
         return float(sum((camera.last_frame_bytes or 0) * 86_400 / camera.spacing for camera in working))
 
 

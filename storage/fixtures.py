@@ -11,7 +11,7 @@ from storage.database import Connection, Record
 from storage.schema import STORED, Time, analyses, cameras, captures, faces, fixtures, models
 
 # Counted in frames, not days, so that neither a long study nor a dense archive makes a search slower.
-RECENT_FRAMES, RECENT_SIGHTINGS = 48, 300
+RECENT_FRAMES, NEXT_FRAMES, RECENT_SIGHTINGS = 48, 1, 300
 EARLIER_FRAMES, LATER_FRAMES = 2400, 200
 
 given, CORNERS = sa.bindparam, ("x1", "y1", "x2", "y2")
@@ -46,7 +46,9 @@ def _sightings(frames: sa.Subquery) -> sa.Select[*tuple[Any, ...]]:
     )
 
 
-_RECENT = _sightings(_frames(RECENT_FRAMES)).order_by(sa.desc("captured_at")).limit(RECENT_SIGHTINGS)
+# The next frame counts as recent too, for frames that are analysed out of order.
+_AROUND = sa.union_all(*(sa.select(part) for part in (_frames(RECENT_FRAMES), _frames(NEXT_FRAMES, later=True))))
+_RECENT = _sightings(_AROUND.subquery()).order_by(sa.desc("captured_at")).limit(RECENT_SIGHTINGS)
 _OVERLAPS = (faces.c.x1 < given("x2"), faces.c.x2 > given("x1"), faces.c.y1 < given("y2"), faces.c.y2 > given("y1"))
 _AT = sa.union_all(
     _sightings(_frames(EARLIER_FRAMES)).where(*_OVERLAPS),

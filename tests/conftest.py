@@ -49,3 +49,18 @@ def study(request, monkeypatch):
         monkeypatch.setenv("MASKWATCH_DATABASE_URL", request.getfixturevalue("postgres").new_database())
     with Study() as study:
         yield study
+
+
+@pytest.fixture
+def laptop():
+    """An empty study on SQLite, for tests that are not about the database."""
+    with Study() as study:
+        yield study
+
+
+@pytest.fixture
+def camera_server():
+    from maskwatch.simulation.server import CameraServer
+
+    with CameraServer() as server:
+        yield server

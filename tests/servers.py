@@ -13,6 +13,7 @@ import time
 import uuid
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
+from types import MappingProxyType
 
 import psutil
 from filelock import FileLock
@@ -56,7 +57,11 @@ def wait_for(condition, seconds=60, what=None):
 
 class Server:
     user = None
+    keys = MappingProxyType({})
     stop_signal = signal.SIGKILL
+
+    def __init__(self, *options, password=None):
+        self.options, self.password = options, password
 
     def __enter__(self):
         self.folder = Path(tempfile.mkdtemp(prefix="maskwatch-test-"))
@@ -78,7 +83,7 @@ class Server:
     def start(self):
         with (self.folder / "log").open("ab") as log:
             self.process = subprocess.Popen(
-                self.command(), cwd=self.folder, user=self.user, stdout=log, stderr=log, env=os.environ | S3_KEYS
+                self.command(), cwd=self.folder, user=self.user, stdout=log, stderr=log, env={**os.environ, **self.keys}
             )
         wait_for(self.ready, 90, type(self).__name__)
 
@@ -110,15 +115,20 @@ class Postgres(Server):
     user = "nobody" if AS_ROOT else None
     stop_signal = signal.SIGQUIT  # no checkpoint: the next start recovers as after a crash
 
-    def __init__(self, durable=False):
-        self.durable = durable
-
     def command(self):
         if not (self.folder / "pg").exists():
             initdb = [program("initdb"), "-D", "pg", "-U", "postgres", "-A", "trust", "-E", "UTF8", "--no-sync"]
             subprocess.run([*initdb, "--no-locale"], cwd=self.folder, user=self.user, check=True, capture_output=True)
-        options = ["listen_addresses=127.0.0.1", "unix_socket_directories=", f"fsync={self.durable}"]
-        return [program("postgres"), "-D", "pg", "-p", str(self.port), *(f"--{option}" for option in options)]
+        options = ["listen_addresses=127.0.0.1", "unix_socket_directories=", "fsync=off"]
+        return [
+            program("postgres"),
+            "-D",
+            "pg",
+            "-p",
+            str(self.port),
+            *(f"--{option}" for option in options),
+            *self.options,
+        ]
 
     def url(self, name="postgres"):
         return f"postgresql://postgres@127.0.0.1:{self.port}/{name}"
@@ -141,7 +151,7 @@ class Postgres(Server):
 
 class Redis(Server):
     def command(self):
-        return [program("redis-server"), "--bind", "127.0.0.1", "--port", str(self.port), "--save", ""]
+        return [program("redis-server"), "--bind", "127.0.0.1", "--port", str(self.port), "--save", "", *self.options]
 
     @property
     def url(self):
@@ -150,29 +160,31 @@ class Redis(Server):
     def probe(self):
         import redis
 
-        with redis.Redis(port=self.port, host="127.0.0.1", retry=None) as client:
+        with redis.Redis(port=self.port, host="127.0.0.1", password=self.password, retry=None) as client:
             client.ping()
 
 
 class S3(Server):
-    def __init__(self):
+    def __init__(self, *options, keys=S3_KEYS):
+        super().__init__(*options)
+        self.keys = keys
         self.ports = {part: free_port() for part in ("master", "volume", "filer")}
 
     def command(self):
         options = "-dir=. -ip=127.0.0.1 -ip.bind=127.0.0.1 -master.telemetry=false -master.peers=none -s3"
         options += " -s3.port.iceberg=0 -master.volumeSizeLimitMB=256 -volume.max=500 -volume.preStopSeconds=0"
         ports = (f"-{part}.port={port}" for part, port in {**self.ports, "s3": self.port}.items())
-        return [program("weed"), "server", *options.split(), *ports]
+        return [program("weed"), "server", *options.split(), *self.options, *ports]
 
     @property
     def environment(self):
-        return {**S3_KEYS, "AWS_ENDPOINT_URL": f"http://127.0.0.1:{self.port}"}
+        return {**self.keys, "AWS_ENDPOINT_URL": f"http://127.0.0.1:{self.port}"}
 
     def probe(self):
         import boto3
         from botocore.config import Config
 
-        keys = {name.lower(): value for name, value in S3_KEYS.items()}
+        keys = {name.lower(): value for name, value in self.keys.items()}
         config = Config(retries={"total_max_attempts": 1}, read_timeout=20)
         with closing(
             boto3.client("s3", endpoint_url=self.environment["AWS_ENDPOINT_URL"], config=config, **keys)

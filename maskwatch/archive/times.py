@@ -12,10 +12,10 @@ EARLIEST = datetime(1995, 1, 1, tzinfo=UTC)
 # ISO 8601, also as file systems force people to write it, and AMOS's 20200131_235959.
 _CALENDAR = re.compile(
     r"(?<!\d)(?P<y>(?:19|20)\d\d)(?P<s>[-_.]?)(?P<m>\d\d)(?P=s)(?P<d>\d\d)(?:[T _-]| at )?"
-    r"(?P<H>\d\d)(?P<t>[-_.:h]?)(?P<M>\d\d)(?:(?:(?P=t)|m)(?P<S>\d\d)(?:[.,](?P<f>\d{1,9})|(?P<ms>\d{3}))?)?(?!\d)"
-    r"(?: ?(?P<half>[AP]M)\b)?(?:[ _]?(?P<utc>Z|UTC|GMT)(?![a-z\d]))?"
-    # Digits after a hyphen may be a counter: they are an offset only in full, and in a name that follows ISO 8601.
-    r"(?P<offset>\+[01]\d(?:[:_-]?[034][05])?(?!\d)|-[01]\d[:_-]?[034][05](?!\d))?",
+    r"(?P<H>\d\d|(?<=at )\d)(?P<t>[-_.:h]?)(?P<M>\d\d)(?:(?:(?P=t)|m)(?P<S>\d\d)(?:[.,](?P<f>\d{1,9})|(?P<ms>\d{3}))?)?(?!\d)"
+    r"(?:\s?(?P<half>[AP]M)\b)?(?:[ _]?(?P<utc>Z|UTC|GMT)(?![a-z\d]))?"
+    # Digits after a hyphen may be a counter: they are an offset only in a name that follows ISO 8601.
+    r"(?P<offset>\+[01]\d(?:[:_-]?[034][05])?(?!\d)|-[01]\d[:_-]?[034][05](?!\d)|(?<=:\d\d)-[01]\d$)?",
     re.IGNORECASE,
 )
 _EPOCH = re.compile(r"(?:^|[_\- ])(?P<seconds>1\d{9}|9\d{8})(?P<fraction>\.\d+|\d{3})?$")
@@ -51,6 +51,8 @@ def from_exif(picture: bytes) -> datetime | None:
 
 
 def _calendar_time(found: re.Match[str]) -> datetime:
+    if not (found["S"] or found["t"] or "T" in found[0]):
+        raise ValueError("four digits after a date may be a counter")
     hour = int(found["H"])
     if found["half"]:
         hour = hour % 12 + 12 * (found["half"].upper() == "PM")

@@ -1,0 +1,39 @@
+"""`maskwatch`, except that it can be held in mid-work, and that one picture kills the process that analyses it."""
+
+import os
+import signal
+import time
+from pathlib import Path
+
+from maskwatch.cli.main import main
+from scheduler import analyse, collect, tick
+
+POISON = b"this frame crashes analysis"
+
+
+def hold_after(module, name):
+    """While a file `hold-NAME` exists, stop after that call, and say so with a file `held-NAME`."""
+    original = getattr(module, name)
+
+    def held(*arguments):
+        result = original(*arguments)
+        if getattr(result, "frame_key", True) and Path(f"hold-{name}").exists():
+            Path(f"held-{name}").touch()
+            time.sleep(300)
+        return result
+
+    setattr(module, name, held)
+
+
+def picture(data, region=None, original=analyse.Picture):
+    if POISON in data:
+        os.kill(os.getpid(), signal.SIGKILL)
+    return original(data, region)
+
+
+if __name__ == "__main__":
+    hold_after(tick, "hand_out")  # inside the tick's transaction
+    hold_after(collect, "_store")  # between the frame store and the database
+    hold_after(analyse, "commit")  # inside the batch's transaction
+    analyse.Picture = picture
+    main()

@@ -1,0 +1,138 @@
+"""From faces to daily_mask_rates, on both databases."""
+
+import random
+from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime, timedelta
+
+import pytest
+import sqlalchemy as sa
+
+from inference.faces import Face
+from maskwatch import corrections
+from scheduler.study import Study
+from scheduler.totals import regroup
+from storage import backlog, workers
+from tests.studies import (
+    START,
+    assert_totals_match_a_rebuild,
+    commit_frame,
+    count_frames,
+    daily,
+    faces,
+    insert_camera,
+    sql,
+    store_frames,
+)
+
+
+def test_the_rate_leaves_out_unsure_faces_and_candidates(study):
+    candidate = Face((150, 0, 160, 10), "mask", 0.31, None)
+    count_frames(study, insert_camera(study), [(START, [*faces(3, 1, 2), candidate]), (START + timedelta(hours=1), [])])
+    assert daily(study) == [("plaza", "2020-11-02", 2, 3, 1, 2)]
+    ((rate, low, high, reliable, expected, coverage),) = daily(
+        study, "mask_rate, rate_low, rate_high, reliable, frames_expected, coverage"
+    )
+    assert low < rate == 0.75 < high
+    assert (bool(reliable), expected, coverage) == (False, 192, 2 / 192)
+
+
+def test_an_empty_street_has_no_rate(study):
+    count_frames(study, insert_camera(study), [(START, faces(unsure=1))])
+    assert daily(study, "frames, mask_rate, rate_low") == [(1, None, None)]
+
+
+@pytest.mark.parametrize(
+    ("zone", "day", "hours"),
+    [
+        ("America/New_York", "2020-11-01", 25),
+        ("America/New_York", "2020-03-08", 23),
+        ("America/Havana", "2020-03-08", 23),
+        ("Australia/Lord_Howe", "2020-04-05", 24.5),
+        ("Asia/Kathmandu", "2020-04-05", 24),
+    ],
+)
+def test_daylight_saving_days_are_counted_whole(study, zone, day, hours):
+    first = datetime.fromisoformat(day).replace(tzinfo=UTC) - timedelta(hours=15)
+    frames = [(first + timedelta(minutes=30 * n), faces(1)) for n in range(100)]
+    count_frames(study, insert_camera(study, timezone=zone), frames)
+    rows = {row[0]: row[1:] for row in daily(study, "CAST(day AS TEXT), frames, masked, frames_expected")}
+    assert rows[day] == (hours * 2, hours * 2, hours * 8)
+    assert sum(row[0] for row in rows.values()) == 100
+    assert_totals_match_a_rebuild(study)
+
+
+def test_workers_on_one_camera_day_lose_and_repeat_nothing(study):
+    camera = insert_camera(study)
+    times = [START + timedelta(seconds=40 * n) for n in range(120)]
+    frames = list(zip(store_frames(study, camera, times), times, strict=True))
+
+    def work(seed):
+        with Study() as own:  # every worker does every frame, as if all leases had run out
+            for capture, at in random.Random(seed).sample(frames, len(frames)):
+                commit_frame(own, camera, capture, at, faces(2, 1))
+
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(work, range(4)))
+    assert daily(study) == [("plaza", "2020-11-02", 120, 240, 120, 0)]
+    assert_totals_match_a_rebuild(study)
+
+
+def test_a_zone_changed_by_sql_regroups_the_history(study):
+    count_frames(study, insert_camera(study), [(START - timedelta(hours=10), faces(1)), (START, faces(0, 1))])
+    sql(study, "UPDATE cameras SET timezone = 'america/los_angeles'")
+    regroup(study)
+    moved = [("plaza", "2020-11-01", 1, 1, 0, 0), ("plaza", "2020-11-02", 1, 0, 1, 0)]
+    assert daily(study) == moved
+    sql(study, "UPDATE cameras SET timezone = 'Mars/Olympus'")
+    regroup(study)
+    assert daily(study) == moved
+
+
+def test_totals_wait_for_a_valid_zone(study):
+    count_frames(study, insert_camera(study, timezone="Eastern"), [(START, faces(1))])
+    assert daily(study) == []
+    sql(study, "UPDATE cameras SET timezone = 'America/New_York'")
+    regroup(study)
+    assert daily(study) == [("plaza", "2020-11-02", 1, 1, 0, 0)]
+
+
+def test_zones_apply_to_the_past_and_can_be_undone(study):
+    count_frames(study, insert_camera(study), [(START, faces(10, 10))])
+    count_frames(study, insert_camera(study, "other"), [(START, faces(10, 10))])
+    corrections.add_zone(study, "plaza", "count", (0.25, 0, 1, 1))
+    corrections.add_zone(study, "plaza", "ignore", (0.9, 0.4, 1, 0.6))
+    assert daily(study, "masked, unmasked") == [(10, 10), (5, 8)]
+    corrections.remove_zones(study, "plaza", None)
+    assert daily(study, "masked, unmasked") == [(10, 10), (10, 10)]
+
+
+def test_live_frames_are_leased_first_and_each_to_one_worker(study):
+    ids = store_frames(study, insert_camera(study), [START] * 5)
+    sql(study, "UPDATE backlog SET priority = 0 WHERE capture_id = :id", id=ids[4])
+    with study.database.write() as connection:
+        workers.report(connection, [{"name": "a", "role": "infer", "seen_at": START, "worked_at": START}])
+        assert {row.id for row in backlog.lease(connection, "a", START, 2)} == {ids[4], ids[0]}
+        assert {row.id for row in backlog.lease(connection, "b", START, 9)} == set(ids[1:4])
+        assert [row.id for row in backlog.lease(connection, "b", START + workers.SILENCE, 9)] == [ids[4]]
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"name": " "},
+        {"url": None},
+        {"min_interval": 600},
+        {"min_interval": 0},
+        {"max_interval": "soon"},
+        {"enabled": "maybe"},
+    ],
+)
+def test_the_database_refuses_rows_that_make_no_sense(study, columns):
+    with pytest.raises((sa.exc.IntegrityError, sa.exc.DataError)):
+        insert_camera(study, **columns)
+
+
+def test_a_stray_delete_cannot_take_history(study):
+    count_frames(study, insert_camera(study), [(START, faces(1))])
+    with pytest.raises(sa.exc.IntegrityError):
+        sql(study, "DELETE FROM cameras")
