@@ -79,6 +79,11 @@ def last_day(connection: Connection, selection: Selection) -> date | None:
     return last
 
 
+def count_days(connection: Connection, selection: Selection) -> int:
+    """Camera-days."""
+    return connection.execute(sa.select(sa.func.count()).where(*_within(daily_counts, selection))).scalar_one()
+
+
 def camera_days(connection: Connection, selection: Selection) -> Sequence[Record]:
     columns = daily_counts.c["camera_id", "day", *COUNTS, "frames_expected", "rate_low", "rate_high", "reliable"]
     query = sa.select(*columns).where(*_within(daily_counts, selection))

@@ -21,7 +21,7 @@ COUNTS = ("frames", "masked", "unmasked", "unsure")
 RATE = ("mask_rate", "rate_low", "rate_high", "reliable")
 CORRECTED = interval_columns("corrected")
 # Cameras are read a few at a time, so that an export takes flat memory and holds no connection while its reader waits.
-CAMERAS_A_READ = {Period.hour: 2, Period.day: 50, Period.week: 50, Period.month: 50}
+CAMERAS_A_READ = {Period.hour: 2, Period.day: 20, Period.week: 20, Period.month: 20}
 
 Cells = dict[str, Any]
 

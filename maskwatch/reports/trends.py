@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from estimation.trend import Counts, adjusted_trend, check_size, pooled_trend
+from estimation.errors import EstimationError
+from estimation.trend import MAX_CELLS, Counts, adjusted_trend, check_size, pooled_trend
 from maskwatch.reports.query import Period, Query
 from maskwatch.reports.rates import CORRECTED, own_intervals
 from maskwatch.reports.scope import Report, Scope, interval_cells, interval_columns, scopes
@@ -40,6 +41,8 @@ def unlinked(report: Report) -> str | None:
 def _series(database: Database, scope: Scope, by: Period) -> Iterator[dict[str, Any]]:
     pools: list[Pool] = []
     with database.read() as connection:
+        if by is Period.hour and reports.count_days(connection, scope.selection) * 24 > MAX_CELLS:
+            raise EstimationError(f"a trend takes up to {MAX_CELLS:,} camera-hours: choose fewer dates or cameras")
         own = own_intervals(connection, scope.selection, by)
         for pool in reports.pools(connection, scope.selection, by):
             pools.append(pool)
@@ -71,12 +74,9 @@ def _series(database: Database, scope: Scope, by: Period) -> Iterator[dict[str, 
 def _panel(pools: list[Pool]) -> tuple[Counts, Counts]:
     """Masked and unmasked sightings, as cameras by periods."""
     ids = [np.asarray(pool.camera_ids) for pool in pools]
-    present = np.zeros(max(each.max() for each in ids) + 1, bool)
-    for each in ids:
-        present[each] = True
-    position = np.cumsum(present) - 1
-    check_size(int(position[-1]) + 1, len(pools))
-    counts = np.zeros((2, len(pools), position[-1] + 1), np.int32)
+    cameras = np.unique(np.concatenate(ids))
+    check_size(len(cameras), len(pools))
+    counts = np.zeros((2, len(pools), len(cameras)), np.int32)
     for at, (pool, each) in enumerate(zip(pools, ids, strict=True)):
-        counts[:, at, position[each]] = pool.masked, pool.unmasked
+        counts[:, at, cameras.searchsorted(each)] = pool.masked, pool.unmasked
     return counts[0].T, counts[1].T

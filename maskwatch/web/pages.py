@@ -1,5 +1,6 @@
 """The dashboard's pages."""
 
+import time
 from dataclasses import replace
 from datetime import timedelta
 from typing import Any
@@ -27,14 +28,14 @@ DAYS_OF_HOURS = 7
 
 @router.get("/")
 def overview(request: Request, study: TheStudy, trends: Trends, query: Filters) -> Response:
-    query = _bounded(study, query)
+    started, query = time.monotonic(), _bounded(study, query)
     with study.database.read() as connection:
         cameras = listing(
             connection, {"region": query.regions[0]} if len(query.regions) == 1 else {}, size=OVERVIEW_CAMERAS
         )
     report, pending, problem = None, False, None
     try:
-        report, pending = trends.at_hand(query)
+        report, pending = trends.at_hand(query, started)
     except EstimationError as error:
         problem = error
     trend = views.trend_view(report, query.by)

@@ -9,7 +9,7 @@ from PIL import Image, ImageFilter
 
 from inference.pictures import Unreadable, decode
 
-CELLS = 48  # along the longer side
+CELLS = (32, 18)  # at most, along the longer and the shorter side
 LEAST_PIXELS_A_CELL = 8
 CELLS_A_FACE = 3  # across the widest face that was found
 BLUR = 0.6
@@ -21,7 +21,9 @@ def coarse_png(frame: bytes, widest_face: float) -> bytes | None:
     if isinstance(pixels, Unreadable):
         return None
     picture = Image.fromarray(pixels)
-    cell = max(max(picture.size) / CELLS, LEAST_PIXELS_A_CELL, widest_face / CELLS_A_FACE)
+    cell = max(
+        max(picture.size) / CELLS[0], min(picture.size) / CELLS[1], LEAST_PIXELS_A_CELL, widest_face / CELLS_A_FACE
+    )
     size = (max(1, int(picture.width / cell + 1e-9)), max(1, int(picture.height / cell + 1e-9)))
     saved = io.BytesIO()
     picture.resize(size, Image.Resampling.BOX).filter(ImageFilter.GaussianBlur(BLUR)).save(saved, "PNG")

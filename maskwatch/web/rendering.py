@@ -36,8 +36,8 @@ def _templates() -> Environment:
         "percent": lambda share: DASH if share is None else f"{share:.1%}",
         "period": period_name,
         "place": "{:.3%}".format,
-        "points": lambda change: f"{100 * change:+.1f} points".replace("-", MINUS),
-        "sentence": lambda text: text and text[0].upper() + text[1:],
+        "points": lambda change: f"{100 * change:+.1f} pts".replace("-", MINUS),
+        "sentence": _sentence,
         "tone": _tone,
         "word": lambda state: "OK" if state is State.OK else state.capitalize(),
     }
@@ -57,6 +57,12 @@ def _link(query: Query, **more: str) -> str:
     given: dict[str, Any] = {"camera": query.cameras, "region": query.regions, "from": query.first, "to": query.last}
     given |= {"by": query.by, "model": query.model, **more}
     return "?" + urlencode({name: value for name, value in given.items() if value}, doseq=True)
+
+
+def _sentence(phrase: str | None) -> str:
+    """From words that were made to follow a camera's name."""
+    text = (phrase or "").removeprefix("is ")
+    return text[:1].upper() + text[1:]
 
 
 def _tone(camera: Camera) -> str:

@@ -37,10 +37,10 @@ class TrendCache:
         """Waits for the trend."""
         return self._request(query).result()
 
-    def at_hand(self, query: Query) -> tuple[Report | None, bool]:
-        """The newest trend that needs no real wait, if any, and whether a newer one is on its way."""
+    def at_hand(self, query: Query, page_started: float) -> tuple[Report | None, bool]:
+        """The newest trend to be had soon after the page's start, if any, and whether a newer one is on its way."""
         future, old = self._request(query), self._fitted.get(query)
-        wait([future], 0 if old and old.seconds > PAGE_WAIT else PAGE_WAIT)
+        wait([future], 0 if old and old.seconds > PAGE_WAIT else max(0, page_started + PAGE_WAIT - time.monotonic()))
         return (future.result(), False) if future.done() else (old.report if old else None, True)
 
     def close(self) -> None:

@@ -1,3 +1,4 @@
+import gc
 import threading
 from contextlib import suppress
 from typing import Annotated
@@ -21,5 +22,6 @@ def serve(
     from scheduler.study import Study
 
     with Study() as study, serving(study, host, port, any_port=False) as url, suppress(KeyboardInterrupt):
+        gc.freeze()  # or every few pages of a large study wait 70 ms for a sweep of the loaded modules
         note(f"Dashboard: {url}")
         threading.Event().wait()

@@ -1,6 +1,7 @@
 import pytest
 
 import maskwatch
+from estimation.errors import EstimationError
 from maskwatch.errors import InputError
 from maskwatch.history import simulate_history
 from maskwatch.reports.lines import trend_lines
@@ -43,6 +44,13 @@ def test_the_pooled_trend_is_the_rate_of_all_cameras(dying, by):
         rows, pooled = maskwatch.trend(camera, by=by), maskwatch.rates(camera, by=by, group="all")
         for ours, theirs in ((by, by), ("pooled_rate", "mask_rate"), ("pooled_low", "rate_low")):
             assert column(rows, ours) == column(pooled, theirs)
+
+
+def test_too_many_hours_are_refused_before_they_are_read(dying, monkeypatch):
+    monkeypatch.setattr("maskwatch.reports.trends.MAX_CELLS", 100)
+    with pytest.raises(EstimationError, match="camera-hours"):
+        maskwatch.trend(by="hour")
+    assert len(maskwatch.trend(by="hour", end="2020-11-03")) == 20
 
 
 def test_unlinked_days_are_explained(dying):

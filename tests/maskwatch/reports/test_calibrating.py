@@ -1,0 +1,60 @@
+import pytest
+
+import maskwatch
+from estimation.calibration import FrameTally, calibrate
+from estimation.intervals import wilson
+from inference.faces import Face
+from maskwatch.errors import InputError
+from maskwatch.reports import calibration
+from maskwatch.research.labels import LabelledFace, LabelledImage, read_labels
+from tests.studies import streets
+from tests.totals import add_camera, add_days, add_model
+
+
+def box(place):
+    return (20 * place, 0, 20 * place + 10, 10)
+
+
+def test_each_kind_of_error_is_tallied():
+    labelled = [LabelledFace(box(n), label) for n, label in enumerate(["mask"] * 4 + ["no_mask", "unsure", None])]
+    labelled.append(LabelledFace((200, 0, 400, 100), "mask", ignore=True))
+    counted = [(0, "mask"), (0, "mask"), (1, "no_mask"), (2, "unsure"), (4, "no_mask"), (5, "mask"), (6, "mask")]
+    found = [Face(box(n), "mask", 0.9, kind) for n, kind in [*counted, (8, "no_mask"), (12, "mask"), (3, None)]]
+    assert calibration.tally(found, labelled, 0.3) == FrameTally(
+        masked=4, bare=1, mask_as_mask=1, mask_as_bare=1, bare_as_bare=1, false_mask=2, false_bare=1
+    )
+    assert calibration.tally([], [], 0.3) == FrameTally()
+
+
+def test_a_calibration_adds_corrected_rates_to_its_own_model_until_it_is_forgotten(study):
+    add_model(study)
+    add_days(study, add_camera(study, "a"), [44])
+    add_days(study, 1, [44], model_id=add_model(study, "second", counting=False))
+    raw, total = maskwatch.rates()[0], FrameTally(100, 100, 44, 0, 0, 56)
+    calibration.keep(study, calibration.Measured(1, total, calibrate([total] * 20)), "labels.json")
+    (row,) = maskwatch.rates()
+    assert raw.items() < row.items()
+    assert row["corrected_low"] < row["corrected_rate"] == pytest.approx(0.5)
+    assert [row["corrected_rate"] for row in maskwatch.trend()] == [pytest.approx(0.5), None]
+    assert calibration.forget(study, "first")
+    assert maskwatch.rates() == [raw]
+
+
+@pytest.mark.parametrize("study", ["sqlite"], indirect=True)
+def test_missing_or_resized_pictures_are_refused(study, tmp_path):
+    image = LabelledImage(tmp_path / "a.jpg", (), (100, 100))
+    with pytest.raises(InputError, match="1 of 1 labelled pictures are missing"):
+        calibration.measure(study, None, [image], 0.3, lambda _: None)
+    image.path.write_bytes(streets(1)[0])
+    with pytest.raises(InputError, match="its labels are for 100x100"):
+        calibration.measure(study, None, [image], 0.3, lambda _: None)
+
+
+@pytest.mark.parametrize("study", ["sqlite"], indirect=True)
+def test_real_photos_are_corrected_to_their_labelled_rate(study, shared_data):
+    images = read_labels(shared_data / "dev/tight/annotations.json")
+    measured = calibration.measure(study, None, images, 0.3, lambda _: None)
+    assert measured.total[:2] == (410, 150)
+    yes, no = (sum(row[name] for row in measured.confusion()) for name in ("counted_mask", "counted_no_mask"))
+    corrected = measured.calibration.correct(wilson(yes / (yes + no), 100), len(images) / (yes + no))
+    assert corrected.rate == pytest.approx(410 / 560, abs=0.005)
