@@ -60,6 +60,8 @@ def adjusted_trend(masked: Counts, unmasked: Counts, effort: Floats | None = Non
     if not sizes.any():
         return trend
     cameras, periods = _main_component(sizes)
+    if np.count_nonzero(periods) == 1:  # nothing to adjust, and no spread around a fit to measure
+        return [found if main else None for found, main in zip(pooled_trend(masked, unmasked), periods, strict=True)]
     part = np.ix_(cameras, periods) if not (cameras.all() and periods.all()) else np.s_[:, :]
     watched = np.ones(np.count_nonzero(periods)) if effort is None else effort[periods]
     roughness = np.maximum(np.quantile(watched, 0.75) / np.maximum(watched, 1e-9), 1)

@@ -16,8 +16,8 @@ from maskwatch.reports.scope import Report, interval_cells, interval_columns, sc
 from storage import reports
 from storage.database import Connection, Database, Record
 from storage.reports import Selection
+from storage.schema import COUNTS
 
-COUNTS = ("frames", "masked", "unmasked", "unsure")
 RATE = ("mask_rate", "rate_low", "rate_high", "reliable")
 CORRECTED = interval_columns("corrected")
 # Cameras are read a few at a time, so that an export takes flat memory and holds no connection while its reader waits.

@@ -10,12 +10,13 @@ from fastapi.responses import StreamingResponse
 from pydantic import create_model
 
 from maskwatch.reports.query import Group, Period
-from maskwatch.reports.rates import CORRECTED, COUNTS, RATE, rates
+from maskwatch.reports.rates import CORRECTED, RATE, rates
 from maskwatch.reports.scope import Report
 from maskwatch.reports.trends import ADJUSTED, POOLED
 from maskwatch.rows import as_csv, as_json
 from maskwatch.web import listing, views
 from maskwatch.web.parameters import Filters, TheCamera, TheStudy, Trends, Wanted
+from storage.schema import COUNTS
 
 router = fastapi.APIRouter(prefix="/api")
 Format = Annotated[Literal["json", "csv"], fastapi.Query(alias="format", description="json (the default) or csv.")]

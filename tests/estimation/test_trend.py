@@ -84,6 +84,12 @@ def test_periods_that_share_no_camera_with_the_rest_have_no_adjusted_rate():
     assert found[3:] == [None, None]
 
 
+def test_a_studys_first_day_is_the_pooled_rate():
+    masked, sizes, _ = panel(np.random.default_rng(6), 30, 4)
+    first = masked[:, :1], (sizes - masked)[:, :1]
+    assert adjusted_trend(*first) == pooled_trend(*first)
+
+
 def test_many_cameras_pool_like_few():
     masked, sizes, _ = panel(np.random.default_rng(4), 400, 3)
     for found, yes, no in zip(pooled_trend(masked, sizes - masked), masked.T, (sizes - masked).T, strict=True):
