@@ -9,6 +9,8 @@ from collector.errors import AddressError
 
 PORTS = {"http": 80, "https": 443, "rtsp": 554, "rtsps": 322}
 HIDDEN = "***"
+# Any other header of a camera may be a secret, and goes to the camera's own server only.
+SHAREABLE_HEADERS = {"accept", "accept-language", "origin", "referer", "user-agent"}
 
 _SITES = {
     "youtube.com": "youtube.com",
@@ -28,6 +30,7 @@ _LOGIN = re.compile(
     r"(?P<user>[^\s/:?#\[]{0,256}):(?:(?!://).){0,1024}@",
     re.IGNORECASE,
 )
+_DELIMITER = re.compile(r"[:/?#@&;=]")
 _BARE_LOGIN = re.compile(r"://[^\s/:?#]+@")
 _PARAMETER = re.compile(r"(?<=[?&;#/])(?P<name>[\w.%\[\]-]{1,64})=(?P<value>[^&\s]*)")
 _SECRET_NAME = re.compile(
@@ -112,6 +115,14 @@ def _redact_parameter(parameter: re.Match[str]) -> str:
     nested = ("://" in inner and "@" in inner) or any(_SECRET_NAME.search(n) for n, _ in _PARAMETER.findall(inner))
     secret = _SECRET_NAME.search(unquote(name)) or nested or (name != "channel" and _RANDOM.match(value[:512]))
     return f"{name}={HIDDEN}" if secret and value else parameter[0]
+
+
+def secrets_in(url: str, headers: Mapping[str, str]) -> list[str]:
+    """A camera's passwords and tokens by themselves, longest first. Very short ones would match ordinary words."""
+    hidden = set(_DELIMITER.split(url)) - set(_DELIMITER.split(redact(url)))
+    private = (value for name, value in headers.items() if name.lower() not in SHAREABLE_HEADERS)
+    found = {*hidden, *map(unquote, hidden), *(word for value in private for word in re.split(r"[\s;=]", value))}
+    return sorted((secret for secret in found if len(secret) > 5), key=len, reverse=True)
 
 
 def host_key(url: str) -> str:

@@ -1,5 +1,6 @@
 """A response's body, read a piece at a time within a limit."""
 
+import io
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack
@@ -13,9 +14,9 @@ from collector.limits import MEGABYTE
 from collector.outcome import Outcome
 
 _PIECE = 64 * 1024
-# Any number of attempts may read 2 MB, 16 may read 8 MB, and 4 may read on to the limit.
+# Any number of attempts may read 2 MB, 12 may read 8 MB, and 2 may read on to the limit.
 # Slots are taken in this order, so the holders of the last can always finish.
-_TIERS = ((2 * MEGABYTE, threading.Semaphore(16)), (8 * MEGABYTE, threading.Semaphore(4)))
+_TIERS = ((2 * MEGABYTE, threading.Semaphore(12)), (8 * MEGABYTE, threading.Semaphore(2)))
 
 
 class Allowance:
@@ -69,7 +70,10 @@ class Body:
     def read(self, limit: int, what: str) -> bytes:
         if (self._response.raw.length_remaining or 0) > limit:
             raise too_large(what, limit)
-        return b"".join(self.pieces(limit, what))
+        # Joining a list of pieces would hold the body twice.
+        whole = io.BytesIO()
+        whole.writelines(self.pieces(limit, what))
+        return whole.getvalue()
 
     def _receive(self) -> bytes:
         try:

@@ -1,6 +1,7 @@
 """One attempt's HTTP: redirects, logins and cookies, with every hop checked."""
 
 import base64
+import logging
 import re
 import socket
 import ssl
@@ -18,7 +19,7 @@ from requests.utils import parse_dict_header, urldefragauth
 from urllib3.connection import HTTPConnection, HTTPSConnection
 
 from collector import limits
-from collector.address import PORTS, check_url
+from collector.address import PORTS, SHAREABLE_HEADERS, check_url, redact
 from collector.body import Allowance, Body
 from collector.deadline import Deadline
 from collector.errors import AddressError, FetchError
@@ -28,9 +29,13 @@ from collector.refusals import refusal
 
 USER_AGENT = "maskwatch/0.1 (public-health research; one frame every few minutes)"
 _DEFAULT_HEADERS = {"User-Agent": USER_AGENT, "Accept": "*/*", "Accept-Encoding": "gzip", "Cache-Control": "no-cache"}
-# Any other header of a camera may be a secret, and goes to the camera's own server only.
-SHAREABLE_HEADERS = {"accept", "accept-language", "origin", "referer", "user-agent"}
 _REDIRECTS = {301, 302, 303, 307, 308}
+
+
+def _redact_record(record: logging.LogRecord) -> bool:
+    """urllib3 logs whole addresses, even as a warning when a camera's headers are malformed."""
+    record.msg, record.args, record.exc_info = redact(record.getMessage()), None, None
+    return True
 
 
 class _Dialled(HTTPConnection):
@@ -51,6 +56,8 @@ class _Adapter(HTTPAdapter):
 
     def __init__(self, network: Network) -> None:
         super().__init__()
+        for name in ("urllib3.connection", "urllib3.connectionpool"):
+            logging.getLogger(name).addFilter(_redact_record)
         self._network = network
         self._pools: dict[tuple[str, str, int], urllib3.HTTPConnectionPool] = {}
 

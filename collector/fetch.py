@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from concurrent.futures import Future, wait
 from typing import Any
 
-from collector.address import check_headers, check_url, redact
+from collector.address import HIDDEN, check_headers, check_url, redact, secrets_in
 from collector.attempt import Attempt
 from collector.deadline import Deadline
 from collector.errors import AddressError, FetchError
@@ -55,6 +55,10 @@ def fetch(
         remembered = {}
     finally:
         deadline.end()
+    if attempt:
+        # Servers quote what they were sent in their error pages.
+        for secret in secrets_in(url, headers):
+            detail = detail.replace(secret, HIDDEN)
     words = "".join(letter if letter.isprintable() else " " for letter in redact(detail)).split()
     source = attempt.source if attempt else None
     return Result(
@@ -66,19 +70,21 @@ def _run(attempt: Attempt) -> Picture:
     """Work on a thread that can be left behind, since a name look-up cannot be interrupted."""
     future: Future[Picture] = Future()
 
-    def work() -> None:
-        try:
-            with attempt.stack:
-                picture = current_picture(attempt)
-        except FetchError as error:
-            # A new error, without the traceback that would keep downloads alive until the next garbage collection.
-            future.set_exception(FetchError(error.outcome, str(error), error.retry_after))
-        except Exception as error:
-            future.set_exception(error)
-        else:
-            future.set_result(picture)
+    def work(future: Future[Picture]) -> None:
+        with attempt.stack:
+            try:
+                future.set_result(current_picture(attempt))
+            except FetchError as error:
+                # A new error: the traceback holds downloads, which must be freed before their slots are.
+                future.set_exception(FetchError(error.outcome, str(error), error.retry_after))
+            except Exception as error:
+                future.set_exception(error)
 
-    threading.Thread(target=work, name="fetch-attempt", daemon=True).start()
+    threading.Thread(target=work, args=(future,), name="fetch-attempt", daemon=True).start()
     if not wait([future], attempt.deadline.left).done:
         raise attempt.deadline.error()
-    return future.result()
+    try:
+        return future.result()
+    finally:
+        # An error's traceback holds this frame, and the frame must not hold the error in turn.
+        del future

@@ -89,6 +89,8 @@ def _grey(image: Image.Image) -> Image.Image:
 
 def _jpeg_grey(data: bytes, image: Image.Image) -> Image.Image:
     """Pillow and OpenCV paint over missing data in silence; simplejpeg passes libjpeg's first warning on."""
+    if image.info.get("progressive") and data.count(b"\xff\xda") * image.width * image.height > limits.SCANNED_PIXELS:
+        raise FetchError(Outcome.TOO_LARGE, "the progressive JPEG has too many scans")
     shrink = next((factor for factor in (8, 4, 2) if max(image.size) // factor >= _PREVIEW_WIDTH), 1)
     width, height = (max(side // shrink, limits.SMALLEST_SIDE) for side in image.size)
     try:

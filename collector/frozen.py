@@ -12,8 +12,8 @@ from collector.frame import Frame, Grey
 _ROWS, _COLUMNS = 24, 16
 # Tile means are kept in 256ths of a grey level, fine enough to show sensor noise.
 _LEVEL = 256
-# Compressing one picture twice, differently, moves no tile's mean by more than this.
-_RECOMPRESSION = _LEVEL
+# Compressing one picture twice, differently, moves tiles by less than this: any one, and the median one.
+_RECOMPRESSED_MOST, _RECOMPRESSED_MEDIAN = 1.5 * _LEVEL, 0.25 * _LEVEL
 # Clocks and tickers lie in this many rows of tiles at the top or the bottom, and are at most so many high.
 _MARGIN_ROWS, _CLOCK_ROWS = 5, 4
 # Servers behind one address can take turns at handing out their own old pictures.
@@ -30,8 +30,9 @@ def why_frozen(frame: Frame, memory: dict[str, Any]) -> tuple[str | None, dict[s
     if (last := memory.get("last")) and last["size"] == size:
         before = np.frombuffer(base64.b64decode(last["tiles"]), "<u2").reshape(tiles.shape)
         same_coding = frame.coding is not None and frame.coding == last["coding"]
-        changed = np.abs(tiles - before) > (0 if same_coding else _RECOMPRESSION)
-        if _only_a_clock(np.flatnonzero(changed.any(axis=1))):
+        moved = np.abs(tiles - before)
+        changed_rows = np.flatnonzero(moved.max(axis=1) > (0 if same_coding else _RECOMPRESSED_MOST))
+        if _only_a_clock(changed_rows) and np.median(moved) <= _RECOMPRESSED_MEDIAN:
             return "the picture is frozen: nothing has changed but a clock or the compression", {}
     packed = base64.b64encode(tiles.astype("<u2").tobytes()).decode()
     last = {"size": size, "coding": frame.coding, "tiles": packed}

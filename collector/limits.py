@@ -17,6 +17,8 @@ PLAYLIST_LINES = 200_000
 
 # Holds 8K.
 PIXELS = 36_000_000
+# Each scan of a progressive JPEG is a pass over all its pixels. Ordinary ones have ten.
+SCANNED_PIXELS = 20 * PIXELS
 # The largest HLS rendition that is chosen when there is a choice.
 RENDITION_PIXELS = 4096 * 2160
 # Anything narrower or lower is an icon or a tracking pixel.

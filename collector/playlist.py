@@ -61,7 +61,11 @@ def parse(data: bytes) -> Playlist:
 def _skip(line: str, _number: int, parsed: dict[str, Any], _state: object) -> bool:
     # m3u8 compares each key with all earlier ones, which takes minutes where every segment has its own.
     parsed["keys"].clear()
-    return not line.startswith(_TAGS)
+    wanted = line.startswith(_TAGS)
+    # m3u8's pattern for attributes takes over 100 bytes of memory for each character.
+    if wanted and len(line) > 2 * limits.URL_CHARACTERS:
+        raise ValueError("a tag is too long")
+    return not wanted
 
 
 def rank(pixels: int) -> int:

@@ -93,7 +93,7 @@ def _key_frames(container: InputContainer, deadline: Deadline) -> Iterator[Frame
         elif not (run and packet.size):
             continue
         run.append(packet)
-        # Interlaced and intra-refresh streams need more than one packet: try with 1, 2, 4 and so on.
+        # Interlaced streams can need more than one packet: try with 1, 2, 4 and so on.
         if len(run).bit_count() > 1:
             continue
         try:

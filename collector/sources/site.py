@@ -10,9 +10,9 @@ from collections.abc import Iterator
 from typing import Any
 from urllib.parse import urlsplit
 
-from collector.address import host_key
+from collector.address import SHAREABLE_HEADERS, host_key
 from collector.attempt import Attempt, Lead, digest
-from collector.client import SHAREABLE_HEADERS, USER_AGENT
+from collector.client import USER_AGENT
 from collector.errors import FetchError
 from collector.outcome import Outcome
 

@@ -9,6 +9,7 @@ from collector.errors import FetchError
 from collector.frame import Frame, decode, extension_of
 from collector.outcome import Outcome
 from collector.refusals import epoch_of
+from collector.sources.mjpeg import split_jpegs
 
 # Some cameras answer "not modified" for ever, so the picture itself is asked for this often.
 _TRUSTED_SECONDS = 1800
@@ -29,8 +30,7 @@ def conditions(attempt: Attempt, url: str) -> dict[str, str]:
 def frames(attempt: Attempt, body: Body, url: str) -> Generator[Frame, None, None]:
     if body.status == 304:
         raise FetchError(Outcome.STALE, "the server says that the picture has not changed")
-    # Camera scripts often print a blank line first.
-    frame = decode(body.read(limits.PICTURE_BYTES, "picture").lstrip(), attempt.deadline)
+    frame = decode(_download(body), attempt.deadline)
     headers = _validators(body)
     known = attempt.memory.get("validators")
     if known and known["headers"] == headers:
@@ -41,6 +41,18 @@ def frames(attempt: Attempt, body: Body, url: str) -> Generator[Frame, None, Non
         until = attempt.now + _TRUSTED_SECONDS
         attempt.once_counted["validators"] = {"url": digest(url), "headers": headers, "until": until}
     yield frame
+
+
+def _download(body: Body) -> bytes:
+    if extension_of(body.peek(3)) == "jpg" and not (
+        "Content-Length" in body.headers or "Transfer-Encoding" in body.headers
+    ):
+        # Such a camera may never hang up, or may send one picture after another.
+        if data := next(split_jpegs(body.pieces(limits.PICTURE_BYTES, "picture")), None):
+            return data
+        raise FetchError(Outcome.CORRUPT, "the picture is cut short")
+    # Camera scripts often print a blank line first.
+    return body.read(limits.PICTURE_BYTES, "picture").lstrip()
 
 
 def _validators(body: Body) -> dict[str, str]:

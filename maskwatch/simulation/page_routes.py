@@ -30,6 +30,16 @@ def page(exchange: Exchange) -> None:
         exchange.refuse(404)
 
 
+def expiring(exchange: Exchange) -> None:
+    """A page whose picture's address answers 403 after two uses."""
+    if not exchange.parts:
+        exchange.send_page(f'<img src="/expiring/webcam.jpg?until={exchange.turn * 3 + 1}">')
+    elif exchange.turn > int(exchange.query.get("until", -1)):
+        exchange.refuse(403)
+    else:
+        still(exchange)
+
+
 def ipcamlive_state(exchange: Exchange) -> None:
     """The alias `off` is not streaming, and `changed` answers in a new form. Stream ids rotate at every call."""
     alias = exchange.query.get("alias", "")
@@ -58,6 +68,7 @@ def earthcam(exchange: Exchange) -> None:
 
 ROUTES: dict[str, Route] = {
     "page": page,
+    "expiring": expiring,
     "unnamed": lambda exchange: exchange.refuse(302, {"Location": "/hls/ts/live.m3u8"}),
     "player": ipcamlive_state,
     "streams": still,

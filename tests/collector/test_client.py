@@ -86,3 +86,22 @@ def test_a_date_is_used_only_if_it_tells_pictures_apart(server, camera, age, ask
     dates = {"Date": formatdate(NOW, usegmt=True), "Last-Modified": formatdate(NOW - age, usegmt=True)}
     camera(server.add("/dated", lambda exchange: exchange.send(encode(view(0)), headers=dates))).outcomes(2)
     assert ("If-Modified-Since" in server.headers["/dated"]) == asks
+
+
+@pytest.mark.parametrize("before", [b"Content-Type: image/jpeg\r\n\r\n", b"a broken header\r\n\r\n"])
+def test_a_sloppy_camera_that_never_hangs_up_works_and_no_token_is_logged(server, camera, caplog, before):
+    def route(exchange):
+        exchange.write([b"HTTP/1.0 200 OK\r\n" + before + encode(view(0))])
+        exchange.stall()
+
+    with caplog.at_level("DEBUG"):
+        result = camera(server.add("/sloppy", route) + "?token=hunter22").fetch()
+    assert result.picture.data == encode(view(0))
+    assert "/sloppy" in caplog.text
+    assert "hunter22" not in caplog.text
+
+
+def test_secrets_that_a_server_quotes_are_hidden(server, camera):
+    server.add("/echo", lambda exchange: exchange.send_page("<title>No hunter22, no\x1b opensesame</title>"))
+    result = camera("/echo?token=hunter22", headers={"X-Key": "opensesame"}).fetch()
+    assert '"No ***, no ***"' in result.detail

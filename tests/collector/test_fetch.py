@@ -60,6 +60,7 @@ def test_every_source_gives_a_new_true_picture_each_time(camera, source, path):
     [
         ("/night", "ok ok"),
         ("/greyscale", "ok ok"),
+        ("/expiring", "ok ok ok ok ok"),
         ("/dead", "offline"),
         ("/no-such-route", "offline"),
         ("/hang-up", "offline"),

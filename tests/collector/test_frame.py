@@ -88,6 +88,13 @@ def test_damage_raises_nothing_else(kind, changes):
         assert verdicts([bytes(data)])[0] in ("ok", "unusable")
 
 
+def test_a_jpeg_that_would_hold_a_decoder_for_minutes_is_refused():
+    data = encode(view(0), progressive=True)
+    last_scan = data[data.rindex(b"\xff\xda") :][:12]
+    with pytest.raises(FetchError, match="scans"):
+        frame(data[:-2] + last_scan * 5000 + data[-2:])
+
+
 def half_filled(colour):
     image = view(0)
     image.paste(colour, (0, 200, *SMALL))

@@ -82,8 +82,9 @@ def test_the_best_rendition_within_the_limit_is_first():
         (b"#EXTM3U" + b"\r#EXTINF:1,\ra" * 150_000, "too_large"),
         (b"#EXTM3U\n#EXTINF:soon,\na", "corrupt"),
         (b'#EXTM3U\n#EXT-X-KEY:METHOD=SAMPLE-AES,URI="k"\n#EXTINF:1,\na', "denied"),
+        (b"#EXTM3U\n#EXT-X-KEY:METHOD=NONE,A=" + b"a" * 100_000, "corrupt"),
     ],
-    ids=range(5),
+    ids=range(6),
 )
 def test_refused_playlists(data, outcome):
     with pytest.raises(FetchError) as caught:
