@@ -4,18 +4,22 @@ import json
 from pathlib import Path
 from typing import Any
 
-from maskwatch.research.labels.files import Pictures, blaming, data_set_root
+from maskwatch.research.labels.files import Pictures, blaming
 from maskwatch.research.labels.records import LabelledFace, LabelledImage, class_of
 
 STANDARD_KEYS = frozenset({"id", "image_id", "category_id", "bbox", "area", "iscrowd", "segmentation", "attributes"})
+TOOL_KEYS = frozenset({"ignore", "color", "isbbox", "metadata"})
+NOT_ATTRIBUTES = STANDARD_KEYS | TOOL_KEYS
 
 
-def read_coco(file: Path) -> list[LabelledImage]:
-    pictures = Pictures(data_set_root(file.parent))
+def read_coco(file: Path, pictures: Pictures) -> list[LabelledImage]:
     with blaming(file):
         coco = json.loads(file.read_bytes())
         if not isinstance(coco, dict) or "images" not in coco:
-            raise ValueError('COCO labels are an object with "images", "annotations" and "categories"')
+            raise ValueError(
+                'COCO labels are an object with "images", "annotations" and "categories"; '
+                "from an annotation tool, export COCO and not its own JSON"
+            )
         names = {category["id"]: category["name"] for category in coco["categories"]}
         used = {annotation["category_id"] for annotation in coco["annotations"]}
         if unlisted := used - names.keys():
@@ -25,16 +29,20 @@ def read_coco(file: Path) -> list[LabelledImage]:
         if len(faces) < len(coco["images"]):
             raise ValueError("two images have the same id")
         for annotation in coco["annotations"]:
-            with blaming(f"{file}, annotation {annotation.get('id')}"):
+            try:
                 if annotation["image_id"] not in faces:
                     raise ValueError(f"image {annotation['image_id']!r} is not listed")
                 faces[annotation["image_id"]].append(read_face(annotation, labels[annotation["category_id"]]))
+            except Exception:  # entering `blaming` for each annotation would cost as much as reading it
+                with blaming(f"{file}, annotation {annotation.get('id')}"):
+                    raise
         return [
             LabelledImage(
                 pictures.find(image["file_name"], file),
                 tuple(faces[image["id"]]),
                 (int(image["width"]), int(image["height"])) if image.get("width") else None,
                 image,
+                names,
             )
             for image in coco["images"]
         ]
@@ -44,6 +52,8 @@ def read_face(annotation: dict[str, Any], label: str | None) -> LabelledFace:
     if len(annotation["bbox"]) != 4:
         raise ValueError("a bbox is x, y, width and height")
     x, y, width, height = map(float, annotation["bbox"])
-    extras = {key: value for key, value in annotation.items() if key not in STANDARD_KEYS}
+    attributes = {key: annotation[key] for key in annotation if key not in NOT_ATTRIBUTES}
+    attributes.update(annotation.get("metadata") or ())  # COCO Annotator's
+    attributes.update(annotation.get("attributes") or ())  # CVAT's
     ignore = bool(int(annotation.get("iscrowd") or annotation.get("ignore") or 0))
-    return LabelledFace((x, y, x + width, y + height), label, ignore, extras | dict(annotation.get("attributes") or {}))
+    return LabelledFace((x, y, x + width, y + height), label, ignore, attributes)

@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,9 @@ SPELLINGS = {
     "unsure": ("unsure", "mask_weared_incorrect", "mask_worn_incorrectly", "incorrect_mask", "with_incorrect_mask"),
     None: ("face",),
 }
+CATEGORIES: Mapping[int, str] = {1: "mask", 2: "no_mask", 3: "unsure", 4: "face"}
+MODEL_LABELLED = "model_labelled"
+"""The attribute of a box that a model drew."""
 
 
 @dataclass(frozen=True)
@@ -40,12 +44,15 @@ class LabelledImage:
     size: tuple[int, int] | None = None
     """The width and height that the labels were made for, if they say."""
     attributes: Mapping[str, Any] = field(default_factory=dict)
+    categories: Mapping[int, str] = field(default_factory=lambda: CATEGORIES)
+    """The data set's names by COCO category id, which is how a results file gives classes."""
 
 
 def letters(name: str) -> str:
     return re.sub(r"[\W_]", "", name.casefold())
 
 
+@lru_cache(256)
 def class_of(name: str) -> str | None:
     """Our class for a data set's name for it, whatever its case and punctuation."""
     for label, spellings in SPELLINGS.items():

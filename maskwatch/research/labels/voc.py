@@ -1,16 +1,29 @@
 """Pascal VOC: one XML file a picture."""
 
+import json
+import logging
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 from xml.etree import ElementTree
 
 from maskwatch.research.labels.files import Pictures, blaming
+from maskwatch.research.labels.names import original_stem
 from maskwatch.research.labels.records import LabelledFace, LabelledImage, class_of
 
+logger = logging.getLogger(__name__)
 
-def read_voc(files: Sequence[Path], root: Path) -> list[LabelledImage]:
-    pictures = Pictures(root)
-    return [read_image(file, pictures) for file in files]
+
+def read_voc(files: Sequence[Path], pictures: Pictures) -> list[LabelledImage]:
+    """Label Studio writes no file for a picture without faces. From other tools, such a picture may be unfinished."""
+    images = [read_image(file, pictures) for file in files]
+    if not (bare := pictures.without_labels(images)):
+        return images
+    if ElementTree.parse(files[0]).findtext("owner/name") == "Label Studio":
+        logger.info("%d pictures have no label file and are taken to have no faces, such as %s", len(bare), bare[0])
+        return images + [LabelledImage(path, ()) for path in bare]
+    logger.warning("%d pictures have no label file and are left out, such as %s", len(bare), bare[0])
+    return images
 
 
 def read_image(file: Path, pictures: Pictures) -> LabelledImage:
@@ -19,7 +32,8 @@ def read_image(file: Path, pictures: Pictures) -> LabelledImage:
         if tree.tag != "annotation":
             raise ValueError(f"Pascal VOC labels start with <annotation>, not <{tree.tag}>")
         # Renaming a pair of files leaves <filename> behind, so the label file's own name comes first.
-        name = file.stem if file.stem in pictures.by_stem else tree.findtext("filename", "").strip() or file.stem
+        paired = original_stem(file.stem) in pictures.by_stem
+        name = file.stem if paired else tree.findtext("filename", "").strip() or file.stem
         width, height = (int(float(tree.findtext(f"size/{side}") or 0)) for side in ("width", "height"))
         faces = tuple(read_face(element) for element in tree.findall("object"))
         return LabelledImage(pictures.find(name, file), faces, (width, height) if width and height else None)
@@ -33,4 +47,16 @@ def read_face(element: ElementTree.Element) -> LabelledFace:
 
     x1, y1, x2, y2 = (float(text(f"bndbox/{edge}")) for edge in ("xmin", "ymin", "xmax", "ymax"))
     difficult = element.findtext("difficult", "").strip().lower() in ("1", "true")
-    return LabelledFace((x1, y1, x2, y2), class_of(text("name")), difficult)
+    attributes = {
+        attribute.findtext("name", ""): typed(attribute.findtext("value", ""))
+        for attribute in element.findall("attributes/attribute")
+    }
+    return LabelledFace((x1, y1, x2, y2), class_of(text("name")), difficult, attributes)
+
+
+def typed(text: str) -> Any:
+    """CVAT writes numbers and check boxes as text, the latter as True or False."""
+    try:
+        return json.loads(text.lower() if text in ("True", "False") else text)
+    except ValueError:
+        return text

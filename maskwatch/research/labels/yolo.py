@@ -5,37 +5,33 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import yaml
-from PIL import ExifTags, Image
 
 from inference.faces import CLASSES
 from inference.formats import files_under
 from maskwatch.errors import InputError
-from maskwatch.research.labels.files import Pictures, blaming, read_text
+from maskwatch.research.labels.files import SUBSETS, Pictures, blaming, picture_size, read_text
 from maskwatch.research.labels.records import LabelledFace, LabelledImage, class_of
 
 logger = logging.getLogger(__name__)
 
 NAME_LISTS = ("classes.txt", "labels.txt")
 LIST_SUFFIXES = (".yaml", ".yml", ".names", ".txt")
-OTHER_TEXTS = ("train", "val", "valid", "validation", "test", "default", "readme", "license", "notes")
+OTHER_TEXTS = (*SUBSETS, "readme", "license", "notes")
 
 
-def label_files(folder: Path) -> list[Path]:
+def label_files(texts: Sequence[Path]) -> list[Path]:
     return [
         file
-        for file in files_under(folder, {".txt"})
+        for file in texts
         if file.name.lower() not in NAME_LISTS and file.name.lower().split(".")[0] not in OTHER_TEXTS
     ]
 
 
-def read_yolo(files: Sequence[Path], root: Path) -> list[LabelledImage]:
+def read_yolo(files: Sequence[Path], root: Path, pictures: Pictures) -> list[LabelledImage]:
     """As in YOLO itself, a picture that has no label file, in a folder where others have, has no faces."""
-    names, pictures = class_names(root), Pictures(root)
+    names = class_names(root)
     images = [read_image(file, pictures, names) for file in files]
-    labelled = {image.path for image in images}
-    folders = {path.parent for path in labelled}
-    bare = [path for alike in pictures.by_stem.values() for path in alike if path.parent in folders]
-    if bare := [path for path in bare if path not in labelled]:
+    if bare := pictures.without_labels(images):
         logger.info("%d pictures have no label file and are taken to have no faces, such as %s", len(bare), bare[0])
     return sorted(images + [LabelledImage(path, ()) for path in bare], key=lambda image: image.path)
 
@@ -68,10 +64,7 @@ def read_image(file: Path, pictures: Pictures, names: dict[int, str]) -> Labelle
         path = pictures.find(f"{file.stem}.jpg", file)
     if not path.is_file():
         raise InputError(f"{file}: no picture of that name is under {pictures.root}, and YOLO boxes need its size")
-    with Image.open(path) as header:
-        turned = header.getexif().get(ExifTags.Base.Orientation, 1) >= 5
-        size = (header.height, header.width) if turned else header.size
-    faces = []
+    size, faces = picture_size(path), []
     for number, line in enumerate(read_text(file).splitlines(), 1):
         if line.strip():
             with blaming(f"{file}, line {number}"):

@@ -1,0 +1,100 @@
+"""`maskwatch evaluate`."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from maskwatch.cli.commands.dataset import Labels, Pictures
+from maskwatch.cli.filters import percentages
+from maskwatch.cli.output import Format, FormatOption, note, print_rows, progress
+from maskwatch.errors import InputError
+from maskwatch.research.evaluation.choices import Table
+
+if TYPE_CHECKING:
+    from maskwatch.research.evaluation.report import Evaluation
+
+app = typer.Typer()
+
+TITLES = {
+    Table.summary: "Precision, recall and AP at IoU {iou:g}",
+    Table.iou: "Face AP by IoU",
+    Table.sensitivity: "Sensitivity: a z-test, and a bootstrap over pictures",
+    Table.attributes: "Face AP on masked faces, by attribute",
+    Table.rate: "Mask rate, counted against labelled",
+    Table.confusion: "Faces by labelled and counted class",
+}
+FOLD_HELP = "Repeatable; {fold} stands for each fold's number."
+
+
+@app.command()
+def evaluate(
+    labels: Labels,
+    results: Annotated[list[str] | None, typer.Option(metavar="FILE", help=f"COCO results. {FOLD_HELP}")] = None,
+    model: Annotated[list[str] | None, typer.Option(metavar="FILE", help=f"A model to run. {FOLD_HELP}")] = None,
+    iou: Annotated[float, typer.Option(metavar="T", help="The overlap at which a box has found a face.")] = 0.5,
+    threshold: Annotated[
+        float | None,
+        typer.Option(metavar="SCORE", help="Count boxes from this score, not by a model's rule or a file's best F1."),
+    ] = None,
+    small: Annotated[
+        float | None, typer.Option(metavar="PX", help="Faces under this size are small; by default the median.")
+    ] = None,
+    folds: Annotated[
+        int | None, typer.Option(metavar="K", min=2, max=100, help="Score in folds that keep a camera in one.")
+    ] = None,
+    table: Annotated[
+        list[Table] | None, typer.Option(case_sensitive=False, help="Only this table. Repeatable.")
+    ] = None,
+    pictures: Pictures = None,
+    plot: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Draw figures named after this .png, .svg or .pdf file.")
+    ] = None,
+    form: FormatOption = Format.table,
+) -> None:
+    """Score models or result files against labels, or against a folder from `dataset split`."""
+    from maskwatch.research.datasets.folds import assign
+    from maskwatch.research.datasets.splits import read_folds
+    from maskwatch.research.evaluation import report
+    from maskwatch.research.evaluation.detectors import Source
+
+    if plot:
+        from maskwatch.reports.plots import check_format
+
+        check_format(plot)
+    if form is Format.csv and len(table or ()) > 1:
+        raise InputError("CSV holds one table: give --table once")
+    options = report.Options(iou, threshold, small)
+    models: Sequence[str | None] = model or ([] if results else [None])
+    sources = [Source(file, is_model=False) for file in results or ()] + [Source(m, is_model=True) for m in models]
+    images, fold_of = read_folds(labels, pictures, locate=bool(models))
+    if folds and fold_of:
+        raise InputError(f"{labels} has its own folds: leave out --folds")
+    with progress("Pictures", len(images) * len(models)) as advance:
+        found = list(report.evaluate(images, sources, options, assign(images, folds) if folds else fold_of, advance))
+    _print(found, table or ([Table.summary] if form is Format.csv else list(Table)), form)
+    if results and threshold is None:
+        note("Results are counted from the score with the best F1 on these labels; --threshold fixes another.")
+    if plot:
+        from maskwatch.research.evaluation.plots import plot_evaluations
+
+        note(f"Wrote {', '.join(map(str, plot_evaluations(found, plot)))}")
+
+
+def _print(evaluations: Sequence["Evaluation"], tables: Sequence[Table], form: Format) -> None:
+    if form is Format.json:
+        reports = [evaluation.as_json(tables) for evaluation in evaluations]
+        print(json.dumps(reports if len(reports) > 1 else reports[0], indent=2, allow_nan=False))
+        return
+    for number, table in enumerate(tables):
+        if not (rows := [row for evaluation in evaluations for row in evaluation.rows(table)]):
+            if len(tables) == 1:
+                note("These labels have none of MAFA's attributes: orientation, occ_degree, occ_type.")
+            continue
+        columns = list(rows[0])
+        if form is Format.table:
+            print("\n" * bool(number) + TITLES[table].format(iou=evaluations[0].scored.iou))
+            columns = [name for name in columns if any(row[name] is not None for row in rows)]
+        print_rows(columns, rows, form, styles=percentages(columns) | {"ms": ".1f", "model_mb": ".1f", "z": ".2f"})

@@ -1,0 +1,1 @@
+"""Making data sets: sampling frames, converting, splitting and describing labels."""

@@ -1,0 +1,88 @@
+"""Writes a data set into a folder of its own, never over anybody's work."""
+
+import logging
+import os
+import shutil
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from maskwatch.errors import InputError
+from maskwatch.research.datasets.choices import Layout
+from maskwatch.research.datasets.folds import cameras_of
+from maskwatch.research.datasets.layouts import LAYOUTS
+from maskwatch.research.labels import LabelledImage
+from maskwatch.research.labels.files import picture_size
+
+logger = logging.getLogger(__name__)
+
+
+@contextmanager
+def new_folder(folder: Path) -> Iterator[Path]:
+    """Yields a place to write, whose contents appear in `folder` on success. Pictures show people, so it is private."""
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+        raise InputError(f"{folder} is not an empty folder, and may hold labelling work: give a new one")
+    made = not folder.exists()
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    try:
+        with TemporaryDirectory(dir=folder, prefix=".unfinished-") as scratch:
+            yield Path(scratch)
+            for entry in list(Path(scratch).iterdir()):
+                entry.rename(folder / entry.name)
+    finally:
+        if made and not any(folder.iterdir()):
+            folder.rmdir()
+
+
+def write_files(folder: Path, files: Mapping[str, str]) -> None:
+    for name, text in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(text, "utf-8", newline="\n")
+
+
+def convert(
+    images: Sequence[LabelledImage], folder: Path, layout: Layout, advance: Callable[[int], None] = lambda _: None
+) -> None:
+    """The labels in another layout, with a copy of each picture."""
+    pictures, write = LAYOUTS[layout]
+    missing = {image.path for image in images if not image.path.is_file()}
+    absent = f"{len(missing)} of {len(images)} pictures were not found, such as {min(missing, default='')}"
+    if layout in (Layout.yolo, Layout.darknet) and missing:
+        raise InputError(f"{absent}, and YOLO labels cannot be read without them: give --pictures")
+    renamed = []
+    with new_folder(folder) as scratch:
+        (scratch / pictures).mkdir()
+        for image, name in zip(images, flat_names(images), strict=True):
+            size = image.size
+            if image.path not in missing:
+                shutil.copyfile(image.path, scratch / pictures / name)
+                size = size or picture_size(image.path)
+            renamed.append(replace(image, path=Path(name), size=size))
+            advance(1)
+        write_files(scratch, write(with_cameras(renamed, images)))
+    if missing:
+        logger.warning("%s: their labels are written without them", absent)
+
+
+def flat_names(images: Sequence[LabelledImage]) -> list[str]:
+    """Names for one folder. Those that would share a label file take their folders' names, and then a number."""
+    paths = [image.path.resolve() for image in images]
+    root = os.path.commonpath([path.parent for path in paths])
+    stems = [image.path.stem for image in images]
+    if len({stem.casefold() for stem in stems}) < len(stems):
+        stems = ["_".join((*path.parent.relative_to(root).parts, path.stem)) for path in paths]
+    uses = Counter(stem.casefold() for stem in stems)
+    if max(uses.values()) > 1:
+        stems = [f"{stem}_{number}" for number, stem in enumerate(stems, 1)]
+    return [stem + image.path.suffix for stem, image in zip(stems, images, strict=True)]
+
+
+def with_cameras(renamed: Sequence[LabelledImage], originals: Sequence[LabelledImage]) -> list[LabelledImage]:
+    """Where only its folder told a picture's camera, the labels now do."""
+    return [
+        image if camera == told else replace(image, attributes={**image.attributes, "camera": camera})
+        for image, camera, told in zip(renamed, cameras_of(originals), cameras_of(renamed), strict=True)
+    ]

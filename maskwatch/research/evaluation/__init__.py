@@ -1,0 +1,1 @@
+"""Scores detectors against labels, in the tables of the webcam paper and of MAFA."""

@@ -1,0 +1,40 @@
+"""What a picture's name says. It is all that survives every annotation tool, so a sampled frame's origin is in it."""
+
+import re
+from datetime import datetime
+from typing import NamedTuple
+
+# Label Studio puts a hash before the name of each file that it stores or exports.
+_TOOL_PREFIX = re.compile(r"^(?:[0-9a-f]{8}(?:-|__))+(?=.)")
+_DATE = re.compile(r"(?:19|20)\d\d[01]\d[0-3]\d")
+_SAMPLED = re.compile(r"(all|faces)-(\d{4,})_(.*)_(\d{8}T\d{6}Z)")
+LONGEST_CAMERA = 50
+
+
+class Sampled(NamedTuple):
+    among: str
+    number: int
+    """Its place in the draw. The first n frames of a random draw are a random draw too."""
+    camera: str
+    at: datetime
+
+
+def original_stem(stem: str) -> str:
+    return stem if _DATE.match(stem) and stem[8:9] == "-" else _TOOL_PREFIX.sub("", stem)
+
+
+def camera_in_names(camera: str) -> str:
+    return re.sub(r"\W+", "-", camera)[:LONGEST_CAMERA]
+
+
+def sampled_stem(frame: Sampled) -> str:
+    return f"{frame.among}-{frame.number:04}_{frame.camera}_{frame.at:%Y%m%dT%H%M%SZ}"
+
+
+def as_sampled(stem: str) -> Sampled | None:
+    if not (found := _SAMPLED.search(stem)):
+        return None
+    try:
+        return Sampled(found[1], int(found[2]), found[3], datetime.fromisoformat(found[4]))
+    except ValueError:
+        return None
