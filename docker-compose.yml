@@ -111,6 +111,9 @@ services:
   fetch:
     <<: *application
     command: [maskwatch, worker, fetch]
+    environment:
+      <<: *environment
+      MALLOC_MMAP_THRESHOLD_: "1048576"  # large buffers go back to the system as soon as a fetch ends
     healthcheck:
       <<: *check
       test: [CMD, maskwatch, health, fetch]

@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import lru_cache, partial
 
 import cv2
@@ -11,10 +12,10 @@ import numpy as np
 from inference.detector import Detector
 from inference.errors import InferenceError
 from inference.faces import CANDIDATE_SCORE, Box
-from inference.pictures import Analysis, Picture, Unreadable
+from inference.pictures import Analysis, Picture, Unreadable, decode
 from scheduler.counting import commit
 from scheduler.fixtures import Frame
-from scheduler.looks import grey_of
+from scheduler.looks import Grey, grey_of
 from scheduler.models import pin_model, study_detector
 from scheduler.patience import insist
 from scheduler.worker import INFER, Worker
@@ -39,6 +40,7 @@ class Analyst:
         self.batch_size = max(first.batch_size, SMALLEST_BATCH)
         self.broken: InferenceError | None = None
         worker.device = first.device
+        worker.report()
         log.info("Detecting on %s with model %s", first.device, first.model_hash[:12])
 
     def step(self) -> int:
@@ -101,13 +103,21 @@ class Analyst:
         return frames, failures
 
     def _commit(self, model_id: int, frames: list[Frame], failures: dict[int, str], regions: Mapping[int, Box]) -> None:
+        searched = {camera: region_text(box) for camera, box in regions.items()}
+
         def write() -> None:
             with self.study.database.write() as connection:
-                commit(connection, model_id, frames, failures, {c: region_text(box) for c, box in regions.items()})
+                commit(connection, model_id, frames, failures, searched, lru_cache(1)(self._recall))
 
         insist(write)
         for capture_id, reason in failures.items():
             log.warning("Capture %d is set aside: %s", capture_id, reason)
+
+    def _recall(self, key: str) -> Grey | None:
+        with suppress(MissingFrame):
+            if not isinstance(pixels := decode(self.study.frames.get(key)), Unreadable):
+                return grey_of(pixels)
+        return None
 
     def _check(self, detector: Detector) -> None:
         """A detector that fails on a blank picture too is broken, and would set every frame aside."""

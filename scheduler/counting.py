@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from scheduler.fixtures import Frame, discover, known_fixtures
+from scheduler.fixtures import Frame, Recall, discover, known_fixtures
 from scheduler.totals import refresh
 from storage import backlog, faces, fixtures
 from storage.database import Connection, Lock, lock
@@ -15,6 +15,7 @@ def commit(
     frames: Sequence[Frame],
     failures: Mapping[int, str],
     regions: Mapping[int, str | None],
+    recall: Recall,
 ) -> None:
     """`failures` gives the reason for each capture to set aside, and `regions` the part searched in each camera."""
     lock(connection, Lock.TOTALS, {frame.view.camera_id for frame in frames})
@@ -44,5 +45,7 @@ def commit(
                 seen.append((fixture_id, frame.at, bool(face.counted_as)))
     faces.replace(connection, model_id, analyses, found)
     fixtures.note_sightings(connection, seen)
-    changed = [(frame.view.camera_id, at) for frame in frames for at in (frame.at, *discover(connection, frame))]
+    changed = [
+        (frame.view.camera_id, at) for frame in frames for at in (frame.at, *discover(connection, frame, recall))
+    ]
     refresh(connection, model_id, changed)

@@ -97,7 +97,11 @@ class Ticker(Scheduler):  # type: ignore[misc]
 def run_fetch_worker() -> None:
     guard = Guard("Collection")
     with _role(FETCH) as (app, worker):
-        app.task(name=FETCH)(lambda capture_id: guard.run(partial(collect, worker, capture_id)))
+
+        def fetch(capture_id: int) -> None:
+            guard.run(partial(collect, worker, capture_id))
+
+        app.task(name=FETCH)(fetch)
         _serve(app, worker, FETCH, pool_cls="threads", concurrency=worker.study.settings.fetch_threads)
 
 

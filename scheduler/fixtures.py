@@ -4,7 +4,7 @@ An earlier sighting is compared with what the present frame shows at that very p
 the detector fired there this time, nor how it drew the box.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
@@ -18,6 +18,8 @@ ALIKE, IDENTICAL = 0.85, 0.94
 FRAMES = 3  # that must be alike; two will do if they are identical
 LASTING = timedelta(minutes=30)  # nobody waiting at a crossing holds still for this long
 MOST_SUSPECTS = 16  # a frame; the rest get their turn in the next
+
+Recall = Callable[[str], Grey | None]  # a stored frame by its key
 
 
 @dataclass
@@ -48,7 +50,7 @@ def known_fixtures(frame: Frame, known: Sequence[Record]) -> list[int | None]:
     return [next((f.id for f in present if same_place(face.box, f[:4])), None) for face in frame.faces]
 
 
-def discover(connection: Connection, frame: Frame) -> list[datetime]:
+def discover(connection: Connection, frame: Frame, recall: Recall) -> list[datetime]:
     """Find new fixtures with this frame's help. Returns the times of the sightings that no longer count."""
     recent = [
         s for s in fixtures.recent_sightings(connection, frame.view, frame.at) if s.capture_id != frame.capture_id
@@ -61,18 +63,16 @@ def discover(connection: Connection, frame: Frame) -> list[datetime]:
         worth_a_look = sighting.captured_at in latest or frame.has_face_at(box)
         if worth_a_look and not any(same_place(box, other) for other in tried) and frame.shows(sighting) >= ALIKE:
             tried.append(box)
-            changed += _investigate(connection, frame, box)
+            changed += _investigate(connection, frame, box, recall)
             if len(tried) == MOST_SUSPECTS:
                 break
     return changed
 
 
-def _investigate(connection: Connection, frame: Frame, box: Box) -> list[datetime]:
+def _investigate(connection: Connection, frame: Frame, box: Box, recall: Recall) -> list[datetime]:
     there = (s for s in fixtures.sightings_at(connection, frame.view, frame.at, box) if same_place(s[:4], box))
     alike = [(sighting, score) for sighting in there if (score := frame.shows(sighting)) >= ALIKE]
-    times = {frame.at, *(sighting.captured_at for sighting, _ in alike)}
-    lasting = len(times) >= FRAMES and max(times) - min(times) >= LASTING
-    if not (lasting or any(score >= IDENTICAL and abs(frame.at - s.captured_at) >= LASTING for s, score in alike)):
+    if not alike or not (_lasts(frame, alike) or _was_there_before(connection, frame, alike, recall)):
         return []
     # The same lamp by day and by night is two fixtures; a user's decision to count a place holds for both.
     others = [f for f in fixtures.of_views(connection, [frame.view]).get(frame.view, []) if same_place(f[:4], box)]
@@ -83,3 +83,24 @@ def _investigate(connection: Connection, frame: Frame, box: Box) -> list[datetim
     fixtures.mark(connection, frame.view.model_id, fixture_id, sightings)
     fixtures.note_sightings(connection, [(fixture_id, s.captured_at, bool(s.counted_as)) for s in sightings])
     return [sighting.captured_at for sighting in sightings if sighting.counted_as]
+
+
+def _lasts(frame: Frame, alike: Sequence[tuple[Record, float]]) -> bool:
+    times = {frame.at, *(sighting.captured_at for sighting, _ in alike)}
+    if len(times) >= FRAMES and max(times) - min(times) >= LASTING:
+        return True
+    return any(score >= IDENTICAL and abs(frame.at - sighting.captured_at) >= LASTING for sighting, score in alike)
+
+
+def _was_there_before(
+    connection: Connection, frame: Frame, alike: Sequence[tuple[Record, float]], recall: Recall
+) -> bool:
+    """A sign may have hung there for hours before it first passed for a face: an older frame shows whether it did."""
+    if len({sighting.capture_id for sighting, _ in alike}) < 2:
+        return False
+    first = min((sighting for sighting, _ in alike), key=lambda sighting: sighting.captured_at)
+    key = fixtures.frame_before(connection, frame.view, frame.at - LASTING)
+    older = recall(key) if key else None
+    if older is None or older.shape != frame.grey.shape:
+        return False
+    return likeness(first.look, look_at(older, first[:4])) >= ALIKE

@@ -73,6 +73,12 @@ def sightings_at(connection: Connection, view: View, at: datetime, box: Sequence
     return connection.execute(_AT, {**view._asdict(), "at": at, **dict(zip(CORNERS, box, strict=True))}).all()
 
 
+def frame_before(connection: Connection, view: View, at: datetime) -> str | None:
+    """The key of the camera's last stored frame up to that time."""
+    query = sa.select(captures.c.frame_key).where(captures.c.camera_id == view.camera_id, captures.c.captured_at <= at)
+    return connection.scalars(query.where(STORED).order_by(captures.c.captured_at.desc()).limit(1)).first()
+
+
 def of_views(connection: Connection, views: Collection[View]) -> dict[View, list[Record]]:
     query = sa.select(*fixtures.c[(*CORNERS, "look", "id", "ignored", *View._fields)]).order_by(fixtures.c.id)
     found = defaultdict(list)

@@ -62,7 +62,7 @@ def store_frames(study, camera_id, times, pictures=None):
     with study.database.write() as connection:
         adopt_edits(connection, START)
         captures.add_archived(connection, rows)
-        ids = dict(connection.execute(sa.text("SELECT digest, id FROM captures")).all())
+        ids = dict(connection.execute(sa.text(f"SELECT digest, id FROM captures WHERE camera_id = {camera_id}")).all())
     return [ids[row["digest"]] for row in rows]
 
 
@@ -75,7 +75,7 @@ def faces(masked=0, unmasked=0, unsure=0):
 def commit_frame(study, camera_id, capture_id, at, found, grey=BLANK, model_id=1):
     frame = Frame(capture_id, at, View(camera_id, model_id, *grey.shape[::-1]), grey, found)
     with study.database.write() as connection:
-        commit(connection, model_id, [frame], {}, {})
+        commit(connection, model_id, [frame], {}, {}, lambda _: None)
 
 
 def count_frames(study, camera_id, frames):

@@ -12,7 +12,8 @@ EARLIEST = datetime(1995, 1, 1, tzinfo=UTC)
 # ISO 8601, also as file systems force people to write it, and AMOS's 20200131_235959.
 _CALENDAR = re.compile(
     r"(?<!\d)(?P<y>(?:19|20)\d\d)(?P<s>[-_.]?)(?P<m>\d\d)(?P=s)(?P<d>\d\d)(?:[T _-]| at )?"
-    r"(?P<H>\d\d|(?<=at )\d)(?P<t>[-_.:h]?)(?P<M>\d\d)(?:(?:(?P=t)|m)(?P<S>\d\d)(?:[.,](?P<f>\d{1,9})|(?P<ms>\d{3}))?)?(?!\d)"
+    r"(?P<H>\d\d|(?<=at )\d)(?P<t>[-_.:h]?)(?P<M>\d\d)"
+    r"(?:(?:(?P=t)|m)(?P<S>\d\d)(?:[.,](?P<f>\d{1,9})|(?P<ms>\d{3}))?)?(?!\d)"
     r"(?:\s?(?P<half>[AP]M)\b)?(?:[ _]?(?P<utc>Z|UTC|GMT)(?![a-z\d]))?"
     # Digits after a hyphen may be a counter: they are an offset only in a name that follows ISO 8601.
     r"(?P<offset>\+[01]\d(?:[:_-]?[034][05])?(?!\d)|-[01]\d[:_-]?[034][05](?!\d)|(?<=:\d\d)-[01]\d$)?",

@@ -65,11 +65,11 @@ def test_a_refusal_pauses_the_whole_host_for_as_long_as_it_asks(study, worker, c
     round_of_fetches(worker)
     sql(study, "UPDATE cameras SET enabled = false")
     insert_camera(study, "neighbour", camera_server.url("/still/a.jpg"))
-    round_of_fetches(worker, after=1)
+    tick(study, worker.clock.now)
     round_of_fetches(worker, after=590)
     assert "/still/a.jpg" not in camera_server.requests
     round_of_fetches(worker, after=20)
-    assert outcomes(study) == ["blocked", "blocked", "blocked", "ok"]
+    assert outcomes(study) == ["blocked", "blocked", "ok"]
 
 
 def test_a_full_store_is_not_the_cameras_fault_and_ends_nothing(study, worker, camera_server):

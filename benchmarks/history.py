@@ -1,0 +1,113 @@
+"""A tick, a batch commit and `status` with 50,000 and with 5 million attempts stored, timed in turn.
+
+python -m benchmarks.history [--sqlite]
+"""
+
+import statistics
+import sys
+import time
+from collections import defaultdict
+from collections.abc import Callable
+from contextlib import ExitStack
+from dataclasses import replace
+from datetime import timedelta
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+
+from collector.outcome import Outcome, Result
+from inference.faces import Face
+from maskwatch.cameras import insert
+from scheduler.collect import ending_of
+from scheduler.counting import commit
+from scheduler.edits import adopt_edits
+from scheduler.fixtures import Frame
+from scheduler.health import overview
+from scheduler.models import pin_model
+from scheduler.settings import Settings
+from scheduler.study import Study
+from scheduler.tick import tick
+from storage import attempts, backlog
+from storage.fixtures import View
+from tests.servers import Postgres
+from tests.studies import START, sql
+
+CAMERAS, ROUNDS, SIZES = 1000, 30, (50_000, 5_000_000)
+CHANCE = np.random.default_rng(0)
+
+
+def fill(study: Study, size: int) -> None:
+    """Each attempt gave a frame, and each frame was analysed and has one face."""
+    pin_model(study)
+    with study.database.write() as connection:
+        insert(connection, [{"name": f"c{n}", "url": f"http://127.0.1.{n % 250 + 1}/{n}.jpg"} for n in range(CAMERAS)])
+        adopt_edits(connection, START)
+    epoch = f"{START.timestamp():.0f} - 450 * ({size // CAMERAS} - n / {CAMERAS})"
+    sqlite = study.database.is_sqlite
+    at = f"datetime({epoch}, 'unixepoch') || '.000000'" if sqlite else f"to_timestamp({epoch})"
+    hour = "strftime('%Y-%m-%d %H', captured_at) || :zero" if sqlite else "date_trunc('hour', captured_at)"
+    for statement in (
+        f"""WITH RECURSIVE turns(n) AS (SELECT 0 UNION ALL SELECT n + 1 FROM turns WHERE n < {size - 1})
+            INSERT INTO captures (camera_id, due_at, captured_at, spacing, outcome, frame_key, frame_bytes)
+            SELECT n % {CAMERAS} + 1, {at}, {at}, 450, 'ok', n || '.jpg', 100000 FROM turns""",
+        "INSERT INTO analyses SELECT id, 1, 1280, 720, NULL FROM captures",
+        """INSERT INTO faces SELECT id, 1, 0, id % 1201, id % 691, id % 1201 + 16, id % 691 + 20, 0.9, 'mask', 'mask',
+           :look, NULL FROM captures""",
+        f"""INSERT INTO hourly_counts SELECT camera_id, 1, date(captured_at), {hour}, count(*), count(*), 0, 0, 450
+            FROM captures GROUP BY 1, 3, 4""",
+        """INSERT INTO daily_counts SELECT camera_id, 1, day, sum(frames), sum(masked), 0, 0, 192, NULL, NULL, false
+           FROM hourly_counts GROUP BY 1, 3""",
+    ):
+        sql(study, statement, look=CHANCE.bytes(144), zero=":00:00.000000")
+    if not sqlite:
+        sql(study, "ANALYZE")  # as autovacuum would have
+
+
+def one_round(study: Study, number: int, timed: Callable[[str, Callable[[], object]], object]) -> None:
+    now = START + timedelta(seconds=14.4 * (number + 1))  # 32 cameras fall due
+    sent: list[int] = []
+    timed("tick", lambda: sent.extend(tick(study, now)))
+    with study.database.write() as connection:
+        endings = [ending_of(row, Result(Outcome.OK)) for row in attempts.start(connection, sent, "worker", now)]
+        attempts.end(connection, [replace(ending, frame_key="new.jpg", frame_bytes=1) for ending in endings])
+    grey = CHANCE.integers(0, 255, (720, 1280), np.uint8)
+    faces = [Face((x, y, x + 16, y + 20), "mask", 0.9, "mask") for x, y in CHANCE.uniform(0, 700, (5, 2)).tolist()]
+
+    def lease_and_commit() -> None:
+        with study.database.write() as connection:
+            leased = backlog.lease(connection, "worker", now, 32)
+            frames = [Frame(row.id, now, View(row.camera_id, 1, 1280, 720), grey, faces) for row in leased]
+            commit(connection, 1, frames, {}, {}, lambda _: None)
+
+    timed("lease and commit", lease_and_commit)
+    timed("status", lambda: overview(study, now))
+
+
+def main() -> None:
+    with ExitStack() as exits:
+        home = Path(exits.enter_context(TemporaryDirectory()))
+        postgres = None if "--sqlite" in sys.argv else exits.enter_context(Postgres("--shared_buffers=512MB"))
+        studies = {}
+        for size in SIZES:
+            settings = Settings(home=home / str(size), database_url=postgres.new_database() if postgres else None)
+            studies[size] = exits.enter_context(Study(settings))
+            fill(studies[size], size)
+        times: dict[str, dict[int, list[float]]] = defaultdict(lambda: defaultdict(list))
+
+        def timed(size: int, name: str, work: Callable[[], object]) -> None:
+            start = time.perf_counter()
+            work()
+            times[name][size].append((time.perf_counter() - start) * 1000)
+
+        for number in range(ROUNDS):
+            for size, study in studies.items():
+                one_round(study, number, partial(timed, size))
+        print(f"{'median ms':18}" + "".join(f"{size:12,}" for size in SIZES))
+        for name, by_size in times.items():
+            print(f"{name:18}" + "".join(f"{statistics.median(by_size[size]):12.1f}" for size in SIZES))
+
+
+if __name__ == "__main__":
+    main()
