@@ -53,9 +53,7 @@ def main(cameras: int, seconds: float) -> None:
         used |= {name: sum(sum(p.cpu_times()[:4]) for p in other.processes()) for name, other in others.items()}
         used["cameras"] = time.process_time()
         print("Cores used: " + ", ".join(f"{name} {spent / seconds:.2f}" for name, spent in used.items()))
-        print(
-            f"Inference: {used['infer'] / counted * 1000:.0f} ms of CPU a frame, {counted / seconds:.1f} frames a second"
-        )
+        print(f"Inference: {used['infer'] / counted * 1000:.0f} ms of CPU a frame, {counted / seconds:.1f} a second")
         report_gaps([list(server.requests[f"/hd/{n}.jpg"]) for n in range(cameras) if KINDS[n % 10] == "hd"], stopped)
         report_storage(study)
         for role, service in services.items():
@@ -69,9 +67,7 @@ def report_gaps(asked: list[list[float]], stopped: float) -> None:
     gaps = np.array([later - earlier for times in asked for earlier, later in pairwise(times)] or [np.nan])
     overdue = sum(not times or stopped - times[-1] > 500 for times in asked)
     within = ((gaps >= 400) & (gaps <= 500)).sum()
-    print(
-        f"Healthy gaps: {within:,} of {len(gaps) + overdue:,} within 400-500 s; from {gaps.min():.0f} to {gaps.max():.0f}"
-    )
+    print(f"Healthy gaps: {within:,} of {len(gaps) + overdue:,} in 400-500 s; {gaps.min():.0f} to {gaps.max():.0f}")
 
 
 def report_storage(study: Study) -> None:

@@ -14,7 +14,7 @@ from storage.schema import STORED, analyses, captures, faces
 PRIME = 2**31 - 1
 DEGREE = 4
 FIRST_READ, GROWTH = 4096, 8
-_COUNTED = sa.and_(faces.c.counted_as.is_not(None), EXCLUSION.is_(None))
+_FOUND = sa.and_(faces.c.counted_as.is_not(None), EXCLUSION.is_distinct_from("fixture"))
 
 
 def in_random_order(
@@ -40,8 +40,8 @@ def in_random_order(
     if span[1]:
         query = query.where(captures.c.captured_at < span[1])
     if with_faces:
-        own = (faces.c.capture_id == captures.c.id, faces.c.model_id == model_id)
-        query = query.where(sa.exists().where(*own, _COUNTED).correlate_except(faces))
+        own = sa.exists().where(faces.c.capture_id == captures.c.id, faces.c.model_id == model_id)
+        query = query.where(own.where(faces.c.counted_as.is_not(None), EXCLUSION.is_(None)).correlate_except(faces))
     # Bands of places, each wider than the last, spare the database sorting the whole study.
     newest = connection.scalar(sa.select(sa.func.max(captures.c.id))) or 1
     start, end = 0, min(PRIME * FIRST_READ // newest + 1, PRIME)
@@ -50,12 +50,12 @@ def in_random_order(
         start, end = end, min(end * GROWTH, PRIME)
 
 
-def counted_faces(connection: Connection, model_id: int, capture_ids: Collection[int]) -> dict[int, list[Record]]:
-    """By frame, the faces that are in the totals."""
+def found_faces(connection: Connection, model_id: int, capture_ids: Collection[int]) -> dict[int, list[Record]]:
+    """By frame, the faces over the counting threshold, fixtures aside. A frame is labelled whole, zones or not."""
     query = (
         sa.select(*faces.c["capture_id", "x1", "y1", "x2", "y2", "counted_as"])
         .select_from(faces.join(analyses).join(captures))
-        .where(faces.c.model_id == model_id, faces.c.capture_id.in_(capture_ids), _COUNTED)
+        .where(faces.c.model_id == model_id, faces.c.capture_id.in_(capture_ids), _FOUND)
     )
     found = defaultdict(list)
     for face in connection.execute(query.order_by(faces.c.capture_id, faces.c.number)):
