@@ -89,7 +89,7 @@ def sample(
             logger.warning("%d frames that were drawn are missing from %s, and were passed over", lost, study.frames)
         if not images:
             raise InputError(f"no stored, analysed frame {'with a face ' * (draw.among is Among.faces)}matches")
-        counted = samples.counted_faces(connection, selection.model_id, list(images)) if prelabels else {}
+        counted = samples.found_faces(connection, selection.model_id, list(images)) if prelabels else {}
         for capture_id, faces in counted.items():
             images[capture_id] = replace(images[capture_id], faces=tuple(map(_prelabel, faces)))
         write_files(scratch, write(list(images.values())))

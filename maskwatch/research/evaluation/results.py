@@ -13,7 +13,7 @@ import numpy as np
 from maskwatch.errors import InputError
 from maskwatch.research.evaluation.boxes import FACE, UNCOUNTED, Found, Ints, label_number
 from maskwatch.research.labels import LabelledImage
-from maskwatch.research.labels.files import blaming
+from maskwatch.research.labels.files import blaming, without_collection
 from maskwatch.research.labels.names import original_stem
 from maskwatch.research.labels.records import class_of
 
@@ -30,6 +30,7 @@ class Result(msgspec.Struct, gc=False):
     score: float
 
 
+@without_collection()
 def read_results(file: Path, images: Sequence[LabelledImage]) -> Found:
     if file.stat().st_size > MAX_BYTES:
         raise InputError(f"{file} is over {MAX_BYTES // 10**9} GB: keep only the boxes that score 0.05 or more")

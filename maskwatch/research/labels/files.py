@@ -1,5 +1,6 @@
 """Finding a data set's files, and naming the one at fault."""
 
+import gc
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -29,6 +30,18 @@ def blaming(place: object) -> Iterator[None]:
         raise InputError(f"{place}: {error} is missing") from error
     except (ValueError, TypeError, AttributeError, OverflowError, SyntaxError, RecursionError) as error:
         raise InputError(f"{place}: {error}") from error
+
+
+@contextmanager
+def without_collection() -> Iterator[None]:
+    """A third of the time to read a large file would go to looking for cycles, of which it has none."""
+    collecting = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if collecting:
+            gc.enable()
 
 
 def read_text(file: Path) -> str:

@@ -7,7 +7,7 @@ from pathlib import Path
 from inference.formats import files_under
 from maskwatch.errors import InputError
 from maskwatch.research.labels.coco import read_coco
-from maskwatch.research.labels.files import Pictures, data_set_root
+from maskwatch.research.labels.files import Pictures, data_set_root, without_collection
 from maskwatch.research.labels.mafa import read_mafa
 from maskwatch.research.labels.names import original_stem
 from maskwatch.research.labels.records import LabelledImage
@@ -21,6 +21,7 @@ EXPECTED = (
 )
 
 
+@without_collection()
 def read_labels(path: Path, pictures: Path | None = None, *, locate: bool = True) -> list[LabelledImage]:
     """Every picture of a data set, those without faces included.
 
