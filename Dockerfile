@@ -3,13 +3,13 @@ ARG BASE=python:3.12.11-slim-bookworm
 FROM ${BASE} AS build
 # "--extra gpu" adds CUDA and cuDNN.
 ARG EXTRAS=""
-ENV UV_PROJECT_ENVIRONMENT=/opt/maskwatch UV_COMPILE_BYTECODE=1 UV_NO_CACHE=1 UV_PYTHON_DOWNLOADS=never
-RUN python3 -m venv /opt/uv && /opt/uv/bin/pip install --no-cache-dir uv==0.14.0
+ENV VIRTUAL_ENV=/opt/maskwatch UV_COMPILE_BYTECODE=1 UV_NO_CACHE=1
+RUN python3 -m venv /opt/uv && /opt/uv/bin/pip install --no-cache-dir uv==0.14.0 && python3 -m venv --without-pip /opt/maskwatch
 WORKDIR /source
-COPY pyproject.toml uv.lock ./
-RUN /opt/uv/bin/uv sync --frozen --no-install-project ${EXTRAS}
+COPY pyproject.toml requirements.lock ./
+RUN /opt/uv/bin/uv pip install --constraint requirements.lock --requirement pyproject.toml ${EXTRAS}
 COPY . .
-RUN /opt/uv/bin/uv sync --frozen --no-editable ${EXTRAS}
+RUN /opt/uv/bin/uv pip install --no-deps .
 
 FROM ${BASE}
 RUN useradd --create-home --uid 10001 maskwatch && install -d -o maskwatch /home/maskwatch/gpus
