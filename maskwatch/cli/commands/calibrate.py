@@ -23,12 +23,14 @@ def calibrate(
         raise typer.BadParameter("give either LABELS or --clear")
     from maskwatch.reports import calibration
     from maskwatch.research.labels import read_labels
+    from maskwatch.research.labels.checks import check_for_calibration
 
     with filters.open_study() as study:
         if labels is None:
             note("Forgot the calibration." if calibration.forget(study, model) else "There was no calibration.")
             return
         images = read_labels(labels)
+        check_for_calibration(images)
         with progress("Analysing labelled frames", len(images)) as advance:
             measured = calibration.measure(study, model, images, iou, advance)
         print_rows(calibration.COLUMNS, measured.confusion(), form, styles={"recall": ".1%"})
