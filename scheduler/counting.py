@@ -23,7 +23,7 @@ def commit(
     backlog.put_aside(connection, model_id, {capture: why for capture, why in failures.items() if capture in ours})
     if not (frames := [frame for frame in frames if frame.capture_id in ours]):
         return
-    known = fixtures.of_views(connection, {frame.view for frame in frames})
+    known = fixtures.of_views(connection, {frame.view for frame in frames}, [frame.at for frame in frames])
     if known:
         fixtures.forget_sightings(connection, model_id, list(ours))
     analyses: list[dict[str, Any]] = []

@@ -75,7 +75,8 @@ def _investigate(connection: Connection, frame: Frame, box: Box, recall: Recall)
     if not alike or not (_lasts(frame, alike) or _was_there_before(connection, frame, alike, recall)):
         return []
     # The same lamp by day and by night is two fixtures; a user's decision to count a place holds for both.
-    others = [f for f in fixtures.of_views(connection, [frame.view]).get(frame.view, []) if same_place(f[:4], box)]
+    known = fixtures.of_views(connection, [frame.view], [frame.at])[frame.view]
+    others = [fixture for fixture in known if same_place(fixture[:4], box)]
     fixture_id = next((f.id for f in others if frame.shows(f) >= ALIKE), None) or fixtures.add(
         connection, frame.view, box, look_at(frame.grey, box), frame.at, ignored=all(f.ignored for f in others)
     )

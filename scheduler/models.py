@@ -35,6 +35,9 @@ def pin_model(study: Study) -> int:
     if chosen:
         load(study.settings, chosen, device="cpu")  # a wrong file must not become the study's model
     with study.database.write() as connection:
+        lock(connection, Lock.MODELS)
+        if not chosen and (counting := models.counting_model(connection)):  # another process was quicker
+            return int(counting.id)
         model_id = register(connection, chosen or SHIPPED)
         models.count_with(connection, model_id)
     return model_id

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
@@ -13,6 +13,7 @@ from storage.schema import STORED, Time, analyses, cameras, captures, faces, fix
 # Counted in frames, not days, so that neither a long study nor a dense archive makes a search slower.
 RECENT_FRAMES, NEXT_FRAMES, RECENT_SIGHTINGS = 48, 1, 300
 EARLIER_FRAMES, LATER_FRAMES = 2400, 200
+FORGET_AFTER = timedelta(days=14)  # or every car that ever parked would be looked for in every frame
 
 given, CORNERS = sa.bindparam, ("x1", "y1", "x2", "y2")
 
@@ -79,8 +80,11 @@ def frame_before(connection: Connection, view: View, at: datetime) -> str | None
     return connection.scalars(query.where(STORED).order_by(captures.c.captured_at.desc()).limit(1)).first()
 
 
-def of_views(connection: Connection, views: Collection[View]) -> dict[View, list[Record]]:
+def of_views(connection: Connection, views: Collection[View], times: Collection[datetime]) -> dict[View, list[Record]]:
+    """Those seen around these times, and those that a user has overruled."""
+    current = sa.and_(min(times) - FORGET_AFTER < _LAST, max(times) + FORGET_AFTER > _FIRST)
     query = sa.select(*fixtures.c[(*CORNERS, "look", "id", "ignored", *View._fields)]).order_by(fixtures.c.id)
+    query = query.where(sa.or_(current, ~fixtures.c.ignored))
     found = defaultdict(list)
     for row in connection.execute(query.where(fixtures.c.camera_id.in_({view.camera_id for view in views}))):
         found[View(*row[-4:])].append(row)

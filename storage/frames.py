@@ -38,7 +38,7 @@ def open_frames(url: str) -> FrameStore:
         raise StorageError(
             "the frames URL must be a folder or s3://bucket/prefix; an S3 server goes in AWS_ENDPOINT_URL"
         )
-    return FolderStore(Path(folder).expanduser())
+    return FolderStore(Path(folder).expanduser().absolute())
 
 
 class FolderStore:

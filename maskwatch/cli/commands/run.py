@@ -98,6 +98,7 @@ def _once(study: "Study") -> None:
     from scheduler import embedded
     from scheduler.analyse import Analyst
     from scheduler.health import phrase
+    from scheduler.upkeep import expire
     from scheduler.worker import FETCH, INFER, Worker
 
     with Worker(study, FETCH, INFER) as worker:
@@ -111,6 +112,8 @@ def _once(study: "Study") -> None:
                 note(f"{attempt.name} {phrase(attempt.outcome)}: {attempt.detail}")
         with countdown("Counting", frames) as show:
             embedded.work_off(analyst, show)
+        while expire(study, worker.clock()):
+            pass
     if not attempts:
         raise InputError(
             "there is no camera to fetch: `maskwatch status` says why, and `maskwatch cameras add` adds one"
