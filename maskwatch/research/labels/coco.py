@@ -13,14 +13,15 @@ NOT_ATTRIBUTES = STANDARD_KEYS | TOOL_KEYS
 
 
 def read_coco(file: Path, pictures: Pictures) -> list[LabelledImage]:
-    with blaming(file):
+    with blaming(f"{file} is not JSON"):
         coco = json.loads(file.read_bytes())
+    with blaming(file):
         if not isinstance(coco, dict) or "images" not in coco:
             raise ValueError(
                 'COCO labels are an object with "images", "annotations" and "categories"; '
                 "from an annotation tool, export COCO and not its own JSON"
             )
-        names = {category["id"]: category["name"] for category in coco["categories"]}
+        names = {category["id"]: str(category["name"]) for category in coco["categories"]}
         used = {annotation["category_id"] for annotation in coco["annotations"]}
         if unlisted := used - names.keys():
             raise ValueError(f"category {unlisted.pop()!r} is used but not listed")

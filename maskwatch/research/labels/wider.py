@@ -13,8 +13,7 @@ Line = tuple[int, str]
 
 
 def is_wider(file: Path) -> bool:
-    first = read_text(file).split("\n", 20)[:20]
-    lines = [line.strip() for line in first if line.strip()]
+    lines = [line.strip() for line in read_text(file)[:2000].splitlines() if line.strip()]
     return len(lines) > 1 and names_picture(lines[0]) and lines[1].isdecimal()
 
 

@@ -35,7 +35,7 @@ def test_the_bootstrap_finds_a_difference_between_like_groups_about_once_in_twen
 
 def test_small_faces_in_crowds_are_found_out(scene, scores):
     crowds = [(n, [100 * k, 0, 10, 10], MASK) for n in range(1, 21) for k in range(5)]
-    others = [(n, k, MASK) for n in range(21, 51) for k in range(4)][1:] + [(21, 9, UNSURE)]
+    others = [(n, k, MASK) for n in range(21, 51) for k in range(4 - (n == 21))] + [(21, 9, UNSURE)]
     scene(crowds + others, [(*face, 0.9) for face in crowds[::5] + others[:-1]], pictures=52)
     size, crowd = scores()["sensitivity"]
     assert (size["first"], size["first_pictures"], size["second_pictures"]) == ("under 20 px", 20, 30)

@@ -72,7 +72,9 @@ def test_an_export_unpacked_beside_the_prelabels_does_not_lose_to_them():
 
 
 @pytest.mark.parametrize("given", ["set", "set/wider_face_split/wider_face_val_bbx_gt.txt"])
-@pytest.mark.parametrize("text", [WIDER, "\ufeff\n" + WIDER.replace("\n", "\r\n\r\n").replace(" ", "\t")])
+@pytest.mark.parametrize(
+    "text", [WIDER, WIDER.replace("\n", "\r"), "\ufeff\n" + WIDER.replace("\n", "\r\n\r\n").replace(" ", "\t")]
+)
 def test_wider(given, text):
     picture = write("set/WIDER_val/images/0--A/a.jpg")
     write("set/wider_face_split/wider_face_val_bbx_gt.txt", text)
