@@ -44,7 +44,8 @@ Json = dict[str, Any]
 
 def random_set(images: int) -> tuple[Json, list[Json]]:
     """About 7 faces and 40 boxes a picture, as a detector gives down to a score of 0.05."""
-    chance, faces, results = np.random.default_rng(0), [], []
+    chance, results = np.random.default_rng(0), []
+    faces: list[Json] = []
 
     def box() -> Any:
         return np.array([*chance.uniform(0, (1900, 1060)), *chance.lognormal(3, 0.5) * chance.uniform(0.8, 1.2, 2)])
@@ -100,7 +101,9 @@ def main() -> None:
     parser.add_argument("--results", type=Path)
     args = parser.parse_args()
     if args.labels:
-        labels, results = repeated_set(*(json.loads(f.read_bytes()) for f in (args.labels, args.results)), args.images)
+        labels, results = repeated_set(
+            json.loads(args.labels.read_bytes()), json.loads(args.results.read_bytes()), args.images
+        )
     else:
         labels, results = random_set(args.images)
     print(f"{len(labels['images']):,} pictures, {len(labels['annotations']):,} faces, {len(results):,} boxes")
