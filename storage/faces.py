@@ -1,31 +1,42 @@
 """A frame's faces, and the one rule for which of them count."""
 
 from collections.abc import Mapping, Sequence
+from datetime import datetime, timedelta
 from typing import Any
 
 import sqlalchemy as sa
 
-from storage.database import Connection
+from storage.database import Connection, Record
 from storage.schema import analyses, captures, faces, fixtures, zones
+
+
+def _outside_zones(camera_id: Any, x: Any, y: Any) -> sa.ColumnElement[bool]:
+    def has_zone(kind: str, *where: sa.ColumnElement[bool]) -> sa.Exists:
+        return sa.exists().where(zones.c.camera_id == camera_id, zones.c.kind == kind, *where).correlate_except(zones)
+
+    inside = (zones.c.x1 <= x, zones.c.x2 >= x, zones.c.y1 <= y, zones.c.y2 >= y)
+    return sa.or_(has_zone("ignore", *inside), sa.and_(has_zone("count"), ~has_zone("count", *inside)))
+
 
 _X = (faces.c.x1 + faces.c.x2) * 0.5 / sa.cast(analyses.c.width, sa.Float)
 _Y = (faces.c.y1 + faces.c.y2) * 0.5 / sa.cast(analyses.c.height, sa.Float)
-_INSIDE = sa.and_(_X.between(zones.c.x1, zones.c.x2), _Y.between(zones.c.y1, zones.c.y2))
-
-
-def _has_zone(kind: str, *where: sa.ColumnElement[bool]) -> sa.Exists:
-    return (
-        sa.exists()
-        .where(zones.c.camera_id == captures.c.camera_id, zones.c.kind == kind, *where)
-        .correlate_except(zones)
-    )
-
+_FIXTURE = sa.exists().where(fixtures.c.id == faces.c.fixture_id, fixtures.c.ignored).correlate_except(fixtures)
 
 # Why a face is left out of the totals, or NULL. For a query over captures, analyses and faces.
-EXCLUSION = sa.case(
-    (sa.exists().where(fixtures.c.id == faces.c.fixture_id, fixtures.c.ignored).correlate_except(fixtures), "fixture"),
-    (sa.or_(_has_zone("ignore", _INSIDE), sa.and_(_has_zone("count"), ~_has_zone("count", _INSIDE))), "zone"),
-)
+EXCLUSION = sa.case((_FIXTURE, "fixture"), (_outside_zones(captures.c.camera_id, _X, _Y), "zone"))
+
+
+def is_outside_zones(connection: Connection, camera_id: int, x: float, y: float) -> bool:
+    """For a point in fractions of the frame."""
+    return bool(connection.scalar(sa.select(_outside_zones(camera_id, x, y))))
+
+
+def fixture_boxes(connection: Connection, model_id: int, camera_id: int, second: datetime) -> Sequence[Record]:
+    """What was left out as a fixture from the camera's frame of that second."""
+    query = sa.select(*faces.c["x1", "y1", "x2", "y2"]).select_from(captures.join(analyses).join(faces))
+    taken = (captures.c.captured_at >= second, captures.c.captured_at < second + timedelta(seconds=1))
+    chosen = query.where(captures.c.camera_id == camera_id, *taken, faces.c.model_id == model_id, _FIXTURE)
+    return connection.execute(chosen).all()
 
 
 def replace(

@@ -1,7 +1,7 @@
 """Runs the study's detector over labelled frames, and keeps what it learns about the detector's errors."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -10,15 +10,18 @@ import numpy as np
 from estimation.calibration import FrameTally, calibrate
 from estimation.correction import Calibration
 from inference.faces import Box, Face
-from inference.pictures import Unreadable
+from inference.pictures import Analysis, Unreadable
 from maskwatch.detection import analyse_files
 from maskwatch.errors import InputError
 from maskwatch.reports.scope import find_model
 from maskwatch.research.labels import LabelledFace, LabelledImage
+from maskwatch.research.labels.names import as_sampled, camera_in_names
+from scheduler.looks import same_place
 from scheduler.models import pin_model, study_detector
 from scheduler.study import Study
 from scheduler.timing import utc_now
-from storage import calibrations, models
+from storage import calibrations, cameras, faces, models
+from storage.database import Connection
 
 KINDS = {"mask": "mask", "no_mask": "bare"}
 COLUMNS = ("labelled", "faces", "counted_mask", "counted_no_mask", "missed", "recall")
@@ -59,6 +62,8 @@ def measure(
     if absent := [image.path for image in images if not image.path.is_file()]:
         raise InputError(f"{len(absent)} of {len(images)} labelled pictures are missing, such as {absent[0]}")
     model_id, tallies = _model_id(study, model), []
+    with study.database.read() as connection:
+        camera_ids = {camera_in_names(camera.name): camera.id for camera in cameras.every(connection)}
     results = analyse_files(study_detector(study, model_id), [image.path for image in images])
     for image, (path, found) in zip(images, results, strict=True):
         if isinstance(found, Unreadable):
@@ -66,10 +71,32 @@ def measure(
         if image.size and image.size != (found.width, found.height):
             sizes = f"{found.width}x{found.height}, but its labels are for {image.size[0]}x{image.size[1]}"
             raise InputError(f"{path} is {sizes}")
-        tallies.append(tally(found.faces, image.faces, iou))
+        with study.database.read() as connection:
+            counts = _where_it_counts(connection, model_id, image, found, camera_ids)
+            counted, labelled = (
+                [f for f in found.faces if counts(f.box)],
+                [f for f in image.faces if f.ignore or counts(f.box)],
+            )
+        tallies.append(tally(counted, labelled, iou))
         advance(1)
     calibration = calibrate(tallies)
     return Measured(model_id, FrameTally(*map(sum, zip(*tallies, strict=True))), calibration)
+
+
+def _where_it_counts(
+    connection: Connection, model_id: int, image: LabelledImage, found: Analysis, camera_ids: Mapping[str, int]
+) -> Callable[[Box], bool]:
+    """What fixtures and zones keep out of a sampled frame's totals must not be corrected for a second time."""
+    sampled = as_sampled(image.path.stem)
+    if sampled is None or (camera_id := camera_ids.get(sampled.camera)) is None:
+        return lambda _: True
+    fixtures = faces.fixture_boxes(connection, model_id, camera_id, sampled.at)
+
+    def counts(box: Box) -> bool:
+        x, y = (box[0] + box[2]) / 2 / found.width, (box[1] + box[3]) / 2 / found.height
+        return not (any(same_place(box, f) for f in fixtures) or faces.is_outside_zones(connection, camera_id, x, y))
+
+    return counts
 
 
 def keep(study: Study, measured: Measured, source: str) -> None:

@@ -1,13 +1,19 @@
+from datetime import timedelta
+
 import pytest
 
 import maskwatch
 from estimation.calibration import FrameTally, calibrate
 from estimation.intervals import wilson
+from inference.detector import Detector, Picture
 from inference.faces import Face
+from maskwatch import corrections
 from maskwatch.errors import InputError
 from maskwatch.reports import calibration
 from maskwatch.research.labels import LabelledFace, LabelledImage, read_labels
-from tests.studies import streets
+from maskwatch.research.labels.names import Sampled, sampled_stem
+from scheduler.looks import grey_of
+from tests.studies import START, count_frames, daily, insert_camera, streets
 from tests.totals import add_camera, add_days, add_model
 
 
@@ -58,3 +64,21 @@ def test_real_photos_are_corrected_to_their_labelled_rate(study, shared_data):
     yes, no = (sum(row[name] for row in measured.confusion()) for name in ("counted_mask", "counted_no_mask"))
     corrected = measured.calibration.correct(wilson(yes / (yes + no), 100), len(images) / (yes + no))
     assert corrected.rate == pytest.approx(410 / 560, abs=0.005)
+
+
+def test_what_fixtures_and_zones_leave_out_is_not_corrected_for_again(study, tmp_path):
+    pictures = streets(1) * 2 + streets(12, seed=1)  # everyone in the first two holds still for an hour
+    found = list(Detector().analyse(map(Picture, pictures)))
+    times = [START + timedelta(hours=n / 2 + bool(n) / 2) for n in range(len(found))]
+    frames = [(at, analysis.faces, grey_of(analysis.pixels)) for at, analysis in zip(times, found, strict=True)]
+    count_frames(study, insert_camera(study, "the plaza"), frames)
+    corrections.add_zone(study, "the plaza", "ignore", (0, 0, 0.3, 1))
+    images = []
+    for n, (at, picture, analysis) in enumerate(zip(times, pictures, found, strict=True)):
+        people = [f for f in analysis.faces if n > 1 and f.box[0] + f.box[2] > 0.6 * analysis.width]
+        path = tmp_path / f"{sampled_stem(Sampled('all', n + 1, 'the-plaza', at))}.jpg"
+        path.write_bytes(picture)
+        images.append(LabelledImage(path, tuple(LabelledFace(f.box, f.counted_as) for f in people), None))
+    total = calibration.measure(study, None, images, 0.3, lambda _: None).total
+    assert [(total.mask_as_mask, total.bare_as_bare)] == daily(study, "masked, unmasked")
+    assert (total.false_mask, total.false_bare) == (0, 0)
