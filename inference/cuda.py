@@ -9,7 +9,6 @@ import math
 import re
 import threading
 import weakref
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -17,14 +16,14 @@ from numpy.typing import NDArray
 
 from inference.errors import InferenceError
 from inference.pictures import Pixels
-from inference.runtime import Batches, Shape, fill, group, onnxruntime, open_session, round_up
+from inference.runtime import Batches, Pictures, Shape, fill, group, onnxruntime, open_session, round_up
 
 logger = logging.getLogger(__name__)
 
 CUDA = "CUDAExecutionProvider"
 OPTIONS = {"prefer_nhwc": "1", "cudnn_conv_algo_search": "HEURISTIC", "arena_extend_strategy": "kSameAsRequested"}
 FRAMES_A_RUN = 4
-CROPS_A_RUN = 128
+CROPS_A_RUN = 96
 BUCKETS: tuple[Shape, ...] = (
     (2 * FRAMES_A_RUN, 320, 512),
     (FRAMES_A_RUN, 640, 960),
@@ -82,20 +81,18 @@ class Bucket:
         self._turn = threading.Lock()
         self._spare: list[Pixels] = []
 
-    def run(self, pictures: Sequence[Pixels]) -> NDArray[np.float32]:
+    def run(self, pictures: Pictures) -> NDArray[np.float32]:
         with self._turn if self._session is None else contextlib.nullcontext():
             self._session = self._session or self._open()
         try:
             batch = self._spare.pop()
         except IndexError:
             batch = pinned(self._shape)
-        binding = self._session.io_binding()
-        binding.bind_cpu_input(self._session.get_inputs()[0].name, fill(batch, pictures))
-        binding.bind_output(self._session.get_outputs()[0].name)
+        inputs = {self._session.get_inputs()[0].name: fill(batch, pictures)}
+        # No I/O binding: only faces come back, and binding an input holds the GIL while it is copied.
         with self._turn:
-            self._session.run_with_iobinding(binding)
+            output: NDArray[np.float32] = self._session.run(None, inputs)[0]
         self._spare.append(batch)
-        output: NDArray[np.float32] = binding.copy_outputs_to_cpu()[0]
         return output
 
     def _open(self) -> Any:
@@ -107,6 +104,7 @@ class Bucket:
 
 class CudaRunner:
     def __init__(self, graph: bytes, crops: bool = False) -> None:
+        cuda_library()
         self._crops, self._halvings = crops, 0
         self._lock = threading.Lock()
         self._bucket = functools.lru_cache(MAX_SESSIONS)(functools.partial(Bucket, graph))
@@ -119,9 +117,8 @@ class CudaRunner:
             shape = next((shape for shape in BUCKETS if height <= shape[1] and width <= shape[2]), odd)
         return max(shape[0] >> self._halvings, 1), shape[1], shape[2]
 
-    def run(self, pictures: Sequence[Pixels]) -> Batches:
-        for shape, indices in list(group(pictures, self._shape_for)):
-            chosen = [pictures[index] for index in indices]
+    def run(self, pictures: Pictures) -> Batches:
+        for shape, indices, chosen in group(pictures, self._shape_for):
             try:
                 with self._lock:
                     bucket = self._bucket(shape)

@@ -15,9 +15,10 @@ import numpy as np
 from inference import cuda
 from inference.errors import InferenceError
 from inference.frame import Frame
-from inference.graphs import Graphs, read_graphs
+from inference.graphs import Graph, Graphs, read_graphs
 from inference.model import SHIPPED, model_hash
 from inference.pictures import Analysis, Picture, Unreadable, decode
+from inference.recycler import Recycler
 from inference.rule import Rows
 from inference.runtime import CpuRunner, Runner
 from inference.stages import Proposer, Verifier
@@ -76,15 +77,18 @@ class Detector:
         self.device = device
         self._chunk = cuda.FRAMES_A_RUN if device == "cuda" else 1
         self.batch_size = 8 * self._chunk * self._threads
-        if device == "cuda":
-            cuda.cuda_library()
-        runner: Runner = (
-            cuda.CudaRunner(graphs.cuda_proposer) if device == "cuda" else CpuRunner(graphs.proposer.session)
-        )
-        self._proposer, self._verifier = Proposer(runner, self.rule), None
+        self._allocate = Recycler(keep=3 * self._chunk * self._threads).take
+
+        def runner(graph: Graph, for_cuda: bytes, crops: bool) -> Runner:
+            if device == "cuda":
+                return cuda.CudaRunner(for_cuda, crops)
+            return CpuRunner(graph.session, self._allocate, crops)
+
+        self._proposer = Proposer(runner(graphs.proposer, graphs.cuda_proposer, crops=False), self.rule)
+        self._verifier = None
         if second := graphs.verifier:
-            runner = cuda.CudaRunner(second.data, crops=True) if device == "cuda" else CpuRunner(second.session, True)
-            self._verifier = Verifier(runner, self.rule, second.session.get_inputs()[0].shape[1])
+            size = second.session.get_inputs()[0].shape[1]
+            self._verifier = Verifier(runner(second, second.data, crops=True), self.rule, size, self._allocate)
         # A missing cuDNN or a graph that breaks its contract only shows in a run.
         self._find([Frame(np.zeros((1, 32, 3), np.uint8), None, self.rule)])
 
@@ -114,8 +118,8 @@ class Detector:
         ]
 
     def _open(self, picture: Picture) -> Frame | Unreadable:
-        pixels = decode(picture.data)
-        return pixels if isinstance(pixels, Unreadable) else Frame(pixels, picture.region, self.rule)
+        pixels = decode(picture.data, self._allocate)
+        return pixels if isinstance(pixels, Unreadable) else Frame(pixels, picture.region, self.rule, self._allocate)
 
     def _find(self, frames: list[Frame]) -> list[Rows]:
         try:

@@ -1,30 +1,36 @@
 """One decoded picture at the sizes that the networks see, and the way back to its own pixels."""
 
+import itertools
 import math
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from inference.faces import Box
 from inference.pictures import PADDING, Pixels
+from inference.recycler import Allocate, fresh
 from inference.rule import Rows, Rule, extents
 
 STRIDE = 32
 """The networks' coarsest stride: their input's sides are multiples of it."""
 REGION_MARGIN = 64
 """Searched around a region, so that faces on its edge are seen whole."""
+REMAP_ROWS = 32_000
+"""OpenCV's limit on one call."""
 LEVEL_BIAS = 0.35
 """Linear sampling shrinks by up to 2 ** (1 - this) without aliasing; beyond that it reads the next smaller level."""
 
 
-def pyramid(pixels: Pixels) -> list[Pixels]:
+def pyramid(pixels: Pixels, allocate: Allocate = fresh) -> list[Pixels]:
     """The picture, then each level at exactly half the size of the one before."""
     levels = [pixels]
-    while max(levels[-1].shape[:2]) > 64 and min(levels[-1].shape[:2]) >= 2:
+    while max(levels[-1].shape[:2]) > 128 and min(levels[-1].shape[:2]) >= 2:
         height, width = (side // 2 for side in levels[-1].shape[:2])
-        half = cv2.resize(levels[-1][: 2 * height, : 2 * width], (width, height), interpolation=cv2.INTER_AREA)
-        levels.append(np.asarray(half, np.uint8))
+        even, half = levels[-1][: 2 * height, : 2 * width], allocate(height, width, 3)
+        cv2.resize(even, (width, height), half, interpolation=cv2.INTER_AREA)
+        levels.append(half)
     return levels
 
 
@@ -52,13 +58,14 @@ class View:
 class Frame:
     """Until `finish`, boxes are in the pixels of the first level: the picture itself, or its enlargement if small."""
 
-    def __init__(self, pixels: Pixels, region: Box | None, rule: Rule) -> None:
-        self.pixels, self._region, self._rule = pixels, region, rule
+    def __init__(self, pixels: Pixels, region: Box | None, rule: Rule, allocate: Allocate = fresh) -> None:
+        self.pixels, self._rule = pixels, rule
+        self._region = [min(max(edge, 0), 1) for edge in region or (0, 0, 1, 1)]
         self.height, self.width = pixels.shape[:2]
         self._scale = max(rule.min_side / max(self.height, self.width), 1.0)
         if self._scale > 1:
             pixels = np.asarray(cv2.resize(pixels, None, fx=self._scale, fy=self._scale), np.uint8)
-        self._levels = pyramid(pixels)
+        self._levels = pyramid(pixels, allocate)
 
     def views(self) -> list[View]:
         views = [self._view(0)]
@@ -70,24 +77,33 @@ class Frame:
     def _view(self, level: int) -> View:
         pixels = self._levels[level]
         height, width = pixels.shape[:2]
-        x1, y1, x2, y2 = np.clip(self._region or (0, 0, 1, 1), 0, 1) * (width, height, width, height)
+        x1, y1, x2, y2 = (edge * side for edge, side in zip(self._region, (width, height) * 2, strict=True))
         # On the networks' grid, so that a face scores the same with and without a region.
         left, top = (max(int(edge - REGION_MARGIN) // STRIDE * STRIDE, 0) for edge in (x1, y1))
         right, bottom = (math.ceil((edge + REGION_MARGIN) / STRIDE) * STRIDE for edge in (max(x1, x2), max(y1, y2)))
         return View(pixels[top:bottom, left:right], left, top, 2**level, self._rule.coarse_extent if level else 0.0)
 
-    def crop(self, left: float, top: float, side: float, size: int) -> Pixels:
-        """A square of the picture, resampled to `size`."""
-        level = level_for(side / size, len(self._levels))
-        step = side / size / 2**level
-        matrix = np.array([[step, 0, left / 2**level + (step - 1) / 2], [0, step, top / 2**level + (step - 1) / 2]])
-        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-        crop = cv2.warpAffine(self._levels[level], matrix, (size, size), flags=flags, borderValue=(PADDING,) * 3)
-        return np.asarray(crop, np.uint8)
+    def crop(self, squares: NDArray[np.float32], crops: Pixels) -> None:
+        """Resamples squares of the picture, each given as left, top and side, into `crops`.
+
+        Neighbours on one level are cut in one call, since with many threads every call means a wait for the GIL.
+        """
+        size, start = crops.shape[1], 0
+        steps = ((np.arange(size) + 0.5) / size).astype(np.float32)
+        for level, alike in itertools.groupby(level_for(side / size, len(self._levels)) for side in squares[:, 2]):
+            end = start + len(list(alike))
+            for first in range(start, end, REMAP_ROWS // size):
+                part = slice(first, min(first + REMAP_ROWS // size, end))
+                scaled = squares[part, :, None] / 2**level
+                places = scaled[:, :2] - 0.5 + scaled[:, 2:] * steps
+                xs, ys = places[:, 0].repeat(size, axis=0), places[:, 1].repeat(size).reshape(-1, size)
+                target = crops[part].reshape(-1, size, 3)
+                cv2.remap(self._levels[level], xs, ys, cv2.INTER_LINEAR, target, borderValue=(PADDING,) * 3)
+            start = end
 
     def finish(self, rows: Rows) -> Rows:
         """In the frame's own pixels, cut to its edges, and without those that miss the frame or the region."""
         size = (self.width, self.height) * 2
-        rows[:, :4] = np.clip(rows[:, :4] / self._scale, 0, size)
-        region = np.multiply(self._region or (0, 0, 1, 1), size)
+        rows[:, :4] = np.clip(self._rule.shaped(rows[:, :4] / self._scale), 0, size)
+        region = np.multiply(self._region, size)
         return rows[(np.minimum(rows[:, 2:4], region[2:]) > np.maximum(rows[:, :2], region[:2])).all(axis=1)]

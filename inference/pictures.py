@@ -12,6 +12,7 @@ from PIL import ExifTags, Image, UnidentifiedImageError
 
 from inference.faces import Box, Face
 from inference.formats import FORMATS
+from inference.recycler import Allocate, fresh
 
 Pixels = NDArray[np.uint8]
 """Height by width by RGB."""
@@ -53,7 +54,7 @@ TOO_LARGE = Unreadable(
 )
 
 
-def decode(data: bytes) -> Pixels | Unreadable:
+def decode(data: bytes, allocate: Allocate = fresh) -> Pixels | Unreadable:
     """Upright RGB pixels. The size is read from the header first, so that a huge picture is refused at no cost."""
     try:
         with Image.open(io.BytesIO(data), formats=FORMATS) as header:
@@ -71,7 +72,7 @@ def decode(data: bytes) -> Pixels | Unreadable:
     if jpeg:
         # Faster than OpenCV, which also fills a gap before the end marker with grey and reports nothing.
         try:
-            stored: Pixels = simplejpeg.decode_jpeg(data, strict=True)
+            stored: Pixels = simplejpeg.decode_jpeg(data, buffer=allocate(height, width, 3), strict=True)
             if not turned:
                 return stored
         except ValueError as complaint:

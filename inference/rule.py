@@ -35,6 +35,8 @@ class Rule:
     """The score from which a face with each label is counted."""
     certainty: dict[str, float] = field(default_factory=lambda: dict.fromkeys(CLASSES, 0.0))
     """A face whose label is less probable than this counts as unsure."""
+    ambiguous_from: float = 1.0
+    """With a face score over this, a face that misses its threshold only for its unclear class counts as unsure."""
     unsure_width: float = 6.0
     """Narrower faces, in the frame's own pixels, count as unsure."""
     nms_iou: float = 0.4
@@ -46,20 +48,32 @@ class Rule:
     """Those searches are for large faces, and keep none smaller than this in their own pixels."""
     verify_from: float = 0.0
     """Proposals with at least this face score go to the second stage, if the model has one."""
+    verify_tiny_from: float = 0.0
+    """The same for those under `tiny_extent`, which a busy background yields by the hundred."""
+    tiny_extent: float = 14.0
     verify_context: float = 2.5
     """The side of the second stage's crop, in extents of the proposal."""
     verify_weight: float = 1.0
     """The second stage's share in the face score and the class probabilities."""
+    verify_box_weight: float = 1.0
+    box_shapes: list[list[float]] = field(default_factory=list)
+    """Rows of an extent in the frame's pixels, a shift down in extents, and factors for the width and the height.
+
+    Data sets draw a face's box differently, and the networks learn their average. This moves it to a chosen convention.
+    """
 
     def __post_init__(self) -> None:
         if set(self.thresholds) != set(CLASSES) or set(self.certainty) != set(CLASSES):
             raise ValueError(f"thresholds and certainty are needed for each of {', '.join(CLASSES)}")
         shares = [*self.thresholds.values(), *self.certainty.values(), self.nms_iou, self.verify_from]
-        if not all(0 <= share <= 1 for share in [*shares, self.verify_weight]):
+        weights = [self.ambiguous_from, self.verify_tiny_from, self.verify_weight, self.verify_box_weight]
+        if not all(0 <= share <= 1 for share in [*shares, *weights]):
             raise ValueError("scores, probabilities and IoU go from 0 to 1")
         sizes = [self.unsure_width, self.min_side, self.coarse_side or 0, self.coarse_extent, self.verify_context]
         if not all(0 <= size <= 4096 for size in sizes):
             raise ValueError("sizes go from 0 to 4096")
+        if not all(len(shape) == 4 and min(shape[0], *shape[2:]) > 0 for shape in self.box_shapes):
+            raise ValueError("a box shape is an extent, a shift and two factors")
 
     @classmethod
     def from_json(cls, text: str) -> Self:
@@ -68,14 +82,26 @@ class Rule:
     def to_json(self) -> str:
         return json.dumps(asdict(self))
 
+    def shaped(self, boxes: Rows) -> Rows:
+        if not self.box_shapes:
+            return boxes
+        extent = np.maximum(extents(boxes), 1)
+        at, *columns = zip(*sorted(self.box_shapes), strict=True)
+        down, wider, taller = (np.interp(np.log(extent), np.log(at), column) for column in columns)
+        x, y = (boxes[:, 0] + boxes[:, 2]) / 2, (boxes[:, 1] + boxes[:, 3]) / 2 + down * extent
+        across, up = (boxes[:, 2] - boxes[:, 0]) * wider / 2, (boxes[:, 3] - boxes[:, 1]) * taller / 2
+        return np.array([x - across, y - up, x + across, y + up], np.float32).T
+
     def faces(self, rows: Rows, min_score: float | None) -> list[Face]:
         """The counted faces among `rows`, and the candidates down to `min_score`."""
         faces = []
-        for (x1, y1, x2, y2, _, *chances), score in zip(rows.tolist(), scores(rows).tolist(), strict=True):
+        for (x1, y1, x2, y2, face, *chances), score in zip(rows.tolist(), scores(rows).tolist(), strict=True):
             label = CLASSES[chances.index(max(chances))]
             if score >= self.thresholds[label]:
                 readable = x2 - x1 >= self.unsure_width and max(chances) >= self.certainty[label]
                 faces.append(Face((x1, y1, x2, y2), label, score, label if readable else "unsure"))
+            elif face > self.ambiguous_from:
+                faces.append(Face((x1, y1, x2, y2), label, score, "unsure"))
             elif min_score is not None and score >= min_score:
                 faces.append(Face((x1, y1, x2, y2), label, score, None))
         return faces

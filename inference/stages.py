@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
 from inference.frame import Frame
 from inference.nms import suppress
+from inference.recycler import Allocate
 from inference.rule import LOWEST_SCORE, Rows, Rule, extents
 from inference.runtime import Runner
 
@@ -41,23 +43,30 @@ class Verifier:
     runner: Runner
     rule: Rule
     size: int
+    allocate: Allocate
 
     def verify(self, frames: Sequence[Frame], proposals: Sequence[Rows]) -> list[Rows]:
         """Proposals too weak to verify stay as they are: candidates, far under any counting threshold."""
-        rows = np.concatenate(proposals)
-        counts = [len(own) for own in proposals]
-        chosen = np.flatnonzero(rows[:, 4] >= self.rule.verify_from)
-        owners = np.repeat(np.arange(len(frames)), counts)[chosen]
-        first = rows[chosen]
-        sides = np.maximum(extents(first), 1)[:, None] * self.rule.verify_context
+        rule, rows, counts = self.rule, np.concatenate(proposals), [len(own) for own in proposals]
+        sizes, owners = np.maximum(extents(rows), 1), np.repeat(np.arange(len(frames)), counts)
+        chosen = np.flatnonzero(
+            rows[:, 4] >= np.where(sizes < rule.tiny_extent, rule.verify_tiny_from, rule.verify_from)
+        )
+        chosen = chosen[np.lexsort((sizes[chosen], owners[chosen]))]  # so that each frame is cut level by level
+        first, sides = rows[chosen], sizes[chosen, None] * rule.verify_context
         corners = (first[:, :2] + first[:, 2:4] - sides) / 2
-        squares = zip(owners.tolist(), np.hstack([corners, sides]).tolist(), strict=True)
-        crops = [frames[owner].crop(left, top, side, self.size) for owner, (left, top, side) in squares]
+        squares, crops = (
+            np.hstack([corners, sides], dtype=np.float32),
+            self.allocate(len(chosen), self.size, self.size, 3),
+        )
+        starts = np.searchsorted(owners[chosen], np.arange(len(frames) + 1))
+        for frame, (start, end) in zip(frames, pairwise(starts), strict=True):
+            frame.crop(squares[start:end], crops[start:end])
         second = np.empty_like(first)
         for indices, verdicts in self.runner.run(crops):
             second[indices] = verdicts[: len(indices)]
-        weight = self.rule.verify_weight
-        rows[chosen, :4] = second[:, :4] * sides + np.hstack([corners, corners])
+        boxes, weight = second[:, :4] * sides + np.hstack([corners, corners]), rule.verify_weight
+        rows[chosen, :4] = boxes * rule.verify_box_weight + first[:, :4] * (1 - rule.verify_box_weight)
         rows[chosen, 4] = second[:, 4] ** weight * first[:, 4] ** (1 - weight)
         rows[chosen, 5:] = second[:, 5:] * weight + first[:, 5:] * (1 - weight)
         return [suppress(own, self.rule.nms_iou) for own in np.split(rows, np.cumsum(counts)[:-1])]

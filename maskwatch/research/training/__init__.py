@@ -1,0 +1,1 @@
+"""Trains the detector and exports it. Needs the `train` extra."""

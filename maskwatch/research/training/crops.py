@@ -1,0 +1,62 @@
+"""What the second stage trains on: the first stage's own proposals, mistakes included, and jittered true faces."""
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from inference.frame import LEVEL_BIAS
+from maskwatch.research.training.loss import SAME_FACE_IOU, area, centre, iou, take
+from maskwatch.research.training.network import CONTEXT, CROP
+from maskwatch.research.training.photos import IGNORE, MASK
+from maskwatch.research.training.scenes import SIDE
+
+SHORTLIST = 160
+TRUE_FACES, MISTAKES, FOUND_FACES = 4, 4, 4
+"""Crops a scene."""
+LEVELS = 3
+
+
+def sample(weights: Tensor, count: int) -> Tensor:
+    """Indices drawn in proportion to `weights`, without replacement, and with no wait for the GPU."""
+    return ((weights + 1e-9) / torch.empty_like(weights).exponential_()).topk(count).indices
+
+
+def jitter(boxes: Tensor, amount: float) -> Tensor:
+    extent = area(boxes).sqrt()[..., None]
+    middle = centre(boxes) + torch.randn_like(boxes[..., :2]) * extent * amount
+    half = (boxes[..., 2:4] - boxes[..., :2]) / 2 * (torch.randn_like(extent) * amount * 1.5).exp()
+    return torch.cat([middle - half, middle + half], -1)
+
+
+def choose_proposals(rows: Tensor, truth: Tensor, labels: Tensor) -> Tensor:
+    score, cells = rows[..., 4].sigmoid().topk(SHORTLIST)
+    boxes = take(rows[..., :4], cells)
+    # A box that a better one overlaps would rarely have survived NMS.
+    alone = (iou(boxes[:, :, None], boxes[:, None]).triu(1).amax(1) < 0.4) + 0.02
+    overlap = iou(boxes[:, :, None], truth[:, None])
+    mistaken = overlap.amax(-1) < SAME_FACE_IOU
+    found = (overlap * (labels > IGNORE)[:, None]).amax(-1) >= SAME_FACE_IOU
+    drawn = [sample(score.square() * alone * mistaken, MISTAKES), sample(alone * found, FOUND_FACES)]
+    proposed = jitter(take(boxes, torch.cat(drawn, 1)), 0.04)
+    faces = sample((labels >= 0) + (labels == MASK) * 1.0, TRUE_FACES)
+    # Where a scene has too few faces with a class, another look at a proposal takes the place.
+    true = torch.where(labels.gather(1, faces)[..., None] >= 0, take(truth, faces), proposed[:, -TRUE_FACES:])
+    return torch.cat([proposed, jitter(true, 0.1)], 1)
+
+
+def extent(proposals: Tensor) -> Tensor:
+    return area(proposals).sqrt().clamp(min=1)[..., None]
+
+
+def cut_crops(scenes: Tensor, proposals: Tensor) -> Tensor:
+    """As `inference.frame.Frame.crop` cuts them, from normalised scenes, whose zero is within one level of its grey."""
+    sides = extent(proposals) * CONTEXT
+    steps = (torch.arange(CROP, device=scenes.device) + 0.5) / CROP - 0.5
+    square = torch.stack(torch.meshgrid(steps, steps, indexing="xy"), -1)
+    grid = ((centre(proposals)[:, :, None, None] + square * sides[:, :, None, None]) * (2 / SIDE) - 1).flatten(1, 2)
+    wanted = ((sides / CROP).log2() + LEVEL_BIAS).floor().clamp(0, LEVELS - 1)[:, None, :, :, None]
+    crops = scenes.new_zeros(())
+    for level in range(LEVELS):
+        sampled = functional.grid_sample(scenes, grid, align_corners=False).unflatten(2, (-1, CROP))
+        crops, scenes = torch.where(wanted == level, sampled, crops), functional.avg_pool2d(scenes, 2)
+    return crops.permute(0, 2, 3, 4, 1).flatten(0, 1).contiguous().permute(0, 3, 1, 2)

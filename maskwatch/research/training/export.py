@@ -1,0 +1,131 @@
+"""Writes a trained cascade as one model file: see `inference.graphs` for how it is read."""
+
+import base64
+from collections import defaultdict
+from typing import Any
+
+import numpy as np
+import onnx
+import torch
+from onnx import helper
+from torch import Tensor
+
+from inference.graphs import CUDA_KEY, RULE_KEY, VERIFIER_KEY
+from inference.rule import Rule
+from maskwatch.research.training import builder
+from maskwatch.research.training.builder import Arithmetic, FloatArithmetic, Graph, Int8Arithmetic
+from maskwatch.research.training.network import CONTEXT, CROP, MAX_LOG_SIDE, OUTPUTS, PATCH, STRIDES, Cascade, normalise
+from maskwatch.research.training.scenes import Scenes
+
+LOWEST_FACE_SCORE = 0.15
+LOWEST_TINY_FACE_SCORE = 0.24
+HEAD_RANGE = np.array([[-2.5, -2.5, -1, -1, -4, -6, -6, -6], [2.5, 2.5, 3, 3, 3, 6, 6, 6]], np.float32)
+"""What an int8 head can say. Lower face logits are background, whose other outputs nobody reads."""
+SAMPLES = 64
+CLIPPED_SHARE = 1e-5
+FRAME_GAP = 2.0**15
+"""One NMS serves a batch, with its frames laid side by side. On a grid of 1/8 pixel, that shift rounds nothing."""
+GRID = 8.0
+
+
+RULE = Rule(
+    thresholds={"mask": 0.39, "no_mask": 0.47, "unsure": 0.45},
+    certainty={"mask": 0.65, "no_mask": 0.8, "unsure": 0.0},
+    ambiguous_from=0.6,
+    unsure_width=6.0,
+    coarse_side=256,
+    verify_from=0.2,
+    verify_tiny_from=0.33,
+    verify_context=CONTEXT,
+    verify_weight=0.6,
+    verify_box_weight=0.6,
+)
+"""Chosen for the shipped weights, and kept by models that start from them."""
+
+
+def export(model: Cascade, rule: Rule, scenes: Scenes) -> bytes:
+    """The int8 ranges are measured on `scenes`."""
+    model = model.cpu().eval()
+    file = proposer_graph(model, Int8Arithmetic(Graph(), measure_ranges(model, scenes)), rule)
+    graphs = {
+        CUDA_KEY: proposer_graph(model, FloatArithmetic(Graph(), True), rule),
+        VERIFIER_KEY: verifier_graph(model),
+    }
+    encoded = {key: base64.b64encode(graph.SerializeToString()).decode() for key, graph in graphs.items()}
+    helper.set_model_props(file, {RULE_KEY: rule.to_json(), **encoded})
+    return bytes(file.SerializeToString())
+
+
+def measure_ranges(model: Cascade, scenes: Scenes) -> dict[str, tuple[Any, Any]]:
+    highs: dict[str, list[float]] = defaultdict(list)
+
+    def seen(node: str, output: Tensor) -> None:
+        highs[node].append(float(output.flatten().topk(int(output.numel() * CLIPPED_SHARE) + 1).values[-1]))
+
+    rng = np.random.default_rng(0)
+    for batch in torch.from_numpy(np.stack([scenes.scene(rng)[0] for _ in range(SAMPLES)])).split(8):
+        builder.observe(model.proposer, normalise(batch), seen)
+    return {
+        node: tuple(HEAD_RANGE) if "heads" in node else (0.0, max(np.mean(high), 1e-3)) for node, high in highs.items()
+    }
+
+
+def decoded(graph: Graph, raw: str, centres: str, units: str) -> list[str]:
+    """As `network.decode`, then to probabilities: the boxes, the face scores and the classes."""
+    op = graph.op
+    middle = op("Add", centres, op("Mul", graph.columns(raw, 0, 2), units))
+    sides = op("Exp", op("Min", graph.columns(raw, 2, 4), graph.constant(MAX_LOG_SIDE)))
+    half = op("Mul", op("Mul", sides, units), graph.constant(0.5))
+    boxes = op("Concat", op("Sub", middle, half), op("Add", middle, half), axis=1)
+    return [boxes, op("Sigmoid", graph.columns(raw, 4, 5)), op("Softmax", graph.columns(raw, 5, OUTPUTS))]
+
+
+def selected(graph: Graph, head: builder.Value, stride: int, tiny_extent: float) -> str:
+    """Only the cells that may be faces are decoded. Rows of frame, cell y, cell x, stride and the raw outputs."""
+    op, constant = graph.op, graph.constant
+    scale, zero = np.broadcast_to(head.scale, OUTPUTS), np.broadcast_to(head.zero, OUTPUTS)
+
+    def channel(index: int) -> str:
+        return graph.floats(op("Gather", head.name, constant(index, np.int64), axis=3))
+
+    def stored(score: float) -> str:
+        return constant(np.log(score / (1 - score)) / scale[4] + zero[4])
+
+    lowest = stored(LOWEST_FACE_SCORE)
+    if stride < tiny_extent:  # the log width and log height share one scale, so their stored sum stands for the area
+        limit = constant(2 * (np.log(tiny_extent / stride) / scale[2] + zero[2]))
+        tiny = op("Less", op("Add", channel(2), channel(3)), limit)
+        lowest = op("Where", tiny, stored(LOWEST_TINY_FACE_SCORE), lowest)
+    cells = op("Transpose", op("NonZero", op("Greater", channel(4), lowest)), perm=[1, 0])
+    raw = op("Mul", op("Sub", graph.floats(op("GatherND", head.name, cells)), constant(zero)), constant(scale))
+    place = graph.floats(cells)
+    strides = op("Add", op("Mul", graph.columns(place, 0, 1), constant(0)), constant(stride))
+    return op("Concat", place, strides, raw, axis=1)
+
+
+def proposer_graph(model: Cascade, arithmetic: Arithmetic, rule: Rule) -> onnx.ModelProto:
+    """From `frames` to `proposals`: the frame's index and a row, selected and suppressed on the device."""
+    graph = arithmetic.graph
+    op, constant = graph.op, graph.constant
+    heads = builder.write(model.proposer, "frames", arithmetic, rows_of=PATCH)
+    levels = [selected(graph, head, stride, rule.tiny_extent) for head, stride in zip(heads, STRIDES, strict=True)]
+    cells = op("Concat", *levels, axis=0)
+    frame, strides = graph.columns(cells, 0, 1), graph.columns(cells, 3, 4)
+    centres = op("Mul", op("Add", op("Gather", cells, graph.ints(2, 1), axis=1), constant(0.5)), strides)
+    boxes, face, classes = decoded(graph, graph.columns(cells, 4, 4 + OUTPUTS), centres, strides)
+    boxes = op("Div", op("Round", op("Mul", boxes, constant(GRID))), constant(GRID))
+    apart = op("Unsqueeze", op("Add", boxes, op("Mul", frame, constant(FRAME_GAP))), graph.ints(0))
+    ranks = op("Unsqueeze", op("Transpose", face, perm=[1, 0]), graph.ints(0))
+    # No score threshold here: on CUDA it allocates, which stalls every other stream.
+    kept = op("NonMaxSuppression", apart, ranks, graph.ints(2**30), constant([rule.nms_iou]))
+    rows = op("Concat", frame, boxes, face, classes, axis=1)
+    result = op("Gather", rows, op("Gather", kept, constant(2, np.int64), axis=1))
+    return graph.model("frames", ["frames", "height", "width", 3], result, "proposals", 1 + OUTPUTS)
+
+
+def verifier_graph(model: Cascade) -> onnx.ModelProto:
+    """From `crops` to `verdicts`. It has the last word, so it runs in floats, one graph for both devices."""
+    graph = Graph()
+    (head,) = builder.write(model.verifier, "crops", FloatArithmetic(graph, half=False))
+    parts = decoded(graph, graph.op("Flatten", head.name), graph.constant(0.5), graph.constant(1 / CONTEXT))
+    return graph.model("crops", ["crops", CROP, CROP, 3], graph.op("Concat", *parts, axis=1), "verdicts", OUTPUTS)

@@ -1,0 +1,76 @@
+"""Labelled pictures in memory, ready to be cut into scenes."""
+
+import os
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from inference.detector import usable_cores
+from inference.faces import CLASSES
+from inference.frame import pyramid
+from inference.pictures import Pixels, Unreadable, decode
+from maskwatch.errors import InputError
+from maskwatch.research.labels import LabelledFace, LabelledImage
+
+Boxes = NDArray[np.float64]
+Labels = NDArray[np.int64]
+"""Indices into CLASSES, or one of the three below."""
+UNKNOWN, IGNORE, EMPTY = -1, -2, -3  # a face of unknown class; a region left out of the loss; padding
+MASK, NO_MASK, UNSURE = range(len(CLASSES))
+
+MEMORY_SHARE = 0.7
+
+
+@dataclass(frozen=True)
+class Photo:
+    levels: list[Pixels]
+    boxes: Boxes
+    labels: Labels
+
+    @property
+    def size(self) -> NDArray[np.float64]:
+        return np.array(self.levels[0].shape[1::-1], float)
+
+
+def label_of(face: LabelledFace) -> int:
+    x1, y1, x2, y2 = face.box
+    if face.ignore or min(x2 - x1, y2 - y1) < 1:
+        return IGNORE
+    return UNKNOWN if face.label is None else CLASSES.index(face.label)
+
+
+def load_photo(image: LabelledImage) -> Photo:
+    pixels = decode(image.path.read_bytes())
+    if isinstance(pixels, Unreadable):
+        raise InputError(f"{image.path}: {pixels.reason}")
+    height, width = pixels.shape[:2]
+    if image.size and image.size != (width, height):
+        raise InputError(f"{image.path} is {width}x{height}, but was labelled as {image.size[0]}x{image.size[1]}")
+    boxes = np.array([face.box for face in image.faces], float).reshape(-1, 4)
+    return Photo(pyramid(pixels), boxes, np.array([label_of(face) for face in image.faces], np.int64))
+
+
+def load_photos(images: Sequence[LabelledImage]) -> Iterator[Photo]:
+    if missing := [image.path for image in images if not image.path.is_file()]:
+        raise InputError(f"{len(missing)} of the {len(images)} labelled pictures are missing, such as {missing[0]}")
+    needed = sum(4 * image.size[0] * image.size[1] for image in images if image.size)
+    if hasattr(os, "sysconf") and needed > MEMORY_SHARE * os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"):
+        raise InputError(f"the pictures take {needed / 1e9:.0f} GB decoded, too much for this machine: use fewer")
+    with ThreadPoolExecutor(usable_cores()) as pool:
+        yield from pool.map(load_photo, images)
+
+
+class Pool:
+    """Photos to draw from. Each group gets its share, within which crowded photos come up more often."""
+
+    def __init__(self, groups: Sequence[tuple[Sequence[Photo], float]]) -> None:
+        self._photos = [photo for photos, _ in groups for photo in photos]
+        crowds = [np.sqrt([min(len(photo.labels) + 1, 16) for photo in photos]) for photos, _ in groups]
+        weights = [share * crowd / crowd.sum() for crowd, (_, share) in zip(crowds, groups, strict=True)]
+        self._steps = np.concatenate(weights).cumsum()
+
+    def draw(self, rng: np.random.Generator) -> Photo:
+        return self._photos[int(self._steps.searchsorted(rng.random() * self._steps[-1]))]
