@@ -64,7 +64,7 @@ class Scored:
         curves = zip(precision, hits / (self.weights @ wanted)[:, None], strict=True)
         return np.array([np.append(p, 0)[recall.searchsorted(np.linspace(0, 1, 101))].mean() for p, recall in curves])
 
-    def rates(self) -> dict[str, NDArray[np.float64]]:
+    def figures(self) -> dict[str, NDArray[np.float64]]:
         called = np.zeros((len(self.found), 3, 2))  # by picture, true class (mask, no_mask, neither) and counted class
         for own, found, truth in zip(called, self.found, self.truth, strict=True):
             counted = [face for face in found if face.counted_as]
@@ -80,6 +80,7 @@ class Scored:
         shares = called[:, :2] / labelled[:, :, None]
         biases = [mask_rate(rate * shares[:, 0] + (1 - rate) * shares[:, 1]) - 100 * rate for rate in (0.1, 0.5, 0.9)]
         return {
+            "mAP": (self.ap("mask") + self.ap("no_mask")) / 2,
             "counted": called[:, :2].sum((1, 2)) / labelled.sum(1),
             "rate gap": mask_rate(called.sum(1)) - mask_rate(labelled),
             "class bias": np.abs(biases).max(0),
@@ -156,7 +157,7 @@ def main() -> None:
     for name in ("street", "tight"):
         for condition, spoil in ({"as it is": None} | (spoilers if options.spoiled else {})).items():
             scored = run(detector, options.dev / name, spoil)
-            report(f"{name}, {condition}", {"mAP": (scored.ap("mask") + scored.ap("no_mask")) / 2} | scored.rates())
+            report(f"{name}, {condition}", scored.figures())
             if not spoil:
                 print(scored.by_width())
     report("mafa", {"face AP": run(detector, options.dev / "mafa").ap(None)})

@@ -64,10 +64,7 @@ def research_scenes(labels: Path, every: int = 1) -> Scenes:
 def from_starter(starter: Path) -> Cascade:
     """The second stage takes the starter's trunk. The first stage starts from random weights."""
     model, weights = Cascade(), torch.load(starter, map_location="cpu", weights_only=True)
-    own = {
-        name.replace("stem.0", "stem.conv").replace("stem.1", "stem.bn"): value
-        for name, value in weights.items()
-    }
+    own = {name.replace("stem.0", "stem.conv").replace("stem.1", "stem.bn"): value for name, value in weights.items()}
     fresh = model.verifier.state_dict()
     model.verifier.load_state_dict({name: own[name] if name.startswith("st") else fresh[name] for name in fresh})
     return model

@@ -1,0 +1,115 @@
+"""One run of `maskwatch train`: labels in, a model file and its checkpoint out."""
+
+import hashlib
+import logging
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from inference.detector import Device
+from maskwatch.errors import InputError
+from maskwatch.research.labels import LabelledImage, read_labels
+from maskwatch.research.training.checkpoints import SHIPPED_CHECKPOINT, read_checkpoint, write_checkpoint
+from maskwatch.research.training.export import RULE, export
+from maskwatch.research.training.fit import Plan, Trainer
+from maskwatch.research.training.network import Cascade
+from maskwatch.research.training.photos import Pool, load_photos
+from maskwatch.research.training.scenes import Scenes
+
+logger = logging.getLogger(__name__)
+
+MAX_MINUTES = 30 * 24 * 60
+FEW_FACES = 30
+
+
+def plan_for(minutes: float, device: str, from_scratch: bool, seed: int) -> Plan:
+    if not 0 < minutes <= MAX_MINUTES:
+        raise InputError(f"the minutes to train must be over 0 and at most {MAX_MINUTES:,}, not {minutes:g}")
+    if not 0 <= seed < 2**32:
+        raise InputError(f"the seed must be from 0 to {2**32 - 1}, not {seed}")
+    rates = (2e-3, 1e-3) if from_scratch else (1e-4, 3e-5)
+    return Plan(60 * minutes, 32 if device == "cuda" else 4, *rates, fine_tune=not from_scratch, seed=seed)
+
+
+def torch_device(device: Device) -> str:
+    if device == "cuda" and not torch.cuda.is_available():
+        raise InputError("CUDA was asked for, but PyTorch finds no GPU that it can use")
+    return "cuda" if device != "cpu" and torch.cuda.is_available() else "cpu"
+
+
+def check_classes(images: Sequence[LabelledImage]) -> None:
+    counts = Counter(face.label for image in images for face in image.faces if not face.ignore)
+    summary = f"{counts['mask']} mask, {counts['no_mask']} no_mask, {counts['unsure']} unsure"
+    logger.info("%d pictures, with faces: %s, %d without a class", len(images), summary, counts[None])
+    if not counts["mask"] or not counts["no_mask"]:
+        raise InputError(f"the labels need masked and bare faces, or the model unlearns one class: they hold {summary}")
+    if min(counts["mask"], counts["no_mask"]) < FEW_FACES:
+        logger.warning("With under %d faces of a class, the model's rates may get worse rather than better", FEW_FACES)
+
+
+def fingerprint(images: Sequence[LabelledImage]) -> str:
+    faces = [(image.path.name, [(face.box, face.label, face.ignore) for face in image.faces]) for image in images]
+    return hashlib.sha256(repr(faces).encode()).hexdigest()
+
+
+class Run:
+    """Everything that can be refused is refused here, before any training."""
+
+    def __init__(
+        self,
+        labels: Path,
+        out: Path,
+        *,
+        minutes: float = 10,
+        start: Path | None = None,
+        from_scratch: bool = False,
+        resume: bool = False,
+        device: Device = "auto",
+        seed: int = 0,
+    ) -> None:
+        if out.suffix.lower() != ".onnx":
+            raise InputError(f"the model's name must end in .onnx, unlike {out}")
+        if start and from_scratch:
+            raise InputError("give --start or --from-scratch, not both")
+        self.out, self.checkpoint = out, out.with_suffix(".pt")
+        if not resume and (taken := [path for path in (self.checkpoint, out) if path.exists()]):
+            raise InputError(f"{taken[0]} exists: choose another --out, or go on with its run with --resume")
+        images, where = read_labels(labels), torch_device(device)
+        check_classes(images)
+        self._labels = fingerprint(images)
+        if resume:
+            model, state = self._interrupted()
+            self.trainer = Trainer(model, Plan(**state["plan"]), where)
+            self.trainer.restore(state)
+        else:
+            torch.manual_seed(seed % 2**32)
+            model = Cascade() if from_scratch else read_checkpoint(start or SHIPPED_CHECKPOINT)[0]
+            self.trainer = Trainer(model, plan_for(minutes, where, from_scratch, seed), where)
+        photos = Pool([(list(load_photos(images)), 1.0)])
+        self._scenes = Scenes(photos, photos, native_share=0.6)
+        out.parent.mkdir(parents=True, exist_ok=True)
+        self._save()
+
+    def _interrupted(self) -> tuple[Cascade, dict[str, Any]]:
+        if not self.checkpoint.exists():
+            raise InputError(f"there is no run to resume: {self.checkpoint} does not exist")
+        model, state = read_checkpoint(self.checkpoint)
+        if state.get("labels") != self._labels:
+            raise InputError(f"{self.checkpoint} was trained on other labels: begin a new run from it with --start")
+        return model, state
+
+    def _save(self) -> None:
+        write_checkpoint(
+            self.checkpoint, self.trainer.state() | {"plan": asdict(self.trainer.plan), "labels": self._labels}
+        )
+
+    def finish(self, advance: Callable[[int], None] = lambda seconds: None) -> None:
+        """Trains for the time that is left, telling `advance` the seconds done, and writes the model."""
+        self.trainer.fit(self._scenes, self._save, advance)
+        partial = self.out.with_name(f"{self.out.name}.partial")
+        partial.write_bytes(export(self.trainer.average, RULE, self._scenes))
+        partial.replace(self.out)

@@ -1,0 +1,196 @@
+# ruff: noqa: E402
+import json
+import subprocess
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+torch = pytest.importorskip("torch", reason="needs the `train` extra")
+
+from inference.detector import Detector, Picture
+from inference.frame import Frame, pyramid
+from inference.graphs import read_graphs
+from inference.model import SHIPPED
+from inference.runtime import open_session
+from maskwatch.errors import InputError
+from maskwatch.research.training import export, loss, network
+from maskwatch.research.training.checkpoints import SHIPPED_CHECKPOINT, read_checkpoint
+from maskwatch.research.training.crops import cut_crops
+from maskwatch.research.training.feed import feed
+from maskwatch.research.training.fit import Trainer
+from maskwatch.research.training.painting import painted
+from maskwatch.research.training.photos import EMPTY, IGNORE, MASK, NO_MASK, Photo, Pool
+from maskwatch.research.training.run import Run, plan_for
+from maskwatch.research.training.scenes import SIDE, Scenes, warp
+from tests.inference.scenes import crowd, iou, jpeg
+
+
+@pytest.fixture(autouse=True)
+def one_thread():
+    torch.set_num_threads(1)
+
+
+@pytest.fixture(scope="module")
+def shipped():
+    return read_checkpoint(SHIPPED_CHECKPOINT)[0]
+
+
+def photo(label=NO_MASK):
+    pixels, boxes = crowd((640, 480), 24, 30)
+    return Photo(pyramid(pixels), boxes, np.full(len(boxes), label))
+
+
+def scenes_of(one):
+    pool = Pool([([one], 1.0)])
+    return Scenes(pool, pool, native_share=0.5)
+
+
+def write_labels(classes=(0, 1), size=(640, 480)):
+    pixels, boxes = crowd((640, 480), 24, 6)
+    Path("a.jpg").write_bytes(jpeg(pixels))
+    faces = [[*box[:2], *(box[2:] - box[:2])] for box in boxes]
+    labels = {
+        "images": [{"id": 1, "file_name": "a.jpg", "width": size[0], "height": size[1]}],
+        "categories": [{"id": 0, "name": "mask"}, {"id": 1, "name": "no_mask"}],
+        "annotations": [{"image_id": 1, "category_id": classes[n % 2], "bbox": box} for n, box in enumerate(faces)],
+    }
+    Path("labels.json").write_text(json.dumps(labels))
+    return Path("labels.json")
+
+
+@settings(max_examples=40)
+@given(st.integers(0, 2**32), st.floats(0.1, 2))
+def test_boxes_follow_their_faces_through_a_warp(seed, scale):
+    pixels = np.zeros((600, 800, 3), np.uint8)
+    pixels[260:340, 380:460, 0] = 255
+    source = Photo(pyramid(pixels), np.array([[380.0, 260, 460, 340]]), np.array([MASK]))
+    centre = np.array([400.0, 300])
+    warped, (box,), _ = warp(source, scale, centre, np.array([200.0, 200]), (400, 400), np.random.default_rng(seed))
+    red = (warped[..., 0] * (warped[..., 1] == 0) * (warped[..., 0] > 100)).astype(float)
+    middle = [np.average(np.arange(400) + 0.5, weights=red.sum(axis)) for axis in (0, 1)]
+    assert middle == pytest.approx((box[:2] + box[2:]) / 2, abs=0.5)
+
+
+def test_batches_are_seeded_and_well_formed():
+    (pixels, boxes, labels), again = (next(feed(scenes_of(photo()), 24, [1], workers=0)) for _ in range(2))
+    assert torch.equal(pixels, again[0])
+    assert boxes.min() >= 0 and boxes.max() <= SIDE + 1e-3
+    assert (loss.area(boxes)[labels > IGNORE] >= 4.5**2).all() and (loss.area(boxes)[labels == EMPTY] == 0).all()
+    assert (labels == NO_MASK).sum() > 100 and not (labels == MASK).any()
+
+
+def test_painted_faces_look_masked():
+    bare = photo()
+    marks = np.array([[0.28, 0.37], [0.72, 0.37], [0.5, 0.55], [0.33, 0.73], [0.67, 0.73]])
+    landmarks = {n: (box[:2] + marks * (box[2:] - box[:2])).ravel().tolist() for n, box in enumerate(bare.boxes)}
+    masked = painted(bare, landmarks, np.random.default_rng(0))
+    faces = next(Detector(device="cpu").analyse([Picture(jpeg(masked.levels[0]))])).faces
+    called = [max(faces, key=lambda face: iou(face.box, box)).label == "mask" for box in bare.boxes]
+    assert 10 < (masked.labels == MASK).sum() < 30 and (bare.labels == NO_MASK).all()
+    assert np.mean(called == (masked.labels == MASK)) >= 0.85
+
+
+def test_training_and_inference_cut_the_same_crops():
+    pixels = crowd((SIDE, SIDE), 40, 9)[0]
+    boxes = np.array(
+        [[50.3, 60, 58, 70.5], [100, 120, 130, 160], [150, 140, 220, 220], [130, 130, 255, 255]], np.float32
+    )
+    sides = np.sqrt((boxes[:, 2:] - boxes[:, :2]).prod(1, keepdims=True)) * network.CONTEXT
+    crops = np.empty((len(boxes), network.CROP, network.CROP, 3), np.uint8)
+    frame = Frame(pixels, None, replace(export.RULE, min_side=0))
+    frame.crop(np.hstack([(boxes[:, :2] + boxes[:, 2:] - sides) / 2, sides]), crops)
+    ours = cut_crops(network.normalise(torch.from_numpy(pixels)[None]), torch.from_numpy(boxes)[None])
+    assert (ours - network.normalise(torch.from_numpy(crops))).abs().max() * network.SPREAD < 3
+
+
+def test_the_rarer_class_weighs_as_much_as_the_other():
+    labels = torch.tensor([MASK] * 200 + [NO_MASK] * 800)
+    logits = torch.zeros(3, requires_grad=True)
+    loss.class_loss(
+        logits.expand(1000, 3), torch.tensor([0.0, 0, 9, 9]).expand(1000, 4), labels, torch.ones(1000)
+    ).backward()
+    assert logits.grad[MASK].item() == pytest.approx(logits.grad[NO_MASK].item(), abs=0.01)
+
+
+@pytest.mark.parametrize(("variant", "tolerance"), [("int8", 0.08), ("half", 0.01)])
+def test_the_shipped_graphs_are_the_shipped_checkpoint(shipped, variant, tolerance):
+    graphs = read_graphs(SHIPPED.read_bytes())
+    frames = np.stack([crowd((SIDE, SIDE), width, count)[0] for width, count in ((12, 20), (40, 4), (130, 1))])
+    session = graphs.proposer.session if variant == "int8" else open_session(graphs.cuda_proposer)
+    proposals = session.run(None, {"frames": frames})[0]
+    with torch.no_grad():
+        cells = network.decode_maps(shipped.proposer(network.normalise(torch.from_numpy(frames))))
+    confident = proposals[proposals[:, 5] > 0.5]
+    assert np.bincount(confident[:, 0].astype(int)).tolist() == [20, 4, 1]
+    for frame, *row in confident:
+        alike = cells[int(frame)][loss.iou(cells[int(frame)], torch.tensor(row)) > 0.8]
+        assert alike[:, 4].max().sigmoid().item() == pytest.approx(row[4], abs=tolerance)
+
+
+def test_the_second_stage_is_exported_exactly(shipped):
+    crops = np.random.default_rng(0).integers(-20, 20, (3, 80, 80, 3)) + crowd((80, 90), 30, 1)[0][:80].astype(int)
+    crops = crops.clip(0, 255).astype(np.uint8)
+    verdicts = read_graphs(SHIPPED.read_bytes()).verifier.session.run(None, {"crops": crops})[0]
+    with torch.no_grad():
+        raw = shipped.verifier(network.normalise(torch.from_numpy(crops)))[0].flatten(1)
+    rows = network.decode(raw, torch.tensor(0.5), 1 / network.CONTEXT)
+    expected = torch.cat([rows[:, :4], rows[:, 4:5].sigmoid(), rows[:, 5:].softmax(1)], 1)
+    np.testing.assert_allclose(verdicts, expected, atol=0.01)
+
+
+def test_fine_tuning_teaches_the_labels():
+    """Counted in steps, not seconds, so that a loaded machine gets as far."""
+    scenes, plan = scenes_of(photo(MASK)), plan_for(1, "cpu", from_scratch=False, seed=0)
+    torch.manual_seed(0)
+    trainer = Trainer(read_checkpoint(SHIPPED_CHECKPOINT)[0], plan, "cpu")
+    for group in trainer.optimiser.param_groups:
+        group["lr"].fill_(group["peak"])
+    for _, batch in zip(range(15), feed(scenes, 2, [0], workers=0), strict=False):
+        trainer.step(*batch)
+    Path("m.onnx").write_bytes(export.export(trainer.model, export.RULE, scenes))
+    faces = next(Detector(Path("m.onnx"), "cpu").analyse([Picture(jpeg(photo().levels[0]))])).faces
+    assert [face.label for face in faces] == ["mask"] * 30
+
+
+def test_a_stopped_run_is_resumed_by_the_command():
+    def interrupt(_):
+        if run.trainer.steps:
+            run.trainer.elapsed = run.trainer.plan.seconds - 0.001
+            raise KeyboardInterrupt
+
+    run = Run(write_labels(), Path("out/m.onnx"), device="cpu")
+    with pytest.raises(KeyboardInterrupt):
+        run.finish(interrupt)
+    assert not Path("out/m.onnx").exists()
+    with pytest.raises(InputError, match="--resume"):
+        Run(Path("labels.json"), Path("out/m.onnx"))
+    with pytest.raises(InputError, match="other labels"):
+        Run(write_labels(classes=(1, 0)), Path("out/m.onnx"), resume=True)
+    command = [sys.executable, "-m", "maskwatch", "train", write_labels(), "--out", "out/m.onnx", "--resume"]
+    assert "Wrote out/m.onnx" in subprocess.run(command, capture_output=True, text=True).stderr
+    state = read_checkpoint(Path("out/m.pt"))[1]
+    assert (state["steps"], state["moments"][0]["step"]) == (2, 2)
+    assert len(next(Detector(Path("out/m.onnx"), "cpu").analyse([Picture(Path("a.jpg").read_bytes())])).faces) == 6
+
+
+@pytest.mark.parametrize(
+    ("labels", "options", "message"),
+    [
+        ({"classes": (0, 0)}, {}, "need masked and bare faces"),
+        ({"size": (1280, 960)}, {}, "is 640x480, but was labelled as 1280x960"),
+        ({"size": (10**7, 10**7)}, {}, "too much for this machine"),
+        ({}, {"minutes": 0}, "must be over 0"),
+        ({}, {"resume": True}, "no run to resume"),
+        ({}, {"start": SHIPPED}, "not a checkpoint"),
+        ({}, {"start": SHIPPED_CHECKPOINT, "from_scratch": True}, "not both"),
+    ],
+)
+def test_mistakes_are_refused_before_training(labels, options, message):
+    with pytest.raises(InputError, match=message):
+        Run(write_labels(**labels), Path("m.onnx"), **options)
+    assert not Path("m.pt").exists()
