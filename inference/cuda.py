@@ -59,6 +59,14 @@ def cuda_library() -> ctypes.CDLL:
         raise InferenceError(f"CUDA's libraries are missing; install maskwatch[gpu] ({error})") from error
 
 
+def open_on_gpu(graph: bytes) -> Any:
+    cuda_library()
+    session = open_session(graph, (CUDA, OPTIONS))
+    if CUDA not in session.get_providers():
+        raise InferenceError("ONNX Runtime could not load CUDA and cuDNN; install maskwatch[gpu]")
+    return session
+
+
 def pinned(shape: Shape) -> Pixels:
     """Host memory that the GPU reads directly, several times faster than ordinary memory."""
     size, address = math.prod(shape) * 3, ctypes.c_void_p()
@@ -83,7 +91,7 @@ class Bucket:
 
     def run(self, pictures: Pictures) -> NDArray[np.float32]:
         with self._turn if self._session is None else contextlib.nullcontext():
-            self._session = self._session or self._open()
+            self._session = self._session or open_on_gpu(self._graph)
         try:
             batch = self._spare.pop()
         except IndexError:
@@ -94,12 +102,6 @@ class Bucket:
             output: NDArray[np.float32] = self._session.run(None, inputs)[0]
         self._spare.append(batch)
         return output
-
-    def _open(self) -> Any:
-        session = open_session(self._graph, (CUDA, OPTIONS))
-        if CUDA not in session.get_providers():
-            raise InferenceError("ONNX Runtime could not load CUDA and cuDNN; install maskwatch[gpu]")
-        return session
 
 
 class CudaRunner:

@@ -5,30 +5,35 @@ import os
 from collections import deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import replace
 from itertools import islice
-from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 import cv2
 import numpy as np
 
 from inference import cuda
+from inference.augmentation import find_augmented
 from inference.errors import InferenceError
+from inference.faces import Face
 from inference.frame import Frame
-from inference.graphs import Graph, Graphs, read_graphs
-from inference.model import SHIPPED, model_hash
-from inference.pictures import Analysis, Picture, Unreadable, decode
+from inference.graphs import Graph, Graphs
+from inference.loading import Model, load_model
+from inference.naming import ModelName, resolve
+from inference.pictures import Analysis, Picture, Pixels, Unreadable, decode
 from inference.recycler import Recycler
 from inference.rule import Rows
 from inference.runtime import CpuRunner, Runner
 from inference.stages import Proposer, Verifier
+
+if TYPE_CHECKING:
+    from inference.layouts.finder import Finder
 
 __all__ = ["Analysis", "Detector", "Device", "Picture", "Unreadable", "usable_cores"]
 
 logger = logging.getLogger(__name__)
 
 Device = Literal["auto", "cpu", "cuda"]
-MAX_MODEL_BYTES = 2**31
 DEFAULT_THREADS_LIMIT = 16
 
 
@@ -46,34 +51,35 @@ class Detector:
     """What is really in use."""
     batch_size: int
     """How many pictures keep every thread busy."""
+    input_size: int | None
+    """The long side that every picture is brought to, for a model that has one."""
 
-    def __init__(self, model: Path | None = None, device: Device = "auto", threads: int | None = None) -> None:
+    def __init__(self, model: ModelName | None = None, device: Device = "auto", threads: int | None = None) -> None:
         if device not in ("auto", "cpu", "cuda"):
             raise InferenceError(f"the device must be auto, cpu or cuda, not {device!r}")
         cv2.setNumThreads(0)  # OpenCV's own pool would compete with our threads, and exceed the number asked for
         self._threads = threads or min(usable_cores(), DEFAULT_THREADS_LIMIT)
-        path = model or SHIPPED
+        file = resolve(model)
+        self.model_hash, self.model_bytes = file.hash, len(file.data)
         try:
-            if path.stat().st_size > MAX_MODEL_BYTES:
-                raise ValueError("it is over 2 GB")
-            data = path.read_bytes()
-            graphs = read_graphs(data)
-        except OSError as error:
-            raise InferenceError(f"cannot read the model {path}: {error.strerror}") from error
+            self.model = load_model(file.data)
         except ValueError as error:
-            raise InferenceError(f"{path} is not a maskwatch model: {error}") from error
-        self.model_hash, self.rule = model_hash(data), graphs.rule
+            raise InferenceError(f"cannot use the model {file.name}: {error}") from error
+        self.rule = self.model.rule
         if device == "cuda" or (device == "auto" and cuda.has_gpu()):
             try:
-                self._start(graphs, "cuda")
+                self._start(self.model, "cuda")
                 return
             except InferenceError as error:
                 if device == "cuda":
                     raise InferenceError(f"CUDA was asked for, but {error}") from error
                 logger.warning("Using the CPU although there is a GPU: %s", error)
-        self._start(graphs, "cpu")
+        try:
+            self._start(self.model, "cpu")
+        except InferenceError as error:
+            raise InferenceError(f"cannot use the model {file.name}: {error}") from error
 
-    def _start(self, graphs: Graphs, device: Literal["cpu", "cuda"]) -> None:
+    def _start(self, model: Model, device: Literal["cpu", "cuda"]) -> None:
         self.device = device
         self._chunk = cuda.FRAMES_A_RUN if device == "cuda" else 1
         self.batch_size = 8 * self._chunk * self._threads
@@ -84,11 +90,19 @@ class Detector:
                 return cuda.CudaRunner(for_cuda, crops)
             return CpuRunner(graph.session, self._allocate, crops)
 
-        self._proposer = Proposer(runner(graphs.proposer, graphs.cuda_proposer, crops=False), self.rule)
+        self._proposer: Proposer | Finder
+        if isinstance(first := model.first, Graphs):
+            self._proposer = Proposer(runner(first.proposer, first.cuda_proposer, crops=False), self.rule)
+            self.input_size = None
+        else:
+            self._proposer = first(device == "cuda")
+            self.input_size = self._proposer.size
         self._verifier = None
-        if second := graphs.verifier:
+        if second := model.second:
             size = second.session.get_inputs()[0].shape[1]
-            self._verifier = Verifier(runner(second, second.data, crops=True), self.rule, size, self._allocate)
+            self._verifier = Verifier(
+                runner(second, second.data, crops=True), self.rule, size, self._allocate, model.classless
+            )
         # A missing cuDNN or a graph that breaks its contract only shows in a run.
         self._find([Frame(np.zeros((1, 32, 3), np.uint8), None, self.rule)])
 
@@ -107,15 +121,25 @@ class Detector:
         finally:
             pool.shutdown(cancel_futures=True)
 
+    def proposals(self, pixels: Pixels) -> tuple[Frame, Rows]:
+        """What a second stage would be given for this picture, and so what one is trained on."""
+        frame = Frame(pixels, None, self.rule)
+        return frame, self._proposer.propose([frame])[0]
+
     def _analyse(self, pictures: list[Picture], min_score: float | None) -> list[Analysis | Unreadable]:
         frames = [self._open(picture) for picture in pictures]
-        found = iter(self._find([frame for frame in frames if isinstance(frame, Frame)]))
+        readable = [frame for frame in frames if isinstance(frame, Frame)]
+        found = iter(find_augmented(self._find, readable, self.rule) if self.model.tta else self._find(readable))
         return [
-            Analysis(self.rule.faces(next(found), min_score), frame.width, frame.height, frame.pixels)
+            Analysis(self._faces(next(found), min_score), frame.width, frame.height, frame.pixels)
             if isinstance(frame, Frame)
             else frame
             for frame in frames
         ]
+
+    def _faces(self, rows: Rows, min_score: float | None) -> list[Face]:
+        faces = self.rule.faces(rows, min_score)
+        return faces if self.model.tells_masks else [replace(face, label="face") for face in faces]
 
     def _open(self, picture: Picture) -> Frame | Unreadable:
         pixels = decode(picture.data, self._allocate)

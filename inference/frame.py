@@ -59,7 +59,7 @@ class Frame:
     """Until `finish`, boxes are in the pixels of the first level: the picture itself, or its enlargement if small."""
 
     def __init__(self, pixels: Pixels, region: Box | None, rule: Rule, allocate: Allocate = fresh) -> None:
-        self.pixels, self._rule = pixels, rule
+        self.pixels, self.region, self._rule = pixels, region, rule
         self._region = [min(max(edge, 0), 1) for edge in region or (0, 0, 1, 1)]
         self.height, self.width = pixels.shape[:2]
         self._scale = max(rule.min_side / max(self.height, self.width), 1.0)

@@ -43,10 +43,16 @@ def read_graphs(data: bytes) -> Graphs:
     except (TypeError, ValueError, AttributeError) as error:
         raise ValueError(f"its counting rule is damaged or needs a newer maskwatch ({error})") from error
     cuda = base64.b64decode(metadata[CUDA_KEY]) if CUDA_KEY in metadata else data
-    verifier = (
-        load(base64.b64decode(metadata[VERIFIER_KEY]), {"verdicts": (2, 8)}) if VERIFIER_KEY in metadata else None
-    )
+    verifier = read_verifier(base64.b64decode(metadata[VERIFIER_KEY])) if VERIFIER_KEY in metadata else None
     return Graphs(rule, proposer, cuda, verifier)
+
+
+def read_verifier(data: bytes) -> Graph:
+    verifier = load(data, {"verdicts": (2, 8)})
+    count, height, width, _ = (inputs := verifier.session.get_inputs())[0].shape
+    if isinstance(count, int) or not isinstance(height, int) or height != width:
+        raise ValueError(f"its second stage must take any number of square crops of one size, not {described(inputs)}")
+    return verifier
 
 
 def load(data: bytes, layouts: dict[str, tuple[int, int]]) -> Graph:

@@ -36,6 +36,12 @@ class Proposer:
         return [suppress(np.concatenate(rows), self.rule.nms_iou)[:MAX_PROPOSALS] for rows in parts]
 
 
+def squares_around(rows: Rows, context: float) -> tuple[Rows, Rows]:
+    """What a second stage sees of each proposal: the top left corners, and a column of sides."""
+    sides: Rows = np.maximum(extents(rows), 1)[:, None] * context
+    return (rows[:, :2] + rows[:, 2:4] - sides) / 2, sides
+
+
 @dataclass(frozen=True)
 class Verifier:
     """Its graph turns square crops into rows whose boxes are fractions of the crop."""
@@ -44,6 +50,8 @@ class Verifier:
     rule: Rule
     size: int
     allocate: Allocate
+    classless: bool = False
+    """The proposals have no class, so it comes from this stage alone, and those that it did not see are dropped."""
 
     def verify(self, frames: Sequence[Frame], proposals: Sequence[Rows]) -> list[Rows]:
         """Proposals too weak to verify stay as they are: candidates, far under any counting threshold."""
@@ -53,8 +61,8 @@ class Verifier:
             rows[:, 4] >= np.where(sizes < rule.tiny_extent, rule.verify_tiny_from, rule.verify_from)
         )
         chosen = chosen[np.lexsort((sizes[chosen], owners[chosen]))]  # so that each frame is cut level by level
-        first, sides = rows[chosen], sizes[chosen, None] * rule.verify_context
-        corners = (first[:, :2] + first[:, 2:4] - sides) / 2
+        first = rows[chosen]
+        corners, sides = squares_around(first, rule.verify_context)
         squares, crops = (
             np.hstack([corners, sides], dtype=np.float32),
             self.allocate(len(chosen), self.size, self.size, 3),
@@ -68,5 +76,7 @@ class Verifier:
         boxes, weight = second[:, :4] * sides + np.hstack([corners, corners]), rule.verify_weight
         rows[chosen, :4] = boxes * rule.verify_box_weight + first[:, :4] * (1 - rule.verify_box_weight)
         rows[chosen, 4] = second[:, 4] ** weight * first[:, 4] ** (1 - weight)
+        if self.classless:
+            rows[:, 5:], weight = 0, 1
         rows[chosen, 5:] = second[:, 5:] * weight + first[:, 5:] * (1 - weight)
         return [suppress(own, self.rule.nms_iou) for own in np.split(rows, np.cumsum(counts)[:-1])]

@@ -49,7 +49,7 @@ def detect(
 def open_detector(model: PathLike | None = None, device: Literal["auto", "cpu", "cuda"] | None = None) -> Detector:
     """A detector, with the settings standing in for whatever is not given."""
     settings = load_settings()
-    return Detector(Path(model) if model else settings.model, device or settings.device, settings.threads)
+    return Detector(model or settings.model, device or settings.device, settings.threads)
 
 
 def find_pictures(paths: Iterable[PathLike]) -> list[Path]:

@@ -1,13 +1,11 @@
 """Which model a study counts with."""
 
 import logging
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
-from inference.model import SHIPPED, model_hash
+from inference.model import SHIPPED
+from inference.naming import ModelFile, resolve
 from scheduler.errors import SettingsError
-from scheduler.settings import Settings
 from scheduler.study import Study
 from storage import models
 from storage.database import Connection, Lock, lock
@@ -20,48 +18,51 @@ log = logging.getLogger(__name__)
 
 def pin_model(study: Study) -> int:
     """The id of the counting model. A new study takes the configured one, and keeps it until its user switches."""
-    chosen = study.settings.model
+    chosen = resolve(study.settings.model) if study.settings.model else None
     with study.database.read() as connection:
         counting, known = models.counting_model(connection), {model.hash for model in models.every(connection)}
         in_use = models.is_in_use(connection)
-    if counting and (chosen is None or counting.hash == (digest := model_hash(_read(chosen)))):
+    if counting and (chosen is None or counting.hash == chosen.hash):
         return int(counting.id)
-    if counting and in_use:
+    if counting and chosen and in_use:
         how = f"this study counts with {counting.name} ({counting.hash[:12]}), not with MASKWATCH_MODEL"
-        if digest not in known:
-            raise SettingsError(f"{how}: unset it, or switch with `maskwatch reanalyse --model {chosen} --switch`")
+        if chosen.hash not in known:
+            switch = f"maskwatch reanalyse --model {study.settings.model} --switch"
+            raise SettingsError(f"{how} ({chosen.hash[:12]}): unset it, or switch with `{switch}`")
         log.warning(how)
         return int(counting.id)
     if chosen:
-        load(study.settings, chosen, device="cpu")  # a wrong file must not become the study's model
+        check(chosen)
     with study.database.write() as connection:
         lock(connection, Lock.MODELS)
         if not chosen and (counting := models.counting_model(connection)):  # another process was quicker
             return int(counting.id)
-        model_id = register(connection, chosen or SHIPPED)
+        model_id = register(connection, chosen or resolve(SHIPPED))
         models.count_with(connection, model_id)
     return model_id
 
 
-def register(connection: Connection, path: Path) -> int:
+def check(file: ModelFile) -> None:
+    """A wrong file must not become a study's model."""
+    from inference.detector import Detector
+
+    if not Detector(file, "cpu", 1).model.tells_masks:
+        raise SettingsError(f"{file.name} finds faces but cannot tell masks: give it a second stage")
+
+
+def register(connection: Connection, file: ModelFile) -> int:
     lock(connection, Lock.MODELS)
-    file = _read(path)
-    return models.register(connection, model_hash(file), path.name, file)
+    return models.register(connection, file.hash, file.name, file.data)
 
 
 def study_detector(study: Study, model_id: int | None = None) -> "Detector":
     """One of the study's models, from the study's own copy; by default the counting one."""
-    model_id = model_id or pin_model(study)
-    with study.database.read() as connection, TemporaryDirectory() as folder:
-        path = Path(folder, "model.onnx")
-        path.write_bytes(models.model_file(connection, model_id))
-        return load(study.settings, path)
-
-
-def load(settings: Settings, path: Path, device: str | None = None) -> "Detector":
     from inference.detector import Detector
 
-    return Detector(path, "cpu" if device == "cpu" else settings.device, settings.threads)
+    model_id = model_id or pin_model(study)
+    with study.database.read() as connection:
+        file = ModelFile("stored in the study", models.model_file(connection, model_id))
+    return Detector(file, study.settings.device, study.settings.threads)
 
 
 def finish_switch(study: Study) -> None:
@@ -74,10 +75,3 @@ def finish_switch(study: Study) -> None:
         if model := models.caught_up(connection):
             models.count_with(connection, model.id)
             log.info("The study now counts with %s (%s)", model.name, model.hash[:12])
-
-
-def _read(path: Path) -> bytes:
-    try:
-        return path.read_bytes()
-    except OSError as error:
-        raise SettingsError(f"cannot read the model {path}: {error.strerror}") from None

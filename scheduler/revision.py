@@ -1,10 +1,10 @@
 """Changing what counts after the fact: zones, fixtures, and another model."""
 
 from collections.abc import Callable, Sequence
-from pathlib import Path
 
+from inference.naming import ModelName, resolve
 from scheduler.edits import adopt_edits
-from scheduler.models import load, pin_model, register
+from scheduler.models import check, pin_model, register
 from scheduler.study import Study
 from scheduler.timing import utc_now
 from scheduler.totals import rebuild
@@ -32,14 +32,14 @@ def recount_camera(connection: Connection, camera_id: int) -> int:
     return backlog.add_searched_elsewhere(connection, camera_id, region_text(region))
 
 
-def add_model(study: Study, path: Path | None) -> int:
-    """The id of the model in this file, or else of the counting one."""
-    if path is None:
+def add_model(study: Study, model: ModelName | None) -> int:
+    """The id of this model, or else of the counting one."""
+    if model is None:
         return pin_model(study)
-    load(study.settings, path, device="cpu")
+    check(file := resolve(model))
     pin_model(study)
     with study.database.write() as connection:
-        return register(connection, path)
+        return register(connection, file)
 
 
 def queue_again(study: Study, model_id: int, camera_ids: Sequence[int], *, switch: bool) -> None:

@@ -24,7 +24,7 @@ class Settings(BaseSettings):
     frames_url: str | None = None
     broker_url: str | None = Field(None, repr=False)
 
-    model: UserPath | None = None
+    model: str | None = None
     device: Annotated[Literal["auto", "cpu", "cuda"], BeforeValidator(str.lower)] = "auto"
     threads: int | None = Field(None, ge=1, le=1024)
     gpu_locks: UserPath | None = None

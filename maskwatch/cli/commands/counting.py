@@ -1,11 +1,11 @@
 """Commands that change what counts: `zones`, `fixtures`, `recount` and `reanalyse`."""
 
 from enum import StrEnum
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from maskwatch.cli.commands.models import MODEL_HELP
 from maskwatch.cli.options import Name, Yes
 from maskwatch.cli.output import Format, FormatOption, countdown, counted, note, print_rows, progress
 from maskwatch.errors import InputError
@@ -117,7 +117,9 @@ def recount(camera: Cameras = None) -> None:
 
 @app.command()
 def reanalyse(
-    model: Annotated[Path | None, typer.Option(metavar="FILE", help="By default, the model that counts now.")] = None,
+    model: Annotated[
+        str | None, typer.Option("--model", metavar="MODEL", help=f"{MODEL_HELP} By default, the one that counts now.")
+    ] = None,
     shipped: Annotated[bool, typer.Option("--shipped", help="Use the model that comes with this version.")] = False,
     switch: Annotated[bool, typer.Option("--switch", help="Count with it from now on, history included.")] = False,
     camera: Cameras = None,

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from maskwatch.cli.commands.models import MODEL_HELP
 from maskwatch.cli.output import Format, FormatOption, note, print_rows, progress
 
 app = typer.Typer()
@@ -17,7 +18,7 @@ def detect(
         float | None, typer.Option(help="List every face that scores at least this, counted or not.")
     ] = None,
     draw: Annotated[Path | None, typer.Option(metavar="DIR", help="Save the pictures here, with boxes.")] = None,
-    model: Annotated[Path | None, typer.Option(metavar="FILE", help="An ONNX file from `maskwatch train`.")] = None,
+    model: Annotated[str | None, typer.Option("--model", metavar="MODEL", help=MODEL_HELP)] = None,
     form: FormatOption = Format.table,
 ) -> None:
     """Find the faces in pictures. By default, list those that the pipeline would count."""

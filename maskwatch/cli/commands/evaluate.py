@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from maskwatch.cli.commands.dataset import Labels, Pictures
+from maskwatch.cli.commands.models import MODEL_HELP
 from maskwatch.cli.filters import percentages
 from maskwatch.cli.output import Format, FormatOption, note, print_rows, progress
 from maskwatch.errors import InputError
@@ -33,7 +34,9 @@ FOLD_HELP = "Repeatable; {fold} stands for each fold's number."
 def evaluate(
     labels: Labels,
     results: Annotated[list[str] | None, typer.Option(metavar="FILE", help=f"COCO results. {FOLD_HELP}")] = None,
-    model: Annotated[list[str] | None, typer.Option(metavar="FILE", help=f"A model to run. {FOLD_HELP}")] = None,
+    model: Annotated[
+        list[str] | None, typer.Option("--model", metavar="MODEL", help=f"{MODEL_HELP} {FOLD_HELP}")
+    ] = None,
     iou: Annotated[float, typer.Option(metavar="T", help="The overlap at which a box has found a face.")] = 0.5,
     threshold: Annotated[
         float | None,

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from inference.naming import TTA
 from maskwatch.errors import InputError
 from maskwatch.research.evaluation.boxes import UNCOUNTED, Found, Ints, label_number
 from maskwatch.research.evaluation.results import read_results
@@ -57,18 +58,20 @@ def _typical(values: list[Any]) -> Any:
 
 def names_of(sources: Sequence[Source]) -> list[str]:
     """Each file's name without its suffix, or all that was given where two share that."""
-    stems = [Path(source.given).stem if source.given else "default" for source in sources]
+    stems = [_stem(source.given) if source.given else "default" for source in sources]
     uses = Counter(stems)
     return [stem if uses[stem] == 1 else source.given or stem for source, stem in zip(sources, stems, strict=True)]
+
+
+def _stem(given: str) -> str:
+    return Path(given.removesuffix(TTA)).stem + TTA * given.endswith(TTA)
 
 
 def run_model(model: str | None, images: Sequence[LabelledImage], chosen: Ints, advance: Advance) -> Run:
     """Every picture must be read: to leave some out could leave out the hard ones."""
     # Imported here, so that scoring a results file does not wait for ONNX Runtime.
-    from inference.model import SHIPPED
     from inference.pictures import Unreadable
     from maskwatch.detection import analyse_files, open_detector
-    from scheduler.settings import load_settings
 
     paths = [images[number].path for number in chosen]
     if absent := [path for path in paths if not path.is_file()]:
@@ -81,17 +84,18 @@ def run_model(model: str | None, images: Sequence[LabelledImage], chosen: Ints, 
         if (size := images[number].size) and size != (analysis.width, analysis.height):
             raise InputError(f"{path} is {analysis.width}x{analysis.height}, but was labelled as {size[0]}x{size[1]}")
         for face in analysis.faces:
-            counted = UNCOUNTED if face.counted_as is None else label_number(face.counted_as)
+            counted_as = face.counted_as and (face.counted_as if detector.model.tells_masks else face.label)
+            counted = UNCOUNTED if counted_as is None else label_number(counted_as)
             rows.append((number, label_number(face.label), counted, face.score, *face.box))
-        sides.append(max(analysis.width, analysis.height, detector.rule.min_side))
+        sides.append(detector.input_size or max(analysis.width, analysis.height, detector.rule.min_side))
         advance(1)
-    seconds, file = time.perf_counter() - start, Path(model or load_settings().model or SHIPPED)
+    seconds = time.perf_counter() - start
     table = np.array(rows, float).reshape(-1, 8)
-    picture, label, counted_as = table[:, :3].T.astype(np.int64)
+    picture, label, counts = table[:, :3].T.astype(np.int64)
     costs = {
         "input_px": round(median(sides)),
-        "model_mb": file.stat().st_size / 1e6 if file.is_file() else None,
+        "model_mb": detector.model_bytes / 1e6,
         "ms": 1000 * seconds / len(paths),
         "device": detector.device,
     }
-    return Run(Found(picture, table[:, 4:], label, table[:, 3], counted_as), costs)
+    return Run(Found(picture, table[:, 4:], label, table[:, 3], counts), costs)

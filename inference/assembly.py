@@ -1,0 +1,148 @@
+"""Gathers a manifest, its graphs and its second stage into a pack, settling all that the manifest leaves open."""
+
+import base64
+from dataclasses import asdict
+from pathlib import PurePosixPath
+from typing import Any
+
+from msgspec import to_builtins
+from msgspec.structs import replace
+
+from inference import places
+from inference.faces import CLASSES
+from inference.graphs import RULE_KEY, VERIFIER_KEY
+from inference.layouts.catalogue import LAYOUTS
+from inference.manifest import (
+    BACKGROUND,
+    FACE,
+    IGNORE,
+    NOBODY,
+    Manifest,
+    as_manifest,
+    is_manifest,
+    meaning,
+    read_yaml,
+    settle_classes,
+)
+from inference.packs import OWN, Pack
+from inference.places import MANIFEST_SUFFIXES, PACK_START, Place
+from inference.rule import Rule
+from inference.signature import Signature
+
+EVERY_LAYOUT = {"graph", "layout", "threshold", "rule", "second_stage", "tta"}
+OTHER_LAYOUTS = {"classes", "size", "stride"}
+OWN_SEARCH: dict[str, Any] = {"min_side": 0, "coarse_side": None, "coarse_extent": Rule.coarse_extent}
+"""The rule's fields that steer our own first stage, with the values that turn them off."""
+
+
+def gather(place: Place) -> bytes:
+    """A pack, or a model of ours with no manifest, stays as it is, and keeps its hash."""
+    data, file = place.read(), PurePosixPath(PurePosixPath(place.name).name)
+    if file.suffix.lower() in MANIFEST_SUFFIXES:
+        return assemble(as_manifest(read_yaml(data)), place).to_bytes()
+    if data.startswith(PACK_START):
+        Pack.of(data)
+        return data
+    for beside in (place.beside(file.stem + suffix) for suffix in MANIFEST_SUFFIXES[:2]):
+        if beside.exists() and is_manifest(fields := read_yaml(beside.read())):
+            manifest = as_manifest(fields)
+            if manifest.graph not in (None, file.name, [file.name]):
+                raise ValueError(f"{beside} is for the graph {manifest.graph}: name that manifest, or move it away")
+            return assemble(replace(manifest, graph=file.name), beside).to_bytes()
+    graph = Signature(data, place)
+    return graph.data if graph.layout() == OWN else _packed(Manifest(), [graph], place).to_bytes()
+
+
+def assemble(manifest: Manifest, place: Place) -> Pack:
+    names = manifest.graph or f"{PurePosixPath(place.name).stem}.onnx"
+    files = [places.find(name, place) for name in ([names] if isinstance(names, str) else names)]
+    if isinstance(manifest.templates, str):
+        templates = read_yaml(place.beside(manifest.templates).read())
+        manifest = as_manifest(to_builtins(manifest) | {"templates": templates})
+    return _packed(manifest, [Signature(file.read(), file) for file in files], place)
+
+
+def _packed(manifest: Manifest, graphs: list[Signature], place: Place) -> Pack:
+    first = graphs[0]
+    layout = _layout(manifest, graphs)
+    manifest = replace(manifest, layout=layout)
+    if layout == OWN:
+        rule = asdict(Rule.from_json(first.metadata.get(RULE_KEY, "{}")))
+    else:
+        manifest, known = _settled(manifest, first), LAYOUTS[layout]
+        rule = OWN_SEARCH | {"thresholds": dict.fromkeys(CLASSES, known.threshold), "nms_iou": known.nms_iou}
+        if unused := set(manifest.rule) & set(OWN_SEARCH):
+            raise ValueError(f"the rule's {min(unused)} is for the layout {OWN}; use `size` or `scales`")
+    pack = Pack(manifest, tuple(graph.data for graph in graphs))
+    second = manifest.second_stage or (places.SHIPPED_NAME if manifest.faces_only else None)
+    if second and second.lower() == NOBODY:
+        pack = pack.with_second_stage(None)
+    elif second:
+        verifier, own_rule = _second_stage(places.find(second, place))
+        pack = pack.with_second_stage(verifier)
+        rule = asdict(own_rule) | {name: rule[name] for name in OWN_SEARCH}
+        if layout != OWN:  # each family draws a face's box differently, and the rule's shapes are for ours
+            rule["verify_box_weight"] = 1.0
+    return pack.with_rule(_overridden(rule, manifest))
+
+
+def _layout(manifest: Manifest, graphs: list[Signature]) -> str:
+    stated = graphs[0].layout()
+    layout = manifest.layout or stated
+    if layout != OWN and layout not in LAYOUTS:
+        outputs = ", ".join(f"{name} {shape}" for name, shape in graphs[0].outputs.items())
+        why = f"the layout {layout} is unknown" if layout else f"its outputs ({outputs}) do not say how to read them"
+        raise ValueError(f"{why}: give a manifest whose `layout` is one of {', '.join(LAYOUTS)}")
+    if stated not in (None, layout):
+        raise ValueError(f"the manifest says {layout}, but the graph's own layout is {stated}")
+    if len(graphs) > 1 and layout != "mtcnn":
+        raise ValueError(f"the layout {layout} has one graph, not {len(graphs)}")
+    usable = EVERY_LAYOUT if layout == OWN else EVERY_LAYOUT | OTHER_LAYOUTS | set(LAYOUTS[layout].defaults)
+    if unused := manifest.given() - usable:
+        raise ValueError(f"`{min(unused)}` means nothing to the layout {layout}")
+    return layout
+
+
+def _settled(manifest: Manifest, graph: Signature) -> Manifest:
+    layout, given = LAYOUTS[str(manifest.layout)], manifest.classes
+    classes = settle_classes(given or (["face"] if layout.faces_only else None), graph.names())
+    if layout.faces_only and classes != {0: FACE}:
+        raise ValueError(f"the layout {manifest.layout} has one class, face: leave out `classes`")
+    if manifest.layout == "torchvision" and isinstance(given, list) and meaning(given[0]) != IGNORE:
+        # Left out, it would shift every class by one, and count masks as bare faces.
+        raise ValueError(f"torchvision's class 0 is the background: begin `classes` with {BACKGROUND}, or number them")
+    if manifest.layout == "tinyface" and not isinstance(manifest.templates, list):
+        raise ValueError("the layout tinyface needs `templates`: the file templates.json that it was trained with")
+    stated = {"stride": graph.stated("stride"), "size": graph.size()}
+    return as_manifest({k: v for k, v in stated.items() if v} | to_builtins(manifest) | {"classes": classes})
+
+
+def _second_stage(place: Place) -> tuple[bytes, Rule]:
+    """That of another model, or a bare graph. Its rule comes with it, since the thresholds are for its scores."""
+    data = place.read()
+    if data.startswith(PACK_START):
+        pack = Pack.of(data)
+        if pack.second_stage:
+            return pack.second_stage, pack.rule
+    else:
+        graph = Signature(data, place)
+        rule = Rule.from_json(graph.metadata.get(RULE_KEY, "{}"))
+        if VERIFIER_KEY in graph.metadata:
+            return base64.b64decode(graph.metadata[VERIFIER_KEY]), rule
+        if "verdicts" in graph.outputs:
+            return graph.data, rule
+    raise ValueError(f"{place.name} holds no second stage: name another as `second_stage`, or {NOBODY} for faces alone")
+
+
+def _overridden(rule: dict[str, Any], manifest: Manifest) -> Rule:
+    fields = asdict(Rule()) | rule
+    if unknown := set(manifest.rule) - set(fields):
+        raise ValueError(f"{min(unknown)!r} is not one of a rule's fields: {', '.join(fields)}")
+    if manifest.threshold is not None:
+        fields["thresholds"] = dict.fromkeys(CLASSES, manifest.threshold)
+    try:
+        for name, value in manifest.rule.items():
+            fields[name] = fields[name] | value if isinstance(fields[name], dict) else value
+        return Rule(**fields)
+    except TypeError:
+        raise ValueError("a rule holds numbers; its thresholds and certainty hold one for each class") from None

@@ -1,0 +1,24 @@
+"""The names that data sets and other people's models give our classes."""
+
+import re
+from functools import lru_cache
+
+SPELLINGS = {
+    "mask": ("mask", "masked", "with_mask", "face_with_mask", "face_mask", "mask_weared_correct"),
+    "no_mask": ("no_mask", "unmasked", "without_mask", "face_no_mask", "face_without_mask"),
+    "unsure": ("unsure", "mask_weared_incorrect", "mask_worn_incorrectly", "incorrect_mask", "with_incorrect_mask"),
+    None: ("face",),
+}
+
+
+def letters(name: str) -> str:
+    return re.sub(r"[\W_]", "", name.casefold())
+
+
+@lru_cache(256)
+def class_of(name: str) -> str | None:
+    """Our class for a data set's name for it, whatever its case and punctuation."""
+    for label, spellings in SPELLINGS.items():
+        if letters(name) in map(letters, spellings):
+            return label
+    raise ValueError(f"the class {name!r} is unknown; rename it to mask, no_mask, unsure, or face if it has no class")

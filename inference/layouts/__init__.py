@@ -1,0 +1,1 @@
+"""Other people's detectors: one decoder for each layout of outputs."""

@@ -1,0 +1,29 @@
+"""Layouts whose graphs give a finished list of boxes, each with a score and a class number."""
+
+import numpy as np
+
+from inference.layouts.outputs import Array, Found, Outputs
+from inference.rule import LOWEST_SCORE
+
+
+def end_to_end(outputs: Outputs) -> Found:
+    """Ultralytics' exports with NMS inside, and those of models that need none, such as YOLO26."""
+    rows = outputs.one(1, None, 6, what="corners, a score and a class")[0]
+    return _listed(outputs, rows[:, :4], rows[:, 4], rows[:, 5])
+
+
+def torchvision(outputs: Outputs) -> Found:
+    """Faster R-CNN, Mask R-CNN and RetinaNet, which order their outputs differently. Masks are not read."""
+    boxes = outputs.one(None, 4, what="boxes")
+    scores = outputs.one(len(boxes), what="scores")
+    return _listed(outputs, boxes, scores, outputs.one(len(boxes), whole=True, what="class numbers"))
+
+
+def _listed(outputs: Outputs, boxes: Array, scores: Array, numbers: Array) -> Found:
+    used = outputs.probabilities(scores) > 0
+    if not (known := np.isin(numbers[used], outputs.numbers)).all():
+        raise outputs.mismatch(f"the class numbers {outputs.numbers} (one is {numbers[used][~known][0]:g})")
+    kept = scores >= LOWEST_SCORE
+    by_class = np.zeros((kept.sum(), outputs.classes), np.float32)
+    by_class[np.arange(len(by_class)), numbers[kept].astype(np.intp)] = scores[kept]
+    return Found(boxes[kept], by_class)

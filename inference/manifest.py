@@ -1,0 +1,124 @@
+"""A manifest: what must be known to run a model, and its graph does not say."""
+
+from typing import Annotated, Any, Literal
+
+import msgspec
+import yaml
+from msgspec import Meta
+
+from inference.classes import class_of, letters
+from inference.faces import CLASSES
+
+MAX_BYTES = 100_000
+MAX_SIZE = 4096
+FACE, IGNORE = "face", "ignore"
+BACKGROUND = "background"
+NOBODY = "none"
+
+Share = Annotated[float, Meta(ge=0, le=1)]
+Positive = Annotated[float, Meta(gt=0, le=1e4)]
+Level = Annotated[float, Meta(ge=0, le=255)]
+Sides = Annotated[list[Positive], Meta(min_length=1, max_length=16)]
+Template = Annotated[list[float], Meta(min_length=4, max_length=5)]
+
+
+class Manifest(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+    """See docs/models.md. Defaults are left out of a packed model, so a new field changes no hash."""
+
+    graph: str | Annotated[list[str], Meta(min_length=1, max_length=3)] | None = None
+    layout: str | None = None
+    classes: list[str] | dict[int, str] | None = None
+    size: Annotated[int, Meta(ge=32, le=MAX_SIZE)] | None = None
+    stride: Annotated[int, Meta(ge=1, le=256)] | None = None
+    channels: Literal["rgb", "bgr"] | None = None
+    mean: tuple[Level, Level, Level] | None = None
+    std: tuple[Positive, Positive, Positive] | None = None
+    threshold: Share | None = None
+    rule: dict[str, Any] = {}
+    second_stage: str | None = None
+    tta: bool = False
+    scales: Annotated[list[Annotated[float, Meta(ge=0.05, le=4)]], Meta(min_length=1, max_length=8)] | None = None
+    anchors: tuple[Sides, Sides, Sides] | None = None
+    templates: str | Annotated[list[Template], Meta(min_length=1)] | None = None
+    min_face: Annotated[int, Meta(ge=6, le=MAX_SIZE)] | None = None
+    stage_thresholds: tuple[Share, Share, Share] | None = None
+
+    @property
+    def faces_only(self) -> bool:
+        """Once its classes are settled: whether its first stage cannot tell masks."""
+        return isinstance(self.classes, dict) and FACE in self.classes.values()
+
+    def given(self) -> set[str]:
+        return set(msgspec.to_builtins(self))
+
+
+def read_yaml(data: bytes) -> Any:
+    if len(data) > MAX_BYTES:
+        raise ValueError(f"a manifest is at most {MAX_BYTES // 1000} kB")
+    try:
+        if isinstance(top := yaml.compose(data, yaml.SafeLoader), yaml.MappingNode):
+            keys = [str(key.value).lower() for key, _ in top.value]
+            if len(set(keys)) < len(keys):  # YAML would take the last without a word
+                raise ValueError(f"`{max(keys, key=keys.count)}` is given twice")
+        return yaml.safe_load(data)
+    except (yaml.YAMLError, RecursionError) as error:
+        raise ValueError(f"it is not YAML ({' '.join(str(error).split())})") from None
+
+
+def is_manifest(fields: Any) -> bool:
+    """YOLO keeps other YAML files beside its graphs, under the same name."""
+    return isinstance(fields, dict) and any(str(key).lower() in Manifest.__struct_fields__ for key in fields)
+
+
+def as_manifest(fields: Any) -> Manifest:
+    if not isinstance(fields, dict):
+        raise ValueError("a manifest has lines such as `layout: yolov5`")
+    fields = {str(key).lower(): value for key, value in fields.items()}
+    fields |= {key: str(fields[key]).lower() for key in ("layout", "channels") if fields.get(key)}
+    if fields.get("second_stage", "") in (None, False):
+        fields["second_stage"] = NOBODY
+    if unknown := set(fields) - set(Manifest.__struct_fields__):
+        raise ValueError(f"{min(unknown)!r} is not one of a manifest's fields: {', '.join(Manifest.__struct_fields__)}")
+    try:
+        manifest = msgspec.convert(fields, Manifest, strict=False)
+    except msgspec.ValidationError as error:
+        raise ValueError(str(error).replace("$.", "")) from None
+    if any(0 < level < 1 for level in (*(manifest.mean or ()), *(manifest.std or ()))):
+        raise ValueError("`mean` and `std` are for pixels from 0 to 255: multiply fractions by 255")
+    return manifest
+
+
+def meaning(name: str) -> str | None:
+    """One of our classes, FACE or IGNORE; None for a name that says none of these."""
+    if letters(name) in (IGNORE, BACKGROUND):
+        return IGNORE
+    try:
+        return class_of(name) or FACE
+    except ValueError:
+        return None
+
+
+def settle_classes(given: list[str] | dict[int, str] | None, stated: dict[int, str]) -> dict[int, str]:
+    """What each class number means, from the manifest's names and the graph's own, which must not disagree."""
+    names = dict(enumerate(given)) if isinstance(given, list) else given or stated
+    if not names:
+        raise ValueError("the graph does not name its classes: list them, in order, as `classes` in a manifest")
+    if stated and set(names) != set(stated):
+        raise ValueError(f"the graph has {len(stated)} classes, numbered from 0, but the manifest has {sorted(names)}")
+    classes = {}
+    for number, name in sorted(names.items()):
+        if not (meant := meaning(name)) or not 0 <= number < 10_000:
+            choices = ", ".join([*CLASSES, FACE, IGNORE])
+            raise ValueError(
+                f"class {number}, {name!r}, is unknown: give a manifest's `classes`, each one of {choices}"
+            )
+        if {meant, meaning(stated.get(number, ""))} == {"mask", "no_mask"}:
+            raise ValueError(f"class {number} is {name!r} in the manifest, but {stated[number]!r} in the graph")
+        classes[number] = meant
+    kinds = set(classes.values()) - {IGNORE}
+    if kinds != {FACE} and (FACE in kinds or not {"mask", "no_mask"} <= kinds):
+        raise ValueError(
+            f"its classes ({', '.join(names.values())}) must hold both mask and no_mask, or face alone;"
+            " if face means a bare face, write no_mask for it in a manifest's `classes`"
+        )
+    return classes
