@@ -111,8 +111,10 @@ def _settled(manifest: Manifest, graph: Signature) -> Manifest:
     if manifest.layout == "torchvision" and isinstance(given, list) and meaning(given[0]) != IGNORE:
         # Left out, it would shift every class by one, and count masks as bare faces.
         raise ValueError(f"torchvision's class 0 is the background: begin `classes` with {BACKGROUND}, or number them")
-    if manifest.layout == "tinyface" and not isinstance(manifest.templates, list):
-        raise ValueError("the layout tinyface needs `templates`: the file templates.json that it was trained with")
+    if needed := {name for name, default in layout.defaults.items() if default is None} - manifest.given():
+        raise ValueError(
+            f"the layout {manifest.layout} needs `{min(needed)}`, as it was trained with: see docs/models.md"
+        )
     stated = {"stride": graph.stated("stride"), "size": graph.size()}
     return as_manifest({k: v for k, v in stated.items() if v} | to_builtins(manifest) | {"classes": classes})
 

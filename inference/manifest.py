@@ -75,7 +75,9 @@ def as_manifest(fields: Any) -> Manifest:
         raise ValueError("a manifest has lines such as `layout: yolov5`")
     fields = {str(key).lower(): value for key, value in fields.items()}
     fields |= {key: str(fields[key]).lower() for key in ("layout", "channels") if fields.get(key)}
-    if fields.get("second_stage", "") in (None, False):
+    if empty := [key for key, value in fields.items() if value in (None, "")]:
+        raise ValueError(f"`{empty[0]}` has no value")
+    if fields.get("second_stage") is False:
         fields["second_stage"] = NOBODY
     if unknown := set(fields) - set(Manifest.__struct_fields__):
         raise ValueError(f"{min(unknown)!r} is not one of a manifest's fields: {', '.join(Manifest.__struct_fields__)}")

@@ -38,8 +38,8 @@ class Proposer:
 
 def squares_around(rows: Rows, context: float) -> tuple[Rows, Rows]:
     """What a second stage sees of each proposal: the top left corners, and a column of sides."""
-    sides: Rows = np.maximum(extents(rows), 1)[:, None] * context
-    return (rows[:, :2] + rows[:, 2:4] - sides) / 2, sides
+    sides = np.maximum(extents(rows), 1)[:, None] * context
+    return np.asarray((rows[:, :2] + rows[:, 2:4] - sides) / 2, np.float32), np.asarray(sides, np.float32)
 
 
 @dataclass(frozen=True)

@@ -27,8 +27,6 @@ CHECK_COLUMNS = (
     "problem",
 )
 SHORT_HASH = 12
-MAX_FALSE = 18
-"""Three a portrait: sound detectors take its medals and its flag for faces."""
 
 
 def model_rows() -> list[dict[str, Any]]:
@@ -91,7 +89,7 @@ def _tried(detector: "Detector", name: str) -> dict[str, Any]:
 
     faces, found, masked, false = try_on_portraits(detector)
     problem = None
-    if 2 * found < faces or false > MAX_FALSE:
+    if 2 * found < faces or false > faces:
         problem = f"{name} found {found} of {faces} plain faces, and {false} false ones: check its manifest"
     elif 2 * masked > found:
         problem = f"{name} saw a mask on {masked} of {found} bare faces: check the order of `classes`"

@@ -18,7 +18,10 @@ class Layout:
     decode: Decoder | None
     """None for a cascade, which runs its graphs itself."""
     defaults: dict[str, Any] = field(default_factory=dict)
-    """Manifest fields. Those here, and those that every layout takes, are the only ones that may be given."""
+    """Manifest fields. Those here, and those that every layout takes, are the only ones that may be given.
+
+    One whose default is None must be given: weights differ in it, and no shape would show a wrong guess.
+    """
     faces_only: bool = False
     threshold: float = 0.5
     nms_iou: float = 0.5
@@ -32,7 +35,6 @@ class Layout:
 UNIT = {"channels": "rgb", "mean": (0, 0, 0), "std": (255, 255, 255), "scales": [1]}
 RAW = UNIT | {"channels": "bgr", "std": (1, 1, 1)}
 CAFFE = RAW | {"mean": (104, 117, 123)}
-RETINAFACE = CAFFE | {"anchors": ([16, 32], [64, 128], [256, 512])}
 IMAGENET = UNIT | {"mean": (123.675, 116.28, 103.53), "std": (58.395, 57.12, 57.375)}
 MTCNN = {"channels": "rgb", "mean": (127.5,) * 3, "std": (128,) * 3}
 
@@ -44,7 +46,7 @@ LAYOUTS = {
     "ultralytics": yolo("Ultralytics YOLOv8 and later, and its YOLOv3u and YOLOv5u", grids.ultralytics),
     "end2end": yolo("Ultralytics exports with NMS inside, or that need none", lists.end_to_end),
     "torchvision": Layout("Faster R-CNN, Mask R-CNN, RetinaNet", lists.torchvision, UNIT),
-    "retinaface": faces("RetinaFace", anchors.retinaface, RETINAFACE, nms_iou=0.4),
+    "retinaface": faces("RetinaFace", anchors.retinaface, CAFFE | {"anchors": None}, nms_iou=0.4),
     "faceboxes": faces("FaceBoxes", anchors.faceboxes, CAFFE),
     "tinyface": faces(
         "TinyFace", anchors.tinyface, IMAGENET | {"scales": [0.25, 0.5, 1, 2], "templates": None}, stride=16

@@ -130,8 +130,8 @@ CASES = {
     "mtcnn": mtcnn,
     "yolov8n": partial(ultralytics, "yolov8n", dynamic=True),
     "yolo11n": partial(ultralytics, "yolo11n"),
-    "yolo11n-nms": partial(ultralytics, "yolo11n", nms=True),
-    "yolo26n": partial(ultralytics, "yolo26n", nms=False),
+    "yolo11n-nms": partial(ultralytics, "yolo11n", nms=True, max_det=1000),
+    "yolo26n": partial(ultralytics, "yolo26n", nms=False, max_det=1000),
     **{
         name: partial(yolov5, name, dynamic=True)
         for name in ("yolov3-tiny", "yolov3", "yolov3-spp", "yolov5x", "yolov5x6")

@@ -157,7 +157,7 @@ def test_the_rule_and_the_hash_come_from_the_file(tmp_path):
     ("changes", "message"),
     [
         ({"output": "output0"}, "do not say how to read them"),
-        ({"rows": [[0] * 6]}, "do not say how to read them"),
+        ({"rows": [[0] * 6]}, "its output must be candidates"),
         ({"kind": TensorProto.FLOAT}, "its input must be uint8"),
         ({"side": 640}, "of any size"),
         ({RULE_KEY: '{"from_the_future": 1}'}, "needs a newer maskwatch"),

@@ -107,6 +107,7 @@ def test_a_second_stage_can_be_attached_to_any_model():
         ({"size": 10**6}, "<= 4096 - at `size`"),
         ({"std": [0, 1, 1]}, "std"),
         ({"mean": [0.485, 0.456, 0.406], "std": [0.229, 0.224, 0.225]}, "from 0 to 255"),
+        ({"second_stage": None}, "has no value"),
         ({"min_face": 20}, "means nothing to the layout"),
         ({"rule": {"nms": 1}}, "not one of a rule's fields"),
         ({"rule": {"nms_iou": "high"}}, "holds numbers"),

@@ -7,6 +7,7 @@ from pytest import approx
 from inference.errors import InferenceError
 from tests.inference.tiny import RCNN, constant, faces, manifest, png, yolo, yolo_rows, yunet, zeros
 
+RETINA = {"layout": "retinaface", "anchors": [[16, 32], [64, 128], [256, 512]]}
 TWO = ["mask", "no_mask"]
 
 
@@ -72,7 +73,8 @@ def test_a_box_of_an_ignored_class_is_no_face():
     ],
 )
 def test_priors(layout, outputs, box):
-    assert only(built(outputs, layout=layout, second_stage="none")) == ("face", [*box, 0.9])
+    fields = RETINA if layout == "retinaface" else {"layout": layout}
+    assert only(built(outputs, **fields, second_stage="none")) == ("face", [*box, 0.9])
 
 
 def test_retinaface_with_other_anchors():
@@ -108,9 +110,10 @@ def test_tinyface(tmp_path):
         (listed(), RCNN | {"classes": TWO}, "class 0 is the background"),
         (listed(), RCNN | {"size": 128}, "fixed at 64"),
         (listed(), RCNN | {"scales": [2]}, "free size"),
-        (priors(86, 0), {"layout": "retinaface"}, r"\[1, 168, 4\]"),
+        (priors(86, 0), RETINA, r"\[1, 168, 4\]"),
         (priors(168, 0), {"layout": "faceboxes"}, r"\[1, 86, 4\]"),
-        (priors(168, 0) | {"conf": zeros(1, 168, 2)}, {"layout": "retinaface"}, "add up to 1"),
+        (priors(168, 0) | {"conf": zeros(1, 168, 2)}, RETINA, "add up to 1"),
+        (priors(168, 0), {"layout": "retinaface"}, "needs `anchors`"),
         (priors(168, 0), {"layout": "yunet"}, "cls_8"),
         (priors(168, 0), {"layout": "tinyface"}, "needs `templates`"),
         (priors(168, 0), {"layout": "mtcnn"}, "needs P-Net"),
