@@ -8,6 +8,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 
 from inference.detector import Device
@@ -17,13 +18,14 @@ from maskwatch.research.training.checkpoints import SHIPPED_CHECKPOINT, read_che
 from maskwatch.research.training.export import RULE, export
 from maskwatch.research.training.fit import Plan, Trainer
 from maskwatch.research.training.network import Cascade
-from maskwatch.research.training.photos import Pool, load_photos
+from maskwatch.research.training.photos import MASK, NO_MASK, Photo, Pool, load_photos
 from maskwatch.research.training.scenes import Scenes
 
 logger = logging.getLogger(__name__)
 
 MAX_MINUTES = 30 * 24 * 60
 FEW_FACES = 30
+MAX_EMPHASIS = 20
 
 
 def plan_for(minutes: float, device: str, from_scratch: bool, seed: int) -> Plan:
@@ -49,6 +51,21 @@ def check_classes(images: Sequence[LabelledImage]) -> None:
         raise InputError(f"the labels need masked and bare faces, or the model unlearns one class: they hold {summary}")
     if min(counts["mask"], counts["no_mask"]) < FEW_FACES:
         logger.warning("With under %d faces of a class, the model's rates may get worse rather than better", FEW_FACES)
+
+
+def balanced_scenes(photos: Sequence[Photo]) -> Scenes:
+    """The rarer class is shown more often, or its faces would be found less often and the rates would drift.
+
+    Users' frames already have their camera's faults, so most scenes get no more.
+    """
+    counts = np.array([[(photo.labels == label).sum() for label in (MASK, NO_MASK)] for photo in photos])
+    shares = counts / counts.sum(axis=0).clip(1)
+    leanings = np.sign(shares[:, 0] - shares[:, 1])
+    groups = [[photo for photo, own in zip(photos, leanings, strict=True) if own == side] for side in (1, -1, 0)]
+    sizes = [(leanings != 0).sum() / 2] * 2 + [(leanings == 0).sum()]
+    pool = Pool([(group, size) for group, size in zip(groups, sizes, strict=True) if group])
+    masked, bare = (counts.sum() / counts.sum(axis=0).clip(1)).clip(max=MAX_EMPHASIS)
+    return Scenes(pool, pool, native_share=0.6, degraded_share=0.3, emphasis=(masked, bare, 2))
 
 
 def fingerprint(images: Sequence[LabelledImage]) -> str:
@@ -89,8 +106,7 @@ class Run:
             torch.manual_seed(seed % 2**32)
             model = Cascade() if from_scratch else read_checkpoint(start or SHIPPED_CHECKPOINT)[0]
             self.trainer = Trainer(model, plan_for(minutes, where, from_scratch, seed), where)
-        photos = Pool([(list(load_photos(images)), 1.0)])
-        self._scenes = Scenes(photos, photos, native_share=0.6)
+        self._scenes = balanced_scenes(list(load_photos(images)))
         out.parent.mkdir(parents=True, exist_ok=True)
         self._save()
 

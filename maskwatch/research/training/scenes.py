@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from inference.frame import level_for
 from inference.pictures import PADDING, Pixels
 from maskwatch.research.training.camera import degrade
-from maskwatch.research.training.photos import EMPTY, IGNORE, UNKNOWN, UNSURE, Boxes, Labels, Photo, Pool
+from maskwatch.research.training.photos import EMPTY, IGNORE, UNKNOWN, Boxes, Labels, Photo, Pool
 
 SIDE = 384
 MAX_FACES = 128
@@ -29,6 +29,9 @@ class Scenes:
     """Pasted small, so that portraits, which hold most of the real masks, also teach distant faces."""
     native_share: float
     """Of tiles that show any part of a photo at about its own size, as the detector will meet it."""
+    degraded_share: float = 1.0
+    emphasis: tuple[float, float, float] = (2, 2, 4)
+    """How often a tile or a head is built around a face of each class, against 1 for a face without one."""
 
     def scene(self, rng: Generator) -> Scene:
         """Some are made small and then enlarged, as the detector enlarges small pictures."""
@@ -41,21 +44,27 @@ class Scenes:
             canvas[y1:y2, x1:x2], found, kinds = self.tile((x2 - x1, y2 - y1), SIDE / side, rng)
             boxes, labels = np.vstack([boxes, found + np.array([x1, y1] * 2)]), np.hstack([labels, kinds])
         for _ in range(rng.integers(0, 7)):
-            if pasted := paste(canvas, boxes, self.heads.draw(rng), rng):
+            face = self.pick_face(photo := self.heads.draw(rng), rng)
+            if face is not None and (pasted := paste(canvas, boxes, photo, face, rng)):
                 boxes, labels = np.vstack([boxes, pasted[0]]), np.hstack([labels, pasted[1]])
         for x1, y1, x2, y2 in boxes[MAX_FACES:].astype(int):  # or they would be taught as background
             canvas[y1 : y2 + 1, x1 : x2 + 1] = PADDING
-        pixels = np.asarray(cv2.resize(degrade(canvas, rng), (SIDE, SIDE)), np.uint8)
+        seen = degrade(canvas, rng) if rng.random() < self.degraded_share else canvas
+        pixels = np.asarray(cv2.resize(seen, (SIDE, SIDE)), np.uint8)
         padded_boxes, padded_labels = np.zeros((MAX_FACES, 4), np.float32), np.full(MAX_FACES, EMPTY)
         padded_boxes[: len(boxes)], padded_labels[: len(boxes)] = boxes[:MAX_FACES] * SIDE / side, labels[:MAX_FACES]
         return pixels, padded_boxes, padded_labels
+
+    def pick_face(self, photo: Photo, rng: Generator) -> Point | None:
+        steps = np.array([0, 1, *self.emphasis])[photo.labels - IGNORE].cumsum()
+        return photo.boxes[steps.searchsorted(rng.random() * steps[-1], "right")] if steps.any() else None
 
     def tile(self, size: Size, zoom: float, rng: Generator) -> tuple[Pixels, Boxes, Labels]:
         native = rng.random() < self.native_share
         width = log_uniform(6, 36, rng) if rng.random() < 0.85 else log_uniform(30, 220 / zoom, rng)
         for _ in range(TRIES):  # a portrait cannot fill a tile with its face that small
             photo = self.tiles.draw(rng)
-            face, extent = pick_face(photo, rng), photo.size
+            face, extent = self.pick_face(photo, rng), photo.size
             smallest = 0.65 * min(size) / extent.min()
             if native or face is None or smallest * (face[2] - face[0]) < 1.5 * width:
                 break
@@ -73,19 +82,12 @@ def log_uniform(low: float, high: float, rng: Generator) -> float:
     return float(low * (high / low) ** rng.random())
 
 
-def pick_face(photo: Photo, rng: Generator) -> Point | None:
-    steps = ((photo.labels > IGNORE) * 1.0 + (photo.labels > UNKNOWN) + (photo.labels == UNSURE) * 2).cumsum()
-    return photo.boxes[steps.searchsorted(rng.random() * steps[-1], "right")] if steps.any() else None
-
-
-def paste(canvas: Pixels, taken: Boxes, photo: Photo, rng: Generator) -> tuple[Boxes, Labels] | None:
+def paste(canvas: Pixels, taken: Boxes, photo: Photo, face: Point, rng: Generator) -> tuple[Boxes, Labels] | None:
     """Blends one shrunken head and shoulders, or a faceless decoy, into a free spot."""
     width = log_uniform(6.5, 30, rng)
     size = int(width * rng.uniform(2.6, 4.0)), int(width * rng.uniform(3.2, 4.6))
     x, y = (int(rng.integers(0, len(canvas) - side)) for side in size)
     if ((taken[:, :2] < (x + size[0], y + size[1])) & (taken[:, 2:] > (x, y))).all(axis=1).any():
-        return None
-    if (face := pick_face(photo, rng)) is None:
         return None
     focus = photo.size * rng.uniform(0.1, 0.9, 2) if rng.random() < 0.25 else (face[:2] + face[2:]) / 2
     scale = min(width / (face[2] - face[0]), 1.5)

@@ -25,7 +25,7 @@ from maskwatch.research.training.feed import feed
 from maskwatch.research.training.fit import Trainer
 from maskwatch.research.training.painting import painted
 from maskwatch.research.training.photos import EMPTY, IGNORE, MASK, NO_MASK, Photo, Pool
-from maskwatch.research.training.run import Run, plan_for
+from maskwatch.research.training.run import Run, balanced_scenes, plan_for
 from maskwatch.research.training.scenes import SIDE, Scenes, warp
 from tests.inference.scenes import crowd, iou, jpeg
 
@@ -82,6 +82,11 @@ def test_batches_are_seeded_and_well_formed():
     assert boxes.min() >= 0 and boxes.max() <= SIDE + 1e-3
     assert (loss.area(boxes)[labels > IGNORE] >= 4.5**2).all() and (loss.area(boxes)[labels == EMPTY] == 0).all()
     assert (labels == NO_MASK).sum() > 100 and not (labels == MASK).any()
+
+
+def test_a_rare_class_is_shown_about_as_often_as_a_common_one():
+    labels = next(feed(balanced_scenes([photo(MASK)] * 9 + [photo(NO_MASK)]), 100, [0], workers=0))[2]
+    assert 0.4 < (labels == NO_MASK).sum() / (labels >= 0).sum() < 0.6
 
 
 def test_painted_faces_look_masked():
@@ -155,6 +160,11 @@ def test_fine_tuning_teaches_the_labels():
     Path("m.onnx").write_bytes(export.export(trainer.model, export.RULE, scenes))
     faces = next(Detector(Path("m.onnx"), "cpu").analyse([Picture(jpeg(photo().levels[0]))])).faces
     assert [face.label for face in faces] == ["mask"] * 30
+
+
+def test_training_from_scratch_gives_a_model_that_loads():
+    Run(write_labels(), Path("m.onnx"), minutes=1e-6, from_scratch=True, device="cpu").finish()
+    assert Detector(Path("m.onnx"), "cpu").rule == export.RULE
 
 
 def test_a_stopped_run_is_resumed_by_the_command():
