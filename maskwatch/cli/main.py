@@ -14,13 +14,16 @@ from collector.errors import AddressError
 from estimation.errors import EstimationError
 from inference.errors import InferenceError
 from maskwatch.cli import commands
+from maskwatch.cli.sections import Sections
 from maskwatch.errors import InputError
 from scheduler.errors import SettingsError
 from storage.errors import StorageError
 
 USER_ERRORS = (AddressError, EstimationError, InferenceError, InputError, SettingsError, StorageError, OSError)
 
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+app = typer.Typer(
+    cls=Sections, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
+)
 for module in pkgutil.iter_modules(commands.__path__):
     app.add_typer(importlib.import_module(f"{commands.__name__}.{module.name}").app)
 

@@ -7,7 +7,9 @@ from pathlib import Path
 
 import pytest
 import requests
+import typer
 
+from maskwatch.cli.main import app
 from tests.processes import Service, environment, maskwatch, rows
 from tests.servers import wait_for
 from tests.studies import START, count_frames, daily, faces, insert_camera, sql
@@ -104,3 +106,8 @@ def test_quick_commands_load_no_vision_or_queue_library(laptop, command):
     done = subprocess.run([sys.executable, "-c", script, command], env=environment(), capture_output=True, check=True)
     heavy = {"alembic", "av", "boto3", "celery", "cv2", "matplotlib", "numpy", "onnxruntime", "redis", "scipy", "torch"}
     assert heavy & set(json.loads(done.stdout.splitlines()[-1])) == set()
+
+
+def test_help_lists_every_command():
+    listed = re.findall(r"^  ([a-z]+)  ", maskwatch("--help").stdout, re.MULTILINE)
+    assert sorted(listed) == sorted(typer.main.get_command(app).commands)

@@ -7,10 +7,11 @@ from functools import partial
 from typing import Any
 from xml.etree import ElementTree
 
+from inference.classes import class_of
 from inference.faces import CLASSES
 from maskwatch.research.datasets.choices import Layout
 from maskwatch.research.labels import LabelledFace, LabelledImage
-from maskwatch.research.labels.records import CATEGORIES, MODEL_LABELLED, class_of
+from maskwatch.research.labels.records import CATEGORIES, MODEL_LABELLED
 
 logger = logging.getLogger(__name__)
 

@@ -10,12 +10,12 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
+from inference.classes import class_of
 from maskwatch.errors import InputError
 from maskwatch.research.evaluation.boxes import FACE, UNCOUNTED, Found, Ints, label_number
 from maskwatch.research.labels import LabelledImage
 from maskwatch.research.labels.files import blaming, without_collection
 from maskwatch.research.labels.names import original_stem
-from maskwatch.research.labels.records import class_of
 
 logger = logging.getLogger(__name__)
 

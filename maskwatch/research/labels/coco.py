@@ -4,8 +4,9 @@ import json
 from pathlib import Path
 from typing import Any
 
+from inference.classes import class_of
 from maskwatch.research.labels.files import Pictures, blaming
-from maskwatch.research.labels.records import LabelledFace, LabelledImage, class_of
+from maskwatch.research.labels.records import LabelledFace, LabelledImage
 
 STANDARD_KEYS = frozenset({"id", "image_id", "category_id", "bbox", "area", "iscrowd", "segmentation", "attributes"})
 TOOL_KEYS = frozenset({"ignore", "color", "isbbox", "metadata"})

@@ -7,9 +7,10 @@ from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
 
+from inference.classes import class_of
 from maskwatch.research.labels.files import Pictures, blaming
 from maskwatch.research.labels.names import original_stem
-from maskwatch.research.labels.records import LabelledFace, LabelledImage, class_of
+from maskwatch.research.labels.records import LabelledFace, LabelledImage
 
 logger = logging.getLogger(__name__)
 

@@ -6,11 +6,12 @@ from pathlib import Path
 
 import yaml
 
+from inference.classes import class_of
 from inference.faces import CLASSES
 from inference.formats import files_under
 from maskwatch.errors import InputError
 from maskwatch.research.labels.files import SUBSETS, Pictures, blaming, picture_size, read_text
-from maskwatch.research.labels.records import LabelledFace, LabelledImage, class_of
+from maskwatch.research.labels.records import LabelledFace, LabelledImage
 
 logger = logging.getLogger(__name__)
 

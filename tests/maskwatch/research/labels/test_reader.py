@@ -6,9 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
+from inference.classes import SPELLINGS, class_of
 from maskwatch.errors import InputError
 from maskwatch.research.labels import read_labels
-from maskwatch.research.labels.records import SPELLINGS, class_of
 
 EXPECTED = {"busy.jpg": [((20, 10, 60, 30), "mask"), ((100, 50, 150, 100), "no_mask")], "empty.jpg": []}
 SIZE = "<size><width>200</width><height>100</height></size>"

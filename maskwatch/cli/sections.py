@@ -1,0 +1,20 @@
+"""How `maskwatch --help` arranges the commands."""
+
+from typing import Any
+
+from typer.core import TyperGroup
+
+SECTIONS = {
+    "Collect": ("demo", "run", "cameras", "import", "status"),
+    "Results": ("rates", "trend", "compare", "calibrate", "serve"),
+    "What counts": ("zones", "fixtures", "recount", "reanalyse"),
+    "Detectors": ("detect", "dataset", "train", "evaluate", "models", "lle"),
+    "Distributed stack": ("migrate", "beat", "worker", "health", "transfer"),
+}
+
+
+class Sections(TyperGroup):
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        for title, names in SECTIONS.items():
+            with formatter.section(title):
+                formatter.write_dl([(name.ljust(9), self.commands[name].get_short_help_str(200)) for name in names])
