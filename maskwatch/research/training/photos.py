@@ -53,9 +53,13 @@ def load_photo(image: LabelledImage) -> Photo:
     return Photo(pyramid(pixels), boxes, np.array([label_of(face) for face in image.faces], np.int64))
 
 
-def load_photos(images: Sequence[LabelledImage]) -> Iterator[Photo]:
+def check_present(images: Sequence[LabelledImage]) -> None:
     if missing := [image.path for image in images if not image.path.is_file()]:
         raise InputError(f"{len(missing)} of the {len(images)} labelled pictures are missing, such as {missing[0]}")
+
+
+def load_photos(images: Sequence[LabelledImage]) -> Iterator[Photo]:
+    check_present(images)
     needed = sum(4 * image.size[0] * image.size[1] for image in images if image.size)
     if hasattr(os, "sysconf") and needed > MEMORY_SHARE * os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"):
         raise InputError(f"the pictures take {needed / 1e9:.0f} GB decoded, too much for this machine: use fewer")

@@ -1,0 +1,72 @@
+"""`maskwatch lle`."""
+
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from maskwatch.cli.commands.dataset import Labels, NewFolder, Pictures
+from maskwatch.cli.commands.models import MODEL_HELP
+from maskwatch.cli.output import Format, FormatOption, note, print_rows, progress
+from maskwatch.errors import InputError
+from maskwatch.research.lle import files
+
+lle = typer.Typer(no_args_is_help=True, help="Train and compare LLE-CNNs, a second stage for any detector.")
+app = typer.Typer()
+app.add_typer(lle, name="lle")
+
+
+@lle.command()
+def train(
+    labels: Labels,
+    folder: NewFolder,
+    model: Annotated[
+        str | None, typer.Option("--model", metavar="MODEL", help=f"Its first stage proposes. {MODEL_HELP}")
+    ] = None,
+    trunk: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="A checkpoint from `maskwatch train`, for the descriptors.")
+    ] = None,
+    tune: Annotated[
+        Path | None, typer.Option(metavar="LABELS", help="Choose thresholds on these, not on a held-out tenth.")
+    ] = None,
+    seed: Annotated[int, typer.Option(metavar="N", min=0, max=2**32, help="For every random choice.")] = 0,
+    pictures: Pictures = None,
+) -> None:
+    """Write LLE-CNNs, the same heads without the embedding, and the proposals alone, as three models."""
+    if not find_spec("torch"):
+        raise InputError("training needs PyTorch: install maskwatch with its `train` extra")
+    from maskwatch.research.labels import read_labels
+    from maskwatch.research.lle import recipe
+
+    options = recipe.Options(model, trunk, read_labels(tune, pictures) if tune else (), seed)
+    record = recipe.train(read_labels(labels, pictures), folder, options, progress)
+    faces, others = (record[name]["atoms"] for name in ("face_dictionary", "non_face_dictionary"))
+    note(f"Wrote {folder / files.LLE}, with {faces} face and {others} non-face atoms, and its two baselines.")
+
+
+@lle.command()
+def compare(
+    labels: Labels,
+    folder: Annotated[
+        Path, typer.Argument(metavar="DIR", help="From `lle train`; {fold} stands for each fold's number.")
+    ],
+    model: Annotated[
+        list[str] | None, typer.Option("--model", metavar="MODEL", help=f"Also this one. Repeatable. {MODEL_HELP}")
+    ] = None,
+    iou: Annotated[float, typer.Option(metavar="T", help="The overlap at which a box has found a face.")] = 0.5,
+    pictures: Pictures = None,
+    form: FormatOption = Format.table,
+) -> None:
+    """Score LLE-CNNs beside its baselines, with bootstrap intervals for each one's difference from it."""
+    from maskwatch.research.datasets.splits import read_folds
+    from maskwatch.research.evaluation import report
+    from maskwatch.research.evaluation.detectors import Source
+    from maskwatch.research.lle import comparison
+
+    options = report.Options(iou)
+    names = [*(str(folder / name) for name in files.MODELS), *(model or ())]
+    images, folds = read_folds(labels, pictures, locate=True)
+    with progress("Pictures", len(images) * len(names)) as advance:
+        found = list(report.evaluate(images, [Source(name, is_model=True) for name in names], options, folds, advance))
+    print_rows(comparison.COLUMNS, comparison.compare(found), form, "These labels hold no face.")

@@ -1,0 +1,24 @@
+"""Counting thresholds for a new stage's scores."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from inference.faces import CLASSES
+from inference.rule import LOWEST_SCORE, Rule
+from maskwatch.research.evaluation.boxes import Found, Truth
+from maskwatch.research.evaluation.scoring import Scored
+
+IOU = 0.3
+
+
+def tuned(rule: Rule, truth: Truth, found: Found) -> Rule:
+    """Scales the thresholds by the factor with the best F1. Their ratios stay, since those balance the classes."""
+    # A face without a class is counted by the threshold of unsure.
+    old = np.array([max(rule.thresholds[name], LOWEST_SCORE) for name in (*CLASSES, "unsure")])
+    factors = found.score / old[found.label]
+    best = Scored(truth, replace(found, score=factors), IOU, np.arange(truth.pictures)).best_threshold()
+    # Halfway to the next box, or faces a little weaker than the weakest seen here would be lost.
+    factor = (best + factors[factors < best].max(initial=0)) / 2
+    new = (old * factor).clip(LOWEST_SCORE, 1).round(3).tolist()
+    return replace(rule, thresholds=dict(zip(CLASSES, new, strict=False)))
