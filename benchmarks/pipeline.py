@@ -1,6 +1,6 @@
 """What the frame store and the database cost an inference worker and `import`, against the detector alone.
 
-python -m benchmarks.pipeline FOLDER_OF_JPEGS [--frames 640]
+python -m benchmarks.pipeline FOLDER_OF_JPEGS [--frames 1024]
 """
 
 import argparse
@@ -107,5 +107,5 @@ def main(folder: Path, frames: int) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--frames", type=int, default=640)
+    parser.add_argument("--frames", type=int, default=1024)
     main(**vars(parser.parse_args()))

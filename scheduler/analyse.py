@@ -1,10 +1,12 @@
 """The inference step: lease a batch, detect, commit."""
 
 import logging
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from collections import deque
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing, suppress
 from functools import lru_cache, partial
+from itertools import islice
 
 import cv2
 import numpy as np
@@ -27,7 +29,7 @@ from storage.fixtures import View
 
 log = logging.getLogger(__name__)
 TRIES = 3
-SMALLEST_BATCH = 32  # spreads the cost of a commit
+SMALLEST_BATCH, FRAMES_A_COMMIT = 256, 32
 READERS = 4
 
 
@@ -58,7 +60,6 @@ class Analyst:
         except (Unavailable, InferenceError, KeyboardInterrupt):  # not the frames' fault
             insist(partial(self._release, leased))
             raise
-        self.worker.worked(INFER)
         return len(leased)
 
     def _work(self, leased: Sequence[Record], regions: Mapping[int, Box]) -> None:
@@ -67,7 +68,7 @@ class Analyst:
             return self._commit(first.model_id, [], {first.id: f"its analysis was cut short {TRIES} times"}, regions)
         detector = self.detector(first.model_id)
         try:
-            self._commit(first.model_id, *self._detect(detector, leased, regions), regions)
+            self._detect_and_commit(detector, leased, regions)
         except Unavailable:
             raise
         except Exception as error:
@@ -78,29 +79,48 @@ class Analyst:
                 self._commit(first.model_id, [], {first.id: f"its analysis failed: {error!r:.300}"}, regions)
         return None
 
+    def _detect_and_commit(self, detector: Detector, leased: Sequence[Record], regions: Mapping[int, Box]) -> None:
+        """Each part of the batch is committed while the next is detected."""
+        committing: Future[None] | None = None
+        with closing(self._detect(detector, leased, regions)) as results, ThreadPoolExecutor(1) as committer:
+            while not self.worker.stopping.is_set() and (part := dict(islice(results, FRAMES_A_COMMIT))):
+                frames = [found for found in part.values() if isinstance(found, Frame)]
+                failures = {capture_id: found for capture_id, found in part.items() if isinstance(found, str)}
+                if committing:
+                    committing.result()
+                committing = committer.submit(self._commit, leased[0].model_id, frames, failures, regions)
+            if committing:
+                committing.result()
+        if self.worker.stopping.is_set():
+            self._release(leased)
+
     def _detect(
         self, detector: Detector, leased: Sequence[Record], regions: Mapping[int, Box]
-    ) -> tuple[list[Frame], dict[int, str]]:
-        frames, failures = [], {}
+    ) -> Generator[tuple[int, Frame | str], None, None]:
+        """Each capture, with its analysed frame or the reason why it has none."""
+        missing = {}
+
+        def read(row: Record) -> Picture:
+            try:
+                return Picture(self.study.frames.get(row.frame_key), regions.get(row.camera_id))
+            except MissingFrame as error:
+                missing[row.id] = str(error)
+                return Picture(b"")
 
         def pictures(readers: ThreadPoolExecutor) -> Iterator[Picture]:
-            for row, reading in [(row, readers.submit(self.study.frames.get, row.frame_key)) for row in leased]:
-                try:
-                    yield Picture(reading.result(), regions.get(row.camera_id))
-                except MissingFrame as error:
-                    failures[row.id] = str(error)
-                    yield Picture(b"")
+            ahead = deque[Future[Picture]]()
+            for row in leased:
+                ahead.append(readers.submit(read, row))
+                if len(ahead) > 2 * READERS:
+                    yield ahead.popleft().result()
+            yield from (reading.result() for reading in ahead)
 
-        readers = ThreadPoolExecutor(READERS)
-        try:
+        with ThreadPoolExecutor(READERS) as readers:
             for row, result in zip(leased, detector.analyse(pictures(readers), CANDIDATE_SCORE), strict=True):
-                if isinstance(result, Unreadable):
-                    failures.setdefault(row.id, result.reason)
-                else:
-                    frames.append(_frame(row, result))
-        finally:
-            readers.shutdown(cancel_futures=True)
-        return frames, failures
+                yield (
+                    row.id,
+                    missing.get(row.id, result.reason) if isinstance(result, Unreadable) else _frame(row, result),
+                )
 
     def _commit(self, model_id: int, frames: list[Frame], failures: dict[int, str], regions: Mapping[int, Box]) -> None:
         searched = {camera: region_text(box) for camera, box in regions.items()}
@@ -110,6 +130,7 @@ class Analyst:
                 commit(connection, model_id, frames, failures, searched, lru_cache(1)(self._recall))
 
         insist(write)
+        self.worker.worked(INFER)
         for capture_id, reason in failures.items():
             log.warning("Capture %d is set aside: %s", capture_id, reason)
 

@@ -19,6 +19,7 @@ CONFIG = Config(
     read_timeout=20,
     retries={"mode": "standard", "total_max_attempts": 3},
     max_pool_connections=64,
+    parameter_validation=False,
 )
 
 

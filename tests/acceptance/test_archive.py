@@ -34,12 +34,16 @@ def test_files_are_dated_in_the_cameras_zone_and_odd_ones_are_named(study, tmp_p
 
 def test_an_import_can_be_stopped_and_run_again(laptop, tmp_path):
     root = archive(
-        tmp_path / "archive", {f"quay/{1604318400 + 450 * n}.jpg": data for n, data in enumerate(streets(90))}
+        tmp_path / "archive", {f"quay/{1604318400 + 450 * n}.jpg": data for n, data in enumerate(streets(170))}
     )
     with Service("import", root, env={"MASKWATCH_THREADS": "1"}) as first:
         wait_for(lambda: daily(laptop))
         first.stop(signal.SIGINT)
         assert "Traceback" not in first.output
     maskwatch("import", root)
-    assert daily(laptop, "frames") == sql(laptop, "SELECT count(*) FROM captures") == [(90,)]
+    assert (
+        sql(laptop, "SELECT sum(frames) FROM daily_mask_rates")
+        == sql(laptop, "SELECT count(*) FROM captures")
+        == [(170,)]
+    )
     assert_totals_match_a_rebuild(laptop)

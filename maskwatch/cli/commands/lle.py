@@ -1,6 +1,5 @@
 """`maskwatch lle`."""
 
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated
 
@@ -8,8 +7,8 @@ import typer
 
 from maskwatch.cli.commands.dataset import Labels, NewFolder, Pictures
 from maskwatch.cli.commands.models import MODEL_HELP
+from maskwatch.cli.commands.train import require_torch
 from maskwatch.cli.output import Format, FormatOption, note, print_rows, progress
-from maskwatch.errors import InputError
 from maskwatch.research.lle import files
 
 lle = typer.Typer(no_args_is_help=True, help="Train and compare LLE-CNNs, a second stage for any detector.")
@@ -34,8 +33,7 @@ def train(
     pictures: Pictures = None,
 ) -> None:
     """Write LLE-CNNs, the same heads without the embedding, and the proposals alone, as three models."""
-    if not find_spec("torch"):
-        raise InputError("training needs PyTorch: install maskwatch with its `train` extra")
+    require_torch()
     from maskwatch.research.labels import read_labels
     from maskwatch.research.lle import recipe
 

@@ -12,6 +12,11 @@ from maskwatch.errors import InputError
 app = typer.Typer()
 
 
+def require_torch() -> None:
+    if not find_spec("torch"):
+        raise InputError("training needs PyTorch: install maskwatch with its `train` extra")
+
+
 @app.command()
 def train(
     labels: Annotated[Path, typer.Argument(help="A COCO file, or a folder of Pascal VOC or YOLO labels.")],
@@ -25,8 +30,7 @@ def train(
     seed: Annotated[int, typer.Option(help="Seeds the scenes that are drawn.")] = 0,
 ) -> None:
     """Fine-tune the detector on labelled frames, or train it anew."""
-    if not (find_spec("torch") and find_spec("onnx")):
-        raise InputError("training needs PyTorch: install maskwatch with its `train` extra")
+    require_torch()
     from maskwatch.research.training.run import Run
     from scheduler.settings import load_settings
 
