@@ -15,6 +15,7 @@ from storage.database import Connection, Record
 from storage.fixtures import View
 
 ALIKE, IDENTICAL = 0.85, 0.94
+SHAKE = 0.6  # the overlap that a shaken camera leaves
 FRAMES = 3  # that must be alike; two will do if they are identical
 LASTING = timedelta(minutes=30)  # nobody waiting at a crossing holds still for this long
 MOST_SUSPECTS = 16  # a frame; the rest get their turn in the next
@@ -35,10 +36,14 @@ class Frame:
         self.looks = [look_at(self.grey, face.box) for face in self.faces]
 
     def shows(self, earlier: Record) -> float:
-        """How like an earlier sighting or fixture this frame is. Faces a little aside allow for camera shake."""
+        """How like an earlier sighting or fixture this frame is.
+
+        A face a little aside allows for camera shake, but is never identical: look-alikes stand near each other too.
+        """
         box = earlier[:4]
-        nearby = (look for face, look in zip(self.faces, self.looks, strict=True) if same_place(face.box, box))
-        return max(likeness(earlier.look, look) for look in (look_at(self.grey, box), *nearby))
+        nearby = (look for face, look in zip(self.faces, self.looks, strict=True) if same_place(face.box, box, SHAKE))
+        aside = max((likeness(earlier.look, look) for look in nearby), default=0.0)
+        return max(likeness(earlier.look, look_at(self.grey, box)), min(aside, ALIKE))
 
     def has_face_at(self, box: Box) -> bool:
         return any(same_place(face.box, box) for face in self.faces)
@@ -63,13 +68,14 @@ def discover(connection: Connection, frame: Frame, recall: Recall) -> list[datet
         worth_a_look = sighting.captured_at in latest or frame.has_face_at(box)
         if worth_a_look and not any(same_place(box, other) for other in tried) and frame.shows(sighting) >= ALIKE:
             tried.append(box)
-            changed += _investigate(connection, frame, box, recall)
+            changed += _investigate(connection, frame, sighting, recall)
             if len(tried) == MOST_SUSPECTS:
                 break
     return changed
 
 
-def _investigate(connection: Connection, frame: Frame, box: Box, recall: Recall) -> list[datetime]:
+def _investigate(connection: Connection, frame: Frame, suspect: Record, recall: Recall) -> list[datetime]:
+    box = suspect[:4]
     there = (s for s in fixtures.sightings_at(connection, frame.view, frame.at, box) if same_place(s[:4], box))
     alike = [(sighting, score) for sighting in there if (score := frame.shows(sighting)) >= ALIKE]
     if not alike or not (_lasts(frame, alike) or _was_there_before(connection, frame, alike, recall)):
@@ -78,7 +84,7 @@ def _investigate(connection: Connection, frame: Frame, box: Box, recall: Recall)
     known = fixtures.of_views(connection, [frame.view], [frame.at])[frame.view]
     others = [fixture for fixture in known if same_place(fixture[:4], box)]
     fixture_id = next((f.id for f in others if frame.shows(f) >= ALIKE), None) or fixtures.add(
-        connection, frame.view, box, look_at(frame.grey, box), frame.at, ignored=all(f.ignored for f in others)
+        connection, frame.view, box, suspect.look, frame.at, ignored=all(f.ignored for f in others)
     )
     sightings = [sighting for sighting, _ in alike]
     fixtures.mark(connection, frame.view.model_id, fixture_id, sightings)
@@ -100,7 +106,9 @@ def _was_there_before(
     if len({sighting.capture_id for sighting, _ in alike}) < 2:
         return False
     first = min((sighting for sighting, _ in alike), key=lambda sighting: sighting.captured_at)
-    key = fixtures.frame_before(connection, frame.view, frame.at - LASTING)
+    key = fixtures.frame_before(
+        connection, frame.view, min(frame.at - LASTING, first.captured_at - timedelta(seconds=1))
+    )
     older = recall(key) if key else None
     if older is None or older.shape != frame.grey.shape:
         return False

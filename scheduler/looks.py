@@ -38,8 +38,8 @@ def likeness(first: bytes, second: bytes) -> float:
     return float(a @ b) / math.sqrt(max(float(a @ a) * float(b @ b), 1.0))
 
 
-def same_place(a: Box, b: Box) -> bool:
+def same_place(a: Box, b: Box, overlap: float = SAME_PLACE) -> bool:
     if a[0] >= b[2] or b[0] >= a[2] or a[1] >= b[3] or b[1] >= a[3]:
         return False
     shared = (min(a[2], b[2]) - max(a[0], b[0])) * (min(a[3], b[3]) - max(a[1], b[1]))
-    return shared >= SAME_PLACE * ((a[2] - a[0]) * (a[3] - a[1]) + (b[2] - b[0]) * (b[3] - b[1]) - shared)
+    return shared >= overlap * ((a[2] - a[0]) * (a[3] - a[1]) + (b[2] - b[0]) * (b[3] - b[1]) - shared)

@@ -73,6 +73,17 @@ def test_a_camera_that_pans_keeps_its_people_and_loses_its_poster(study):
     assert masked(study) == 24
 
 
+@pytest.mark.parametrize(("frames", "counted"), [(2, 2), (6, 0)])
+def test_a_look_alike_a_little_aside_counts_unless_it_keeps_coming_back(study, frames, counted):
+    def shaken(turn):
+        at, _, grey = sighting(turn, 1, seconds=3600)
+        x, y = turn % 2 * 3, turn // 2
+        return at, [Face((40 + x, 30 + y, 64 + x, 60 + y), "mask", 0.8, "mask")], np.roll(grey, (y, x), (0, 1))
+
+    count_frames(study, insert_camera(study), [shaken(turn) for turn in range(frames)])
+    assert masked(study) == counted
+
+
 def test_someone_who_stands_still_for_some_minutes_counts(study):
     count_frames(study, insert_camera(study), [sighting(turn, 1, seconds=30) for turn in range(20)])
     assert masked(study) == 20
