@@ -107,6 +107,9 @@ def main() -> None:
         print(f"{'median ms':18}" + "".join(f"{size:12,}" for size in SIZES))
         for name, by_size in times.items():
             print(f"{name:18}" + "".join(f"{statistics.median(by_size[size]):12.1f}" for size in SIZES))
+        if postgres:
+            ((size,),) = sql(study, "SELECT pg_total_relation_size('faces') / count(*) FROM faces")
+            print(f"A face takes {size} bytes with its index")
 
 
 if __name__ == "__main__":

@@ -73,7 +73,7 @@ def report_gaps(asked: list[list[float]], stopped: float) -> None:
 def report_storage(study: Study) -> None:
     print("Outcomes:", dict(sql(study, "SELECT coalesce(outcome, 'under way'), count(*) FROM captures GROUP BY 1")))
     print(f"A frame: {sql(study, 'SELECT avg(frame_bytes) FROM captures')[0][0] / 1000:.0f} kB")
-    for table in ("captures", "analyses", "faces", "hourly_counts", "daily_counts"):
+    for table in ("captures", "analyses", "hourly_counts", "daily_counts"):
         ((count, size),) = sql(study, f"SELECT count(*), pg_total_relation_size('{table}') FROM {table}")
         print(f"{table}: {count:,} rows, {size / max(count, 1):.0f} bytes each with indexes")
 
