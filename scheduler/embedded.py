@@ -79,8 +79,9 @@ def running(study: Study) -> Iterator[None]:
                     thread.join()
 
 
-def due_once(study: Study, worker: Worker) -> set[int]:
+def due_once(worker: Worker) -> set[int]:
     """The cameras that `fetch_once` should fetch."""
+    study = worker.study
     with study.database.write() as connection:
         adopt_edits(connection, worker.clock())
     regroup(study)

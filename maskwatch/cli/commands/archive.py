@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from maskwatch.cli.commands.cameras import SET_ZONE
+from maskwatch.cli.commands.cameras import note_missing_zones
 from maskwatch.cli.options import Timezone
 from maskwatch.cli.output import countdown, counted, note
 
@@ -61,7 +61,6 @@ def import_(
     note(f"Imported {counted(loader.added, 'frame')} of {counted(len(folders), 'camera')}{repeats}.")
     if loader.zoneless and not clock_zone:
         note("Times that name no zone were read as each camera's local time.")
-    if without := sum(not folder.timezone for folder in folders):
-        note(f"For {counted(without, 'camera')} with no time zone, {SET_ZONE}")
+    note_missing_zones(sum(not folder.timezone for folder in folders))
     if loader.skipped or unreadable > 0:
         raise typer.Exit(1)

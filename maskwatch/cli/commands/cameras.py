@@ -64,8 +64,12 @@ def report(merged: "Merged") -> None:
         note(f"{name} was removed, and stays so until `maskwatch cameras resume`.")
     left_out = f"; {counted(len(merged.problems), 'bad row')} left out" if merged.problems else ""
     note(f"{counted(merged.added, 'camera')} added, {merged.changed} changed, {merged.unchanged} unchanged{left_out}.")
-    if merged.without_zone:
-        note(f"For {counted(merged.without_zone, 'camera')} with no time zone, {SET_ZONE}")
+    note_missing_zones(merged.without_zone)
+
+
+def note_missing_zones(cameras: int) -> None:
+    if cameras:
+        note(f"For {counted(cameras, 'camera')} with no time zone, {SET_ZONE}")
 
 
 @group.command("list")

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from maskwatch.cli.commands.models import MODEL_HELP
+from maskwatch.cli.filters import Cameras
 from maskwatch.cli.options import Name, Yes
 from maskwatch.cli.output import Format, FormatOption, countdown, counted, note, print_rows, progress
 from maskwatch.errors import InputError
@@ -19,9 +20,6 @@ app = typer.Typer()
 app.add_typer(zones, name="zones")
 app.add_typer(fixtures, name="fixtures")
 
-Cameras = Annotated[
-    list[str] | None, typer.Option("--camera", metavar="NAME", help="Only this camera. May be repeated.")
-]
 FixtureId = Annotated[int, typer.Argument(metavar="ID", min=1, max=2**31 - 1, help="As `fixtures list` shows it.")]
 CORNERS = ("x1", "y1", "x2", "y2")
 

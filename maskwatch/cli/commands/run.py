@@ -103,7 +103,7 @@ def _once(study: "Study") -> None:
 
     with Worker(study, FETCH, INFER) as worker:
         analyst = Analyst(worker)
-        camera_ids = embedded.due_once(study, worker)
+        camera_ids = embedded.due_once(worker)
         with progress("Fetching", len(camera_ids)) as advance:
             attempts = embedded.fetch_once(worker, camera_ids, advance)
         frames = sum(attempt.outcome == "ok" for attempt in attempts)
