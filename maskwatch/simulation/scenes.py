@@ -9,6 +9,7 @@ import random
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from matplotlib.cbook import get_sample_data
 from PIL import Image, ImageDraw, ImageEnhance, ImageFilter, ImageFont, ImageOps
 
 from maskwatch.simulation.pictures import encode, street, with_noise
@@ -113,8 +114,6 @@ def _paint_mask(draw: ImageDraw.ImageDraw, colour: tuple[int, int, int]) -> None
 
 @functools.cache
 def _head() -> Image.Image:
-    from matplotlib.cbook import get_sample_data
-
     with Image.open(str(get_sample_data("grace_hopper.jpg", asfileobj=False))) as portrait:
         head = portrait.convert("RGBA")
     outline = Image.new("L", head.size)

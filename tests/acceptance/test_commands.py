@@ -111,3 +111,9 @@ def test_quick_commands_load_no_vision_or_queue_library(laptop, command):
 def test_help_lists_every_command():
     listed = re.findall(r"^  ([a-z]+)  ", maskwatch("--help").stdout, re.MULTILINE)
     assert sorted(listed) == sorted(typer.main.get_command(app).commands)
+
+
+def test_matplotlib_is_loaded_before_any_scene_is_drawn():
+    """The demo's cameras draw on several threads, and Matplotlib cannot be first imported on two at once."""
+    script = "import sys; import maskwatch.simulation.scenes; assert 'matplotlib.cbook' in sys.modules"
+    subprocess.run([sys.executable, "-c", script], env=environment(), check=True)

@@ -71,9 +71,10 @@ def _collecting(study: "Study", dashboard: bool) -> Iterator[None]:
     from maskwatch.web.server import serving
     from scheduler.embedded import running
 
-    with running(study), ExitStack() as stack:
-        if dashboard:
+    with ExitStack() as stack:
+        if dashboard:  # first, so that its libraries are not imported while the pipeline's threads import theirs
             note(f"Dashboard: {stack.enter_context(serving(study))}")
+        stack.enter_context(running(study))
         note("Ctrl-C stops.")
         yield
 
