@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from inference.faces import CLASSES
+from inference.faces import CLASSES, Face
 from maskwatch.research.labels import LabelledImage
 
 Floats = NDArray[np.float64]
@@ -76,6 +76,22 @@ class Found(Boxes):
     score: Floats
     counted: Ints
     """The class that each is counted as, or `UNCOUNTED`."""
+
+    @classmethod
+    def of(cls, pictures: Sequence[Sequence[Face]]) -> Self:
+        """A model that tells no masks counts its faces as faces."""
+        faces = [face for own in pictures for face in own]
+        counted = [
+            label_number(None if face.label == "face" else face.counted_as) if face.counted_as else UNCOUNTED
+            for face in faces
+        ]
+        return cls(
+            np.repeat(np.arange(len(pictures)), [len(own) for own in pictures]),
+            np.array([face.box for face in faces], float).reshape(-1, 4),
+            np.array([label_number(face.label) for face in faces], np.int64),
+            np.array([face.score for face in faces], float),
+            np.array(counted, np.int64),
+        )
 
     def taking(self, rows: Ints | Bools) -> "Found":
         return Found(self.picture[rows], self.corners[rows], self.label[rows], self.score[rows], self.counted[rows])

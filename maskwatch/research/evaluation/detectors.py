@@ -2,19 +2,24 @@
 
 import time
 from collections import Counter
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from statistics import median
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from inference.naming import TTA
 from maskwatch.errors import InputError
-from maskwatch.research.evaluation.boxes import UNCOUNTED, Found, Ints, label_number
+from maskwatch.research.evaluation.boxes import Found, Ints
 from maskwatch.research.evaluation.results import read_results
 from maskwatch.research.labels import LabelledImage
+from maskwatch.research.labels.checks import check_present, check_size
+
+if TYPE_CHECKING:
+    from inference.detector import Detector
+    from inference.pictures import Analysis
 
 FOLD = "{fold}"
 LOWEST_SCORE = 0.05
@@ -47,7 +52,8 @@ class Source:
 
     def _run(self, given: str | None, images: Sequence[LabelledImage], chosen: Ints, advance: Advance) -> Run:
         if self.is_model:
-            return run_model(given, images, chosen, advance)
+            run = run_model(given, [images[number] for number in chosen], advance)
+            return Run(replace(run.found, picture=chosen[run.found.picture]), run.costs)
         found = read_results(Path(given or ""), images)
         return Run(found.taking(np.isin(found.picture, chosen)) if len(chosen) < len(images) else found)
 
@@ -67,35 +73,36 @@ def _stem(given: str) -> str:
     return Path(given.removesuffix(TTA)).stem + TTA * given.endswith(TTA)
 
 
-def run_model(model: str | None, images: Sequence[LabelledImage], chosen: Ints, advance: Advance) -> Run:
-    """Every picture must be read: to leave some out could leave out the hard ones."""
+def analysed(
+    detector: "Detector", images: Sequence[LabelledImage], min_score: float | None = None
+) -> Iterator[tuple[LabelledImage, "Analysis"]]:
+    """Every picture, as it was labelled, or an error."""
     # Imported here, so that scoring a results file does not wait for ONNX Runtime.
     from inference.pictures import Unreadable
-    from maskwatch.detection import analyse_files, open_detector
+    from maskwatch.detection import analyse_files
 
-    paths = [images[number].path for number in chosen]
-    if absent := [path for path in paths if not path.is_file()]:
-        raise InputError(f"{len(absent)} of {len(paths)} pictures are missing, such as {absent[0]}: give --pictures")
-    detector = open_detector(model)
-    rows, sides, start = [], [], time.perf_counter()
-    for number, (path, analysis) in zip(chosen.tolist(), analyse_files(detector, paths, LOWEST_SCORE), strict=True):
+    check_present(images)
+    results = analyse_files(detector, [image.path for image in images], min_score)
+    for image, (path, analysis) in zip(images, results, strict=True):
         if isinstance(analysis, Unreadable):
             raise InputError(f"{path}: {analysis.reason}")
-        if (size := images[number].size) and size != (analysis.width, analysis.height):
-            raise InputError(f"{path} is {analysis.width}x{analysis.height}, but was labelled as {size[0]}x{size[1]}")
-        for face in analysis.faces:
-            counted_as = face.counted_as and (face.counted_as if detector.model.tells_masks else face.label)
-            counted = UNCOUNTED if counted_as is None else label_number(counted_as)
-            rows.append((number, label_number(face.label), counted, face.score, *face.box))
+        check_size(image, analysis.width, analysis.height)
+        yield image, analysis
+
+
+def run_model(model: str | None, images: Sequence[LabelledImage], advance: Advance) -> Run:
+    from maskwatch.detection import open_detector
+
+    detector = open_detector(model)
+    faces, sides, start = [], [], time.perf_counter()
+    for _, analysis in analysed(detector, images, LOWEST_SCORE):
+        faces.append(analysis.faces)
         sides.append(detector.input_size or max(analysis.width, analysis.height, detector.rule.min_side))
         advance(1)
-    seconds = time.perf_counter() - start
-    table = np.array(rows, float).reshape(-1, 8)
-    picture, label, counts = table[:, :3].T.astype(np.int64)
     costs = {
         "input_px": round(median(sides)),
         "model_mb": detector.model_bytes / 1e6,
-        "ms": 1000 * seconds / len(paths),
+        "ms": 1000 * (time.perf_counter() - start) / len(images),
         "device": detector.device,
     }
-    return Run(Found(picture, table[:, 4:], label, table[:, 3], counts), costs)
+    return Run(Found.of(faces), costs)

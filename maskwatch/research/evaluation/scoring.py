@@ -2,12 +2,15 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from pathlib import Path
 
 import numpy as np
 
+from inference.faces import Face
 from maskwatch.research.evaluation.boxes import FACE, MASK, NAMES, NO_MASK, UNCOUNTED, UNSURE, Bools, Found, Ints, Truth
 from maskwatch.research.evaluation.matching import FALSE, NEITHER, Pairs
 from maskwatch.research.evaluation.precision import Ranking
+from maskwatch.research.labels import LabelledFace, LabelledImage
 
 PAPERS_IOUS = (0.1, 0.2, 0.25, 0.3, 0.5, 0.75)
 NOTHING = len(NAMES)
@@ -16,10 +19,10 @@ PLAIN_THRESHOLD = 0.5
 
 
 class Scored:
-    def __init__(self, truth: Truth, found: Found, iou: float, ties: Ints) -> None:
-        """`ties` gives each picture's place among boxes of equal score."""
+    def __init__(self, truth: Truth, found: Found, iou: float, ties: Ints | None = None) -> None:
+        """`ties` gives each picture's place among boxes of equal score; by default its own."""
         self.truth, self.iou = truth, iou
-        self.found = found.taking(np.lexsort((ties[found.picture], -found.score)))
+        self.found = found.taking(np.lexsort((found.picture if ties is None else ties[found.picture], -found.score)))
         self.pairs = Pairs.of(self.found, truth, min(iou, *PAPERS_IOUS))
         self.tells_classes = not len(found.label) or bool((found.label != FACE).any())
 
@@ -96,6 +99,13 @@ class Scored:
 
     def _labels_of(self, taken: Ints) -> Ints:
         return np.append(self.truth.label, NOTHING)[np.where(taken >= 0, taken, -1)]
+
+
+def confusion_of(faces: Sequence[Face], labelled: Sequence[LabelledFace], iou: float) -> Ints:
+    """`Scored.confusion` for one picture."""
+    truth = Truth.of([LabelledImage(Path(), tuple(labelled))])
+    counts: Ints = Scored(truth, Found.of([faces]), iou).confusion()[0]
+    return counts
 
 
 def _agrees(labelled: int, counted: int) -> bool:

@@ -1,4 +1,4 @@
-"""Mistakes in a sample's way through an annotation tool that would give a wrong number, not an error."""
+"""Mistakes in a set of labels that would give a wrong number, not an error."""
 
 import logging
 from collections.abc import Sequence
@@ -8,6 +8,17 @@ from maskwatch.research.labels.names import as_sampled
 from maskwatch.research.labels.records import MODEL_LABELLED, LabelledImage
 
 logger = logging.getLogger(__name__)
+
+
+def check_present(images: Sequence[LabelledImage]) -> None:
+    """To leave some pictures out could leave out the hard ones."""
+    if missing := [image.path for image in images if not image.path.is_file()]:
+        raise InputError(f"{len(missing)} of {len(images)} labelled pictures are missing, such as {missing[0]}")
+
+
+def check_size(image: LabelledImage, width: int, height: int) -> None:
+    if image.size and image.size != (width, height):
+        raise InputError(f"{image.path} is {width}x{height}, but was labelled as {image.size[0]}x{image.size[1]}")
 
 
 def model_labelled(images: Sequence[LabelledImage]) -> tuple[int, int]:

@@ -18,6 +18,7 @@ from maskwatch.research.datasets.writing import new_folder
 from maskwatch.research.evaluation.boxes import Truth
 from maskwatch.research.evaluation.detectors import Advance, run_model
 from maskwatch.research.labels import LabelledImage
+from maskwatch.research.labels.checks import check_present
 from maskwatch.research.lle import files
 from maskwatch.research.lle.descriptors import Describer, trunk_of
 from maskwatch.research.lle.embedding import Embedding
@@ -27,7 +28,6 @@ from maskwatch.research.lle.proposals import collect
 from maskwatch.research.lle.thresholds import tuned
 from maskwatch.research.training.checkpoints import SHIPPED_CHECKPOINT, read_checkpoint
 from maskwatch.research.training.network import CONTEXT
-from maskwatch.research.training.photos import check_present
 from scheduler.settings import load_settings
 
 logger = logging.getLogger(__name__)
@@ -86,7 +86,7 @@ def train(
         with progress("Thresholds", len(stages) * len(tuning)) as advance:
             for name, stage in zip(files.MODELS, stages, strict=True):
                 (scratch / name).write_bytes(attach(source, stage, rule))
-                found = run_model(str(scratch / name), tuning, np.arange(len(tuning)), advance).found
+                found = run_model(str(scratch / name), tuning, advance).found
                 own = tuned(rule, Truth.of(tuning), found)
                 (scratch / name).write_bytes(attach(source, stage, own))
                 thresholds[name] = own.thresholds

@@ -17,7 +17,7 @@ def tuned(rule: Rule, truth: Truth, found: Found) -> Rule:
     # A face without a class is counted by the threshold of unsure.
     old = np.array([max(rule.thresholds[name], LOWEST_SCORE) for name in (*CLASSES, "unsure")])
     factors = found.score / old[found.label]
-    best = Scored(truth, replace(found, score=factors), IOU, np.arange(truth.pictures)).best_threshold()
+    best = Scored(truth, replace(found, score=factors), IOU).best_threshold()
     # Halfway to the next box, or faces a little weaker than the weakest seen here would be lost.
     factor = (best + factors[factors < best].max(initial=0)) / 2
     new = (old * factor).clip(LOWEST_SCORE, 1).round(3).tolist()

@@ -61,7 +61,11 @@ def test_fractions_are_not_taken_for_pixels():
 def test_a_model_must_see_every_picture_as_it_was_labelled():
     Image.new("RGB", (40, 30)).save("a.png")
     Path("cut.png").write_bytes(b"")
-    for name, message in (("gone.png", "1 of 1 pictures are missing"), ("a.png", "is 40x30"), ("cut.png", "not a")):
+    for name, message in (
+        ("gone.png", "1 of 1 labelled pictures are missing"),
+        ("a.png", "is 40x30"),
+        ("cut.png", "not a"),
+    ):
         with pytest.raises(InputError, match=message):
             list(evaluate([LabelledImage(Path(name), (), (80, 60))], [Source(None, is_model=True)]))
 
