@@ -1,0 +1,121 @@
+"""What is timed. Each group starts from a fresh copy of its study, and its cases run in order."""
+
+from typing import NamedTuple
+
+
+class Case(NamedTuple):
+    """A command's arguments, a route that starts with /, or a Python call that starts with `maskwatch.`."""
+
+    text: str
+    until: str | None = None  # what a command that does not end prints once it is ready
+
+
+class Group(NamedTuple):
+    title: str
+    study: str | None  # the folder that is copied, or None for an empty study
+    cases: list[Case]
+
+
+def _cases(*texts: str | Case) -> list[Case]:
+    return [Case(text) if isinstance(text, str) else text for text in texts]
+
+
+GROUPS = [
+    Group(
+        "Cameras",
+        None,
+        _cases(
+            "--help",
+            "migrate",
+            "cameras import list.csv",
+            "cameras add plaza {url} --timezone UTC",
+            "cameras test plaza",
+            "cameras list",
+            "cameras pause plaza",
+            "cameras resume plaza",
+            "cameras remove plaza",
+            "run --once",
+            "status",
+            "demo --seconds 0",
+        ),
+    ),
+    Group(
+        "Results",
+        "long",
+        _cases(
+            "rates --camera camera-2",
+            "rates",
+            "rates --format csv",
+            "rates --by week --group region",
+            "rates --by hour --camera camera-2",
+            "trend",
+            "trend --plot trend.png",
+            "compare survey.csv --place place-1",
+            "maskwatch.rates().to_pandas()",
+            "maskwatch.trend()",
+            "maskwatch.compare('survey.csv', place='place-1')",
+            "/",
+            "/trend?by=week",
+            "/cameras",
+            "/cameras/1",
+            "/cameras/1/preview.png?frame=1",
+            "/api",
+            "/api/rates?camera=camera-2",
+            "/api/rates?format=csv",
+            "/api/trend",
+            "/api/cameras",
+            "/api/cameras/1",
+            "/openapi.json",
+            "/metrics",
+            "/healthz",
+        ),
+    ),
+    Group(
+        "A long history",
+        "long",
+        _cases(
+            "dataset sample drawn --count 20",
+            "zones add camera-1 ignore 0 0 0.1 0.1",
+            "zones list",
+            "zones remove camera-1",
+            "fixtures list",
+            "recount --camera camera-1",
+            "cameras edit camera-1 --timezone Asia/Tokyo",
+            "models list",
+            "cameras remove camera-1 --purge --yes",
+        ),
+    ),
+    Group(
+        "Starting, until ready",
+        "long",
+        _cases(
+            Case("run", "Ctrl-C stops"),
+            Case("serve", "http://"),
+            Case("beat", "is running"),
+            Case("worker fetch", "is running"),
+            Case("worker infer", "is running"),
+        ),
+    ),
+    Group(
+        "Pictures and labels",
+        None,
+        _cases(
+            "detect archive",
+            "maskwatch.detect('archive')",
+            "import archive --timezone UTC",
+            "calibrate labels.json",
+            "evaluate labels.json --results results.json",
+            "evaluate labels.json --model shipped",
+            "dataset stats labels.json",
+            "dataset agree labels.json labels.json",
+            "dataset convert labels.json converted --as yolo",
+            "dataset split labels.json folds",
+            "models layouts",
+            "models check",
+            "train labels.json --out tuned.onnx --minutes 0.1",
+            "reanalyse --model tuned.onnx --switch",
+            "lle train labels.json lle",
+            "lle compare labels.json lle",
+        ),
+    ),
+]
