@@ -2,14 +2,15 @@
 
 import difflib
 import os
+import re
 from pathlib import Path
 from typing import Annotated, Literal
 
-from dotenv import dotenv_values
 from platformdirs import user_data_path
-from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, ValidationError
+from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, ValidationError, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
+from scheduler.env_file import read_env_file
 from scheduler.errors import SettingsError
 
 PREFIX = "MASKWATCH_"
@@ -39,6 +40,21 @@ class Settings(BaseSettings):
     dashboard_token: SecretStr | None = None
     dashboard_published_on_loopback: bool = False
 
+    @field_validator("home", "frames_url", "gpu_locks", mode="before")
+    @classmethod
+    def _is_no_shell_variable(cls, value: object) -> object:
+        if isinstance(value, str) and (found := re.match(r"[$%](\w+)", value)):
+            raise ValueError(f"{found[0]} is not expanded: write the folder out, or use ~ or, in .env, ${{{found[1]}}}")
+        return value
+
+    @field_validator("keep_days", "fetch_threads", "host_fetches", "dashboard_port", mode="before")
+    @classmethod
+    def _has_no_thousands_point(cls, value: object) -> object:
+        """Read as 1, 1.000 days to keep would delete a study's frames."""
+        if isinstance(value, str) and re.search(r"\.\d{3}", value):
+            raise ValueError(f"{value} is ambiguous: write a whole number in digits alone")
+        return value
+
     @property
     def sqlite_file(self) -> Path:
         return self.home / "maskwatch.db"
@@ -54,25 +70,29 @@ class Settings(BaseSettings):
 
 def load_settings() -> Settings:
     """The environment wins over `.env`, whose `AWS_*` lines are handed on to boto3."""
-    try:
-        saved = {name.upper(): value for name, value in dotenv_values(".env", encoding="utf-8-sig").items() if value}
-    except UnicodeDecodeError:
-        raise SettingsError(".env is not UTF-8 text: save it as UTF-8") from None
+    saved = read_env_file()
     for name, value in saved.items():
         if name.startswith("AWS_"):
             os.environ.setdefault(name, value)
-    _refuse_misspellings([*saved, *os.environ])
+    given = saved | {name.upper(): value for name, value in os.environ.items() if value}
+    known = {PREFIX + field.upper(): field for field in Settings.model_fields}
+    for name in sorted(given.keys() - known.keys()):
+        _refuse_misspelling(name, list(known), in_file=name in saved)
     try:
-        return Settings(_env_file=".env", _env_file_encoding="utf-8-sig")  # type: ignore[call-arg]
+        return Settings.model_validate({field: given[name] for name, field in known.items() if name in given})
     except ValidationError as error:
         first = error.errors()[0]
-        raise SettingsError(f"{PREFIX}{str(first['loc'][0]).upper()}: {first['msg'].lower()}") from None
+        cause = first.get("ctx", {}).get("error") or first["msg"].lower()
+        raise SettingsError(f"{PREFIX}{str(first['loc'][0]).upper()}: {cause}") from None
 
 
-def _refuse_misspellings(names: list[str]) -> None:
-    """A misspelt MASKWATCH_DATABASE_URL would otherwise start a second study without a word."""
-    known = [field.upper() for field in Settings.model_fields]
-    for name in names:
-        short = name.removeprefix(PREFIX)
-        if short != name and short not in known and (meant := difflib.get_close_matches(short, known, 1, 0.8)):
-            raise SettingsError(f"{name} is not a setting: did you mean {PREFIX}{meant[0]}?")
+def _refuse_misspelling(name: str, known: list[str], *, in_file: bool) -> None:
+    """A misspelt MASKWATCH_DATABASE_URL would otherwise start a second study without a word.
+
+    The environment gets more leeway, since Kubernetes puts names such as MASKWATCH_PORT there.
+    """
+    if not name.startswith("MASK"):
+        return
+    meant = difflib.get_close_matches(name.replace("_DB", "_DATABASE"), known, 1, 0.75 if in_file else 0.87)
+    if meant or (in_file and name.startswith(PREFIX)):
+        raise SettingsError(f"{name} is not a setting" + (f": did you mean {meant[0]}?" if meant else ""))

@@ -34,7 +34,7 @@ class Database:
         self.url = _parse(url)
         self._one_writer: AbstractContextManager[Any] = nullcontext()
         if self.is_sqlite:
-            Path(self.url.database or "").parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            _create_privately(Path(self.url.database or ""))
             self.engine = sa.create_engine(self.url, connect_args={"timeout": 60}, hide_parameters=True)
             sa.event.listen(self.engine, "connect", _prepare_sqlite)
             # Threads queue here: SQLite's own wait is a sleep and a retry, which starves some of them.
@@ -119,8 +119,15 @@ def _parse(text: str) -> sa.URL:
             raise StorageError("the database URL's password has an @: write it as %40")
         return url.set(drivername="postgresql+psycopg2")
     if url.get_backend_name() == "sqlite" and url.database not in (None, "", ":memory:"):
-        return url.set(drivername="sqlite")
+        return url.set(drivername="sqlite", database=str(Path(url.database or "").expanduser().absolute()))
     raise StorageError("the database URL must be postgresql://user:password@host/name or sqlite:///path")
+
+
+def _create_privately(file: Path) -> None:
+    """It will hold cameras' passwords, and its folder may be one that others can read."""
+    if not file.exists():
+        file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        file.touch(mode=0o600)
 
 
 def _is_damage(error: sa.exc.DBAPIError) -> bool:

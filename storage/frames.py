@@ -1,6 +1,7 @@
 """The frame store: a private folder, or S3."""
 
 import os
+import re
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -34,7 +35,7 @@ def open_frames(url: str) -> FrameStore:
 
         return S3Store(url)
     folder = url.removeprefix("file://")
-    if "://" in folder:
+    if re.match(r"\w\w+:", folder):  # one letter is a drive
         raise StorageError(
             "the frames URL must be a folder or s3://bucket/prefix; an S3 server goes in AWS_ENDPOINT_URL"
         )

@@ -55,7 +55,7 @@ def test_a_wrong_key_is_an_outage(s3, monkeypatch):
         open_frames("s3://frames").get("ready")
 
 
-@pytest.mark.parametrize("url", ["s3://", "s3://key:secret@bucket", "https://127.0.0.1/bucket"])
+@pytest.mark.parametrize("url", ["s3://", "s3:/frames", "s3://key:secret@bucket", "https://127.0.0.1/bucket"])
 def test_bad_urls_are_named(url):
     with pytest.raises(StorageError, match="s3://bucket/prefix"):
         open_frames(url)

@@ -58,3 +58,10 @@ def test_errors_hide_the_password(url):
     with pytest.raises(StorageError) as raised, closing(Database(url)) as database:
         ensure_schema(database)
     assert "hunter2" not in str(raised.value)
+
+
+def test_a_new_database_is_private_in_a_folder_that_is_not(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    with closing(Database("sqlite:///~/study.db")) as database:
+        ensure_schema(database)
+        assert {file.stat().st_mode & 0o777 for file in tmp_path.glob("study.db*")} == {0o600}
