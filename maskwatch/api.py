@@ -11,16 +11,16 @@ from maskwatch.reports import rates as rate_reports
 from maskwatch.reports.query import DateOrder, Day, Group, Names, Period, Query, Series, Unit, choice, names
 from maskwatch.reports.scope import Report
 from maskwatch.reports.surveys import read_survey
+from scheduler.recounting import catch_up
 from scheduler.study import Study
-from scheduler.totals import regroup
 from storage.database import Database
 
 
 class Rows(list[dict[str, Any]]):
-    """A list of dicts, which `pandas.DataFrame` takes as it is."""
+    """A list of dicts, which `pandas.DataFrame` takes as it is. `notes` are what the command says beside its rows."""
 
     def __init__(self, report: Report) -> None:
-        self.columns = list(report.columns)
+        self.columns, self.notes = list(report.columns), list(report.notes)
         super().__init__({name: row[name] for name in self.columns} for row in report.rows)
 
     def to_pandas(self) -> Any:
@@ -94,5 +94,5 @@ def compare(
 @contextmanager
 def _database() -> Iterator[Database]:
     with Study() as study:
-        regroup(study)
+        catch_up(study)
         yield study.database

@@ -13,8 +13,8 @@ from maskwatch.rows import FORMULA_STARTS
 from maskwatch.tables import Line, heading, read_sheets
 from scheduler.days import zone_name
 from scheduler.errors import SettingsError
+from scheduler.recounting import catch_up
 from scheduler.study import Study
-from scheduler.totals import regroup
 from storage import cameras
 from storage.database import Record
 
@@ -102,7 +102,7 @@ def merge(study: Study, entries: Sequence[Entry], timezone: str | None = None) -
                 merged.unchanged += 1
         insert(connection, new)
     merged.added = len(new)
-    regroup(study)
+    catch_up(study)
     return merged
 
 

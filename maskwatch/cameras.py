@@ -9,9 +9,9 @@ from urllib.parse import urlsplit
 from collector.address import HIDDEN, check_headers, check_url, redact
 from maskwatch.errors import InputError
 from scheduler.days import zone_name
+from scheduler.recounting import catch_up
 from scheduler.study import Study
 from scheduler.timing import utc_now
-from scheduler.totals import regroup
 from storage import cameras, captures
 from storage.database import Connection
 from storage.schema import DEFAULT_INTERVAL, LONGEST_INTERVAL, SHORTEST_INTERVAL
@@ -66,7 +66,7 @@ def add(study: Study, values: Values) -> str | None:
         else:
             raise InputError(f"a camera named {known.name!r} exists: change it with `maskwatch cameras edit`")
         zone: str | None = cameras.find(connection, values["name"]).timezone
-    regroup(study)
+    catch_up(study)
     return zone
 
 
@@ -85,7 +85,7 @@ def edit(study: Study, names: Sequence[str], values: Values) -> None:
             if values.get("enabled") and camera.url is None:
                 raise InputError(f"{name!r} has no address yet: give it one with `maskwatch cameras add`")
             cameras.change(connection, camera.id, values)
-    regroup(study)
+    catch_up(study)
 
 
 def remove(study: Study, names: Sequence[str]) -> None:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from maskwatch.errors import InputError
-from scheduler.revision import recount_camera
+from scheduler.recounting import recount_camera
 from scheduler.study import Study
 from storage import cameras, fixtures, zones
 

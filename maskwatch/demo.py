@@ -7,9 +7,9 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from maskwatch import cameras
-from maskwatch.history import simulate_history
 from maskwatch.reports.query import Group, Period, Query
 from maskwatch.reports.rates import rates
+from maskwatch.simulation.history import simulate_history
 from maskwatch.simulation.scenes import scenes
 from maskwatch.simulation.server import CameraServer
 from scheduler.models import pin_model

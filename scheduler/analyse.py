@@ -21,7 +21,7 @@ from scheduler.looks import Grey, grey_of
 from scheduler.models import pin_model, study_detector
 from scheduler.patience import insist
 from scheduler.worker import INFER, Worker
-from scheduler.zones import region_text, search_regions
+from scheduler.zones import search_regions
 from storage import backlog
 from storage.database import Record
 from storage.errors import MissingFrame, Unavailable
@@ -123,11 +123,9 @@ class Analyst:
                 )
 
     def _commit(self, model_id: int, frames: list[Frame], failures: dict[int, str], regions: Mapping[int, Box]) -> None:
-        searched = {camera: region_text(box) for camera, box in regions.items()}
-
         def write() -> None:
             with self.study.database.write() as connection:
-                commit(connection, model_id, frames, failures, searched, lru_cache(1)(self._recall))
+                commit(connection, model_id, frames, failures, regions, lru_cache(1)(self._recall))
 
         insist(write)
         self.worker.worked(INFER)

@@ -3,8 +3,10 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from inference.faces import Box
 from scheduler.fixtures import Frame, Recall, discover, known_fixtures
 from scheduler.totals import refresh
+from scheduler.zones import region_text, search_regions
 from storage import backlog, faces, fixtures
 from storage.database import Connection, Lock, lock
 
@@ -14,7 +16,7 @@ def commit(
     model_id: int,
     frames: Sequence[Frame],
     failures: Mapping[int, str],
-    regions: Mapping[int, str | None],
+    regions: Mapping[int, Box],
     recall: Recall,
 ) -> None:
     """`failures` gives the reason for each capture to set aside, and `regions` the part searched in each camera."""
@@ -32,7 +34,12 @@ def commit(
     for frame in frames:
         camera_id, _, width, height = frame.view
         analyses.append(
-            {"capture_id": frame.capture_id, "width": width, "height": height, "region": regions.get(camera_id)}
+            {
+                "capture_id": frame.capture_id,
+                "width": width,
+                "height": height,
+                "region": region_text(regions.get(camera_id)),
+            }
         )
         marks = known_fixtures(frame, known.get(frame.view, []))
         for number, (face, look, fixture_id) in enumerate(zip(frame.faces, frame.looks, marks, strict=True)):
@@ -49,3 +56,12 @@ def commit(
         (frame.view.camera_id, at) for frame in frames for at in (frame.at, *discover(connection, frame, recall))
     ]
     refresh(connection, model_id, changed)
+    _search_again(connection, {frame.view.camera_id for frame in frames} & regions.keys(), regions)
+
+
+def _search_again(connection: Connection, camera_ids: set[int], searched: Mapping[int, Box]) -> None:
+    """Where a camera's zones changed while its frames were being searched within the old ones."""
+    wanted = search_regions(connection, camera_ids) if camera_ids else {}
+    for camera_id in camera_ids:
+        if wanted.get(camera_id) != searched[camera_id]:
+            backlog.add_searched_elsewhere(connection, camera_id, region_text(wanted.get(camera_id)))

@@ -14,8 +14,8 @@ from scheduler.collect import collect, recover
 from scheduler.edits import adopt_edits
 from scheduler.models import finish_switch
 from scheduler.patience import Guard, insist, repeat
+from scheduler.recounting import catch_up
 from scheduler.study import Study
-from scheduler.totals import regroup
 from scheduler.upkeep import start_upkeep
 from scheduler.worker import BEAT, FETCH, INFER, Worker
 from storage import attempts, backlog, schedule, workers
@@ -84,7 +84,7 @@ def due_once(worker: Worker) -> set[int]:
     study = worker.study
     with study.database.write() as connection:
         adopt_edits(connection, worker.clock())
-    regroup(study)
+    catch_up(study)
     with study.database.read() as connection:
         return schedule.fetchable(connection)
 

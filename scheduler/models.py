@@ -1,13 +1,14 @@
-"""Which model a study counts with."""
+"""Which model a study counts with, and the switch to another."""
 
 import logging
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from inference.model import SHIPPED
-from inference.naming import ModelFile, resolve
+from inference.naming import ModelFile, ModelName, resolve
 from scheduler.errors import SettingsError
 from scheduler.study import Study
-from storage import models
+from storage import backlog, models
 from storage.database import Connection, Lock, lock
 
 if TYPE_CHECKING:
@@ -63,6 +64,30 @@ def study_detector(study: Study, model_id: int | None = None) -> "Detector":
     with study.database.read() as connection:
         file = ModelFile("stored in the study", models.model_file(connection, model_id))
     return Detector(file, study.settings.device, study.settings.threads)
+
+
+def add_model(study: Study, model: ModelName | None) -> int:
+    """The id of this model, or else of the counting one."""
+    if model is None:
+        return pin_model(study)
+    check(file := resolve(model))
+    pin_model(study)
+    with study.database.write() as connection:
+        return register(connection, file)
+
+
+def queue_again(study: Study, model_id: int, camera_ids: Sequence[int], *, switch: bool) -> None:
+    """Queue the stored frames that this model has not analysed.
+
+    A switch is one transaction, or the model would be found to have caught up before its frames were queued.
+    """
+    for some in [camera_ids] if switch else [[camera_id] for camera_id in camera_ids]:
+        with study.database.write() as connection:
+            if switch:
+                lock(connection, Lock.MODELS)
+                models.start_taking_over(connection, model_id)
+            for camera_id in some:
+                backlog.add_unanalysed(connection, model_id, camera_id)
 
 
 def finish_switch(study: Study) -> None:

@@ -8,10 +8,7 @@ from typing import Any
 
 from estimation.intervals import rate_interval
 from scheduler.days import Hour, day_length, hour_of
-from scheduler.edits import adopt_edits
-from scheduler.study import Study
-from scheduler.timing import utc_now
-from storage import schedule, totals
+from storage import totals
 from storage.database import Connection, Lock, Record, lock
 
 ALL_TIME = (datetime(1900, 1, 1, tzinfo=UTC), datetime(9000, 1, 1, tzinfo=UTC))
@@ -34,20 +31,6 @@ def rebuild(connection: Connection, camera_id: int) -> None:
             _count(connection, model_id, [(camera_id, *ALL_TIME)], zones)
 
 
-def regroup(study: Study) -> None:
-    """Rebuild the cameras whose time zone has changed. Writes nothing where nothing has."""
-    with study.database.read() as connection:
-        edited = any(row.camera_id for row in schedule.edited(connection))
-    if edited:
-        with study.database.write() as connection:
-            adopt_edits(connection, utc_now())
-    with study.database.read() as connection:
-        camera_ids = totals.to_regroup(connection)
-    for camera_id in camera_ids:
-        with study.database.write() as connection:
-            rebuild(connection, camera_id)
-
-
 def _zones(connection: Connection, camera_ids: set[int]) -> dict[int, str]:
     """A camera that has never had a valid zone has no days, so its totals wait."""
     return {camera: zone for camera, zone in totals.timezones(connection, camera_ids).items() if zone}
@@ -65,7 +48,14 @@ def _count(connection: Connection, model_id: int, spans: Sequence[totals.Span], 
             for (camera, hour), rows in frames.items()
         ],
     )
-    days: dict[tuple[int, date], list[Record]] = {(camera, hour.day): [] for camera, hour in frames}
+    sum_days(connection, model_id, {(camera, hour.day) for camera, hour in frames}, zones)
+
+
+def sum_days(
+    connection: Connection, model_id: int, chosen: Iterable[tuple[int, date]], zones: Mapping[int, str]
+) -> None:
+    """Write these days of these cameras from their hours."""
+    days: dict[tuple[int, date], list[Record]] = {camera_day: [] for camera_day in chosen}
     for row in totals.hours(connection, model_id, list(days)):
         days[row.camera_id, row.day].append(row)
     totals.save_days(

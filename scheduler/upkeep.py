@@ -7,8 +7,8 @@ from datetime import datetime, timedelta
 from scheduler.collect import recover
 from scheduler.models import finish_switch
 from scheduler.patience import repeat
+from scheduler.recounting import catch_up
 from scheduler.study import Study
-from scheduler.totals import regroup
 from scheduler.worker import Worker
 from storage import captures, workers
 
@@ -20,7 +20,7 @@ def start_upkeep(worker: Worker) -> list[threading.Thread]:
     study, clock = worker.study, worker.clock
     chores: list[tuple[str, Callable[[], object], float]] = [
         ("Recovery of interrupted fetches", lambda: recover(study, clock()), 3),
-        ("Regrouping by time zone", lambda: regroup(study), 5),
+        ("Recounting", lambda: catch_up(study), 5),
         ("The switch of model", lambda: finish_switch(study), 5),
         ("Clearing silent workers", lambda: _forget_workers(study, clock()), 60),
         ("Expiry of old frames", lambda: expire(study, clock()), 60),

@@ -6,7 +6,7 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy import CheckConstraint, Column, ForeignKey, Index, Table
 
-REVISION = "0001"
+REVISION = "0002"
 SHORTEST_INTERVAL, LONGEST_INTERVAL = 1, 86_400
 DEFAULT_INTERVAL = (400, 500)
 
@@ -259,6 +259,10 @@ daily_counts = Table(
     Column("reliable", sa.Boolean, nullable=False),
     Index("daily_counts_by_day", "model_id", "day"),
 )
+
+# Cameras whose totals are out of date. Triggers on zones and fixtures fill it, so a change by SQL is noticed too.
+# It has no key, so that a user's open transaction blocks nobody.
+recounts = Table("recounts", metadata, *_required(sa.Integer, "camera_id"))
 
 calibrations = Table(
     "calibrations",

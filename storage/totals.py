@@ -9,7 +9,7 @@ import sqlalchemy as sa
 
 from storage.database import Connection, Record, upsert
 from storage.faces import EXCLUSION
-from storage.schema import Time, analyses, camera_states, captures, daily_counts, faces, hourly_counts
+from storage.schema import Time, analyses, camera_states, captures, daily_counts, faces, hourly_counts, recounts
 
 Span = tuple[int, datetime, datetime]  # a camera, a first instant, and the instant after the last
 Rows = Sequence[Mapping[str, Any]]
@@ -23,17 +23,17 @@ def timezones(connection: Connection, camera_ids: Collection[int]) -> dict[int, 
     return {row.camera_id: row.timezone for row in rows}
 
 
-def to_regroup(connection: Connection) -> Sequence[int]:
-    return connection.scalars(
-        sa.select(state.camera_id).where(state.timezone.is_distinct_from(state.wanted_timezone))
-    ).all()
+def out_of_date(connection: Connection) -> Sequence[int]:
+    """The cameras whose time zone, zones or fixtures have changed since they were last rebuilt."""
+    moved = sa.select(state.camera_id).where(state.timezone.is_distinct_from(state.wanted_timezone))
+    return connection.scalars(sa.union(moved, sa.select(recounts.c.camera_id))).all()
 
 
 def reset(connection: Connection, camera_id: int) -> Sequence[int]:
     """Drop the camera's totals and take up its wanted zone. Returns the models that have analysed its frames."""
     wanted = sa.update(camera_states).where(state.camera_id == camera_id).values(timezone=state.wanted_timezone)
     connection.execute(wanted)
-    for table in (hourly_counts, daily_counts):
+    for table in (recounts, hourly_counts, daily_counts):
         connection.execute(sa.delete(table).where(table.c.camera_id == camera_id))
     used = sa.select(analyses.c.model_id).join(captures).where(captures.c.camera_id == camera_id).distinct()
     return connection.scalars(used).all()

@@ -14,7 +14,7 @@ from scheduler.counting import commit
 from scheduler.edits import adopt_edits
 from scheduler.fixtures import Frame
 from scheduler.models import pin_model
-from scheduler.revision import recount
+from scheduler.recounting import recount
 from storage import captures
 from storage.fixtures import View
 

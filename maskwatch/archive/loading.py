@@ -18,9 +18,9 @@ from maskwatch.archive.times import EARLIEST, from_exif, from_name
 from maskwatch.errors import InputError
 from scheduler.days import zone_name
 from scheduler.edits import adopt_edits
+from scheduler.recounting import catch_up
 from scheduler.study import Study
 from scheduler.timing import utc_now
-from scheduler.totals import regroup
 from storage import backlog, cameras, captures
 from storage.frames import frame_stem
 
@@ -66,7 +66,7 @@ def register(study: Study, found: dict[str, list[Path]], timezone: str | None) -
                 cameras.change(connection, camera.id, {"timezone": timezone})
             folders.append(Folder(camera.id, name, timezone or own, files))
         adopt_edits(connection, utc_now())
-    regroup(study)
+    catch_up(study)
     return folders
 
 

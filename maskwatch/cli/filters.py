@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from maskwatch.cli.output import note
+from maskwatch.cli.output import Format, note, print_rows
 from maskwatch.reports.query import Period, Query
 
 if TYPE_CHECKING:
+    from maskwatch.reports.scope import Report
     from scheduler.study import Study
 
 Cameras = Annotated[list[str] | None, typer.Option("--camera", metavar="NAME", help="Only this camera. Repeatable.")]
@@ -27,16 +28,23 @@ NO_ROWS = "No analysed frames match. `maskwatch status` shows what is being coll
 @contextmanager
 def open_study() -> Iterator["Study"]:
     """The study in the settings, with a warning where it is the demo's."""
+    from scheduler.recounting import catch_up
     from scheduler.study import Study
-    from scheduler.totals import regroup
     from storage.reports import is_simulated
 
     with Study() as study:
-        regroup(study)
+        catch_up(study)
         with study.database.read() as connection:
             if is_simulated(connection):
                 note("This study is simulated: its rates say nothing about any real place.")
         yield study
+
+
+def print_report(report: "Report", form: Format, *, rows: bool = True) -> None:
+    if rows:
+        print_rows(report.columns, report.rows, form, NO_ROWS, percentages(report.columns))
+    for text in report.notes:
+        note(text)
 
 
 def percentages(columns: Iterable[str]) -> dict[str, str]:

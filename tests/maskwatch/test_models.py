@@ -7,9 +7,8 @@ from typer.testing import CliRunner
 from inference.naming import resolve
 from maskwatch.cli.main import app
 from maskwatch.errors import InputError
-from scheduler import revision
 from scheduler.errors import SettingsError
-from scheduler.models import pin_model, study_detector
+from scheduler.models import add_model, pin_model, study_detector
 from scheduler.study import Study
 from tests.inference.tiny import RCNN, faces, manifest, png, second_stage, spotter, yolo, yunet
 
@@ -42,7 +41,7 @@ def test_a_study_counts_from_its_own_copy_of_all_that_a_manifest_names(monkeypat
 
 def test_a_study_refuses_a_model_that_cannot_tell_masks(laptop):
     with pytest.raises(SettingsError, match="cannot tell masks"):
-        revision.add_model(laptop, manifest("m.yaml", graph=yunet(), second_stage="none"))
+        add_model(laptop, manifest("m.yaml", graph=yunet(), second_stage="none"))
 
 
 def test_check_passes_the_shipped_model_and_says_why_others_fail():

@@ -6,11 +6,10 @@ from inference.detector import Detector
 from inference.errors import InferenceError
 from inference.model import SHIPPED
 from maskwatch import corrections
-from scheduler import revision
 from scheduler.analyse import Analyst
 from scheduler.embedded import work_off
 from scheduler.errors import SettingsError
-from scheduler.models import finish_switch, pin_model
+from scheduler.models import add_model, finish_switch, pin_model, queue_again
 from scheduler.study import Study
 from scheduler.upkeep import expire
 from scheduler.worker import INFER, Worker
@@ -88,12 +87,12 @@ def test_a_broken_detector_or_store_sets_nothing_aside(study, analyst, monkeypat
 
 def test_another_model_lies_beside_the_first_until_the_switch(study, analyst, other_model):
     camera = counted_study(study, analyst)
-    before, second = daily(study), revision.add_model(study, other_model)
-    revision.queue_again(study, second, [camera], switch=True)
+    before, second = daily(study), add_model(study, other_model)
+    queue_again(study, second, [camera], switch=True)
     finish_switch(study)
     assert (pin_model(study), daily(study)) == (1, before)
     finish(analyst)
-    revision.queue_again(study, second, [camera], switch=False)
+    queue_again(study, second, [camera], switch=False)
     finish(analyst)
     assert (pin_model(study), daily(study)) == (second, before)
     assert sql(study, "SELECT model_id, frames FROM daily_counts ORDER BY 1") == [(1, 3), (second, 3)]

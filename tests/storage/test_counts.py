@@ -9,10 +9,13 @@ import sqlalchemy as sa
 
 from inference.faces import Face
 from maskwatch import corrections
+from scheduler.counting import commit
+from scheduler.fixtures import Frame
+from scheduler.recounting import catch_up
 from scheduler.study import Study
-from scheduler.totals import regroup
-from storage import backlog, workers
+from storage import backlog, fixtures, workers
 from tests.studies import (
+    BLANK,
     START,
     assert_totals_match_a_rebuild,
     commit_frame,
@@ -80,11 +83,11 @@ def test_workers_on_one_camera_day_lose_and_repeat_nothing(study):
 def test_a_zone_changed_by_sql_regroups_the_history(study):
     count_frames(study, insert_camera(study), [(START - timedelta(hours=10), faces(1)), (START, faces(0, 1))])
     sql(study, "UPDATE cameras SET timezone = 'america/los_angeles'")
-    regroup(study)
+    catch_up(study)
     moved = [("plaza", "2020-11-01", 1, 1, 0, 0), ("plaza", "2020-11-02", 1, 0, 1, 0)]
     assert daily(study) == moved
     sql(study, "UPDATE cameras SET timezone = 'Mars/Olympus'")
-    regroup(study)
+    catch_up(study)
     assert daily(study) == moved
 
 
@@ -92,7 +95,7 @@ def test_totals_wait_for_a_valid_zone(study):
     count_frames(study, insert_camera(study, timezone="Eastern"), [(START, faces(1))])
     assert daily(study) == []
     sql(study, "UPDATE cameras SET timezone = 'America/New_York'")
-    regroup(study)
+    catch_up(study)
     assert daily(study) == [("plaza", "2020-11-02", 1, 1, 0, 0)]
 
 
@@ -104,6 +107,38 @@ def test_zones_apply_to_the_past_and_can_be_undone(study):
     assert daily(study, "masked, unmasked") == [(10, 10), (5, 8)]
     corrections.remove_zones(study, "plaza", None)
     assert daily(study, "masked, unmasked") == [(10, 10), (10, 10)]
+
+
+def test_zones_and_fixtures_changed_by_sql_recount_the_history(study):
+    def after(statement):
+        sql(study, statement)
+        catch_up(study)
+        assert sql(study, "SELECT * FROM recounts") == []
+        return daily(study, "masked, unmasked")
+
+    count_frames(study, insert_camera(study), [(START, faces(10, 10))])
+    count_frames(study, insert_camera(study, "quay"), [(START, faces(10, 10))])
+    zone = "INSERT INTO zones (camera_id, kind, x1, y1, x2, y2) VALUES (1, 'count', 0.25, 0, 1, 1)"
+    assert after(zone) == [(5, 10), (10, 10)]
+    assert after("UPDATE zones SET camera_id = 2") == [(10, 10), (5, 10)]
+    assert after("DELETE FROM zones") == [(10, 10), (10, 10)]
+    after(zone)
+    assert after("DELETE FROM zones" if study.database.is_sqlite else "TRUNCATE zones") == [(10, 10), (10, 10)]
+
+    with study.database.write() as connection:
+        fixtures.add(connection, fixtures.View(1, 1, 200, 100), (0, 45, 10, 55), b"", START, ignored=False)
+    sql(study, "UPDATE faces SET fixture_id = 1 WHERE capture_id = 1 AND number = 0")
+    assert after("UPDATE fixtures SET ignored = true") == [(9, 10), (10, 10)]
+    assert after("DELETE FROM fixtures") == [(10, 10), (10, 10)]
+
+
+def test_a_frame_that_was_being_searched_when_its_zone_went_is_searched_again(study):
+    camera = insert_camera(study)
+    (capture,) = store_frames(study, camera, [START])
+    frame = Frame(capture, START, fixtures.View(camera, 1, 200, 100), BLANK, [])
+    with study.database.write() as connection:
+        commit(connection, 1, [frame], {}, {camera: (0, 0, 0.5, 1)}, lambda _: None)
+    assert sql(study, "SELECT capture_id FROM backlog") == [(capture,)]
 
 
 def test_live_frames_are_leased_first_and_each_to_one_worker(study):

@@ -101,15 +101,15 @@ def _overrule(fixture_id: int, *, ignored: bool) -> None:
 
 @app.command()
 def recount(camera: Cameras = None) -> None:
-    """Rebuild the totals from the faces, as is needed after changing zones or fixtures by SQL."""
+    """Rebuild the totals from the stored faces."""
     from maskwatch.corrections import camera_names
-    from scheduler import revision
+    from scheduler import recounting
     from scheduler.study import Study
 
     with Study() as study:
         chosen = list(camera_names(study, camera))
         with progress("Cameras", len(chosen)) as advance:
-            queued = revision.recount(study, chosen, advance)
+            queued = recounting.recount(study, chosen, advance)
         _finish(study, queued)
 
 
@@ -126,7 +126,7 @@ def reanalyse(
     """Run a model over the stored frames that it has not analysed, to compare it or to switch to it."""
     from inference.model import SHIPPED
     from maskwatch.corrections import camera_names
-    from scheduler import revision
+    from scheduler.models import add_model, queue_again
     from scheduler.settings import load_settings
     from scheduler.study import Study
     from storage import captures
@@ -138,13 +138,13 @@ def reanalyse(
     settings = load_settings()
     with Study(settings.model_copy(update={"model": None})) as study:
         chosen = list(camera_names(study, camera))
-        model_id = revision.add_model(study, SHIPPED if shipped else model or settings.model)
+        model_id = add_model(study, SHIPPED if shipped else model or settings.model)
         with study.database.read() as connection:
             lost = switch and not yes and captures.lost_to(connection, model_id)
         if lost:
             question = f"{counted(lost, 'counted frame')} expired, and would drop out of daily_mask_rates. Switch?"
             typer.confirm(question, abort=True, err=True)
-        revision.queue_again(study, model_id, chosen, switch=switch)
+        queue_again(study, model_id, chosen, switch=switch)
         _analyse_again(study)
     note("Done. `maskwatch trend` shows one line a model.")
 

@@ -80,7 +80,7 @@ def _collecting(study: "Study", dashboard: bool) -> Iterator[None]:
 
 
 def _until_stopped(study: "Study", dashboard: bool) -> None:
-    from maskwatch.status import headline
+    from maskwatch.cli.status import headline
     from scheduler.health import overview
     from scheduler.timing import utc_now
 

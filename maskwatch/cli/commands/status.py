@@ -24,7 +24,7 @@ def status(
     form: FormatOption = Format.table,
 ) -> None:
     """Say which cameras are failing and why, and how the workers and storage are doing."""
-    from maskwatch.status import COLUMNS, camera_rows, summary
+    from maskwatch.cli.status import COLUMNS, camera_rows, summary
     from scheduler.health import overview
     from scheduler.study import Study
     from scheduler.timing import utc_now

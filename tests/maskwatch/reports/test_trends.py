@@ -3,12 +3,12 @@ import pytest
 import maskwatch
 from estimation.errors import EstimationError
 from maskwatch.errors import InputError
-from maskwatch.history import simulate_history
 from maskwatch.reports.lines import trend_lines
 from maskwatch.reports.plots import plot_trend
 from maskwatch.reports.query import Period, Query
 from maskwatch.reports.trends import trend, unlinked
-from scheduler.totals import regroup
+from maskwatch.simulation.history import simulate_history
+from scheduler.recounting import catch_up
 from storage.reports import is_simulated
 from tests.totals import add_camera, add_days, add_model
 
@@ -87,7 +87,7 @@ def test_a_simulated_history_is_marked_and_leads_up_to_the_live_rates(study):
     for name in shares:
         add_camera(study, name, timezone="America/New_York")
     simulate_history(study, shares, days=30)
-    regroup(study)
+    catch_up(study)
     with study.database.read() as connection:
         assert is_simulated(connection)
     rows = maskwatch.trend()

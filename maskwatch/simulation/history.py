@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from estimation.intervals import rate_interval
 from maskwatch.errors import InputError
 from scheduler.days import day_length, day_start, hour_of
 from scheduler.edits import adopt_edits
 from scheduler.study import Study
 from scheduler.timing import utc_now
+from scheduler.totals import sum_days
 from storage import facts, models, reports, schema, totals
 
 FRAMES_AN_HOUR = 8
@@ -50,17 +50,15 @@ def simulate_history(
             today = hour_of(now, zone).day
             share, volume = min(max(shares[name], 0.02), 0.98), random.uniform(4, 9)
             gone_from, gone_to = absences.get(name, (0, 0))
-            hourly, daily = [], []
+            hourly = []
             for age in range(days, 0, -1):
                 if gone_from <= (progress := 1 - age / days) < gone_to:
                     continue
                 logit = np.log(share / (1 - share)) - RISE / (1 + np.exp(14 * (progress - 0.42))) + weather[age - 1]
                 key = {"camera_id": camera_id, "model_id": model.id, "day": (day := today - timedelta(age))}
-                hours = [key | hour for hour in _hours(random, day, zone, logit, volume)]
-                hourly += hours
-                daily.append(key | _day(hours))
+                hourly += [key | hour for hour in _hours(random, day, zone, logit, volume)]
             totals.save_hours(connection, hourly)
-            totals.save_days(connection, daily)
+            sum_days(connection, model.id, {(camera_id, hour["day"]) for hour in hourly}, {camera_id: zone})
 
 
 def _hours(random: np.random.Generator, day: date, zone: str, logit: float, volume: float) -> Iterator[dict[str, Any]]:
@@ -70,14 +68,5 @@ def _hours(random: np.random.Generator, day: date, zone: str, logit: float, volu
     masked = random.binomial(faces, 1 / (1 + np.exp(-logit - random.normal(0, 0.3, count))))
     counts = np.column_stack([frames, masked, faces - masked, random.poisson(0.05 * faces)]).tolist()
     for number, values in enumerate(counts):
-        yield {"hour": start + timedelta(hours=number)} | dict(zip(schema.COUNTS, values, strict=True))
-
-
-def _day(hours: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
-    found = rate_interval([hour["masked"] for hour in hours], [hour["unmasked"] for hour in hours])
-    return {name: sum(hour[name] for hour in hours) for name in schema.COUNTS} | {
-        "frames_expected": FRAMES_AN_HOUR * len(hours),
-        "rate_low": found and found.low,
-        "rate_high": found and found.high,
-        "reliable": bool(found and found.reliable),
-    }
+        hour = {"hour": start + timedelta(hours=number), "spacing": 3600 / FRAMES_AN_HOUR}
+        yield hour | dict(zip(schema.COUNTS, values, strict=True))

@@ -1,0 +1,43 @@
+"""Triggers that ask for a camera to be recounted when its zones or fixtures change, whoever changes them."""
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0002"
+down_revision = "0001"
+
+# As its owner, so that a role which may only edit zones can still do so.
+POSTGRES_FUNCTION = """
+CREATE FUNCTION ask_for_recount() RETURNS trigger LANGUAGE plpgsql SECURITY DEFINER SET search_path FROM CURRENT AS $$
+BEGIN
+    IF TG_OP = 'TRUNCATE' THEN
+        EXECUTE 'INSERT INTO recounts SELECT DISTINCT camera_id FROM ' || quote_ident(TG_TABLE_NAME);
+    ELSE
+        INSERT INTO recounts SELECT id FROM cameras WHERE id IN (OLD.camera_id, NEW.camera_id);
+    END IF;
+    RETURN NULL;
+END $$
+"""
+EVENTS = [
+    ("zones", "INSERT", "NEW.camera_id"),
+    ("zones", "UPDATE", "OLD.camera_id, NEW.camera_id"),
+    ("zones", "DELETE", "OLD.camera_id"),
+    ("fixtures", "UPDATE OF ignored", "NEW.camera_id"),
+    ("fixtures", "DELETE", "OLD.camera_id"),
+]
+
+
+def upgrade() -> None:
+    op.create_table("recounts", sa.Column("camera_id", sa.Integer(), nullable=False))
+    if postgres := op.get_bind().dialect.name == "postgresql":
+        op.execute(POSTGRES_FUNCTION)
+        for table in ("zones", "fixtures"):
+            op.execute(f"CREATE TRIGGER {table}_truncate BEFORE TRUNCATE ON {table} EXECUTE FUNCTION ask_for_recount()")
+    for table, event, cameras in EVENTS:
+        in_sqlite = f"BEGIN INSERT INTO recounts SELECT id FROM cameras WHERE id IN ({cameras}); END"
+        action = "EXECUTE FUNCTION ask_for_recount()" if postgres else in_sqlite
+        op.execute(f"CREATE TRIGGER {table}_{event.split()[0].lower()} AFTER {event} ON {table} FOR EACH ROW {action}")
+    # These may have been changed by SQL, and never recounted.
+    op.execute(
+        "INSERT INTO recounts SELECT camera_id FROM zones UNION SELECT camera_id FROM fixtures WHERE NOT ignored"
+    )
