@@ -1,6 +1,8 @@
 """Gathers a manifest, its graphs and its second stage into a pack, settling all that the manifest leaves open."""
 
 import base64
+import json
+from contextlib import suppress
 from dataclasses import asdict
 from pathlib import PurePosixPath
 from typing import Any
@@ -9,22 +11,14 @@ from msgspec import to_builtins
 from msgspec.structs import replace
 
 from inference import places
+from inference.classes import BACKGROUND, FACE, IGNORE, meaning
 from inference.faces import CLASSES
 from inference.graphs import RULE_KEY, VERIFIER_KEY
 from inference.layouts.catalogue import LAYOUTS
-from inference.manifest import (
-    BACKGROUND,
-    FACE,
-    IGNORE,
-    NOBODY,
-    Manifest,
-    as_manifest,
-    is_manifest,
-    meaning,
-    read_yaml,
-    settle_classes,
-)
+from inference.layouts.doubts import FIELDS, doubt
+from inference.manifest import NOBODY, Manifest, as_manifest, is_manifest, read_yaml, settle_classes
 from inference.packs import OWN, Pack
+from inference.pairing import paired
 from inference.places import MANIFEST_SUFFIXES, PACK_START, Place
 from inference.rule import Rule
 from inference.signature import Signature
@@ -33,6 +27,8 @@ EVERY_LAYOUT = {"graph", "layout", "threshold", "rule", "second_stage", "tta"}
 OTHER_LAYOUTS = {"classes", "size", "stride"}
 OWN_SEARCH: dict[str, Any] = {"min_side": 0, "coarse_side": None, "coarse_extent": Rule.coarse_extent}
 """The rule's fields that steer our own first stage, with the values that turn them off."""
+BESIDE = (".yaml", ".yml", ".yaml.txt")
+"""A graph's manifest. Notepad adds the .txt unseen."""
 
 
 def gather(place: Place) -> bytes:
@@ -43,7 +39,7 @@ def gather(place: Place) -> bytes:
     if data.startswith(PACK_START):
         Pack.of(data)
         return data
-    for beside in (place.beside(file.stem + suffix) for suffix in MANIFEST_SUFFIXES[:2]):
+    for beside in (place.beside(file.stem + suffix) for suffix in BESIDE):
         if beside.exists() and is_manifest(fields := read_yaml(beside.read())):
             manifest = as_manifest(fields)
             if manifest.graph not in (None, file.name, [file.name]):
@@ -63,7 +59,7 @@ def assemble(manifest: Manifest, place: Place) -> Pack:
 
 
 def _packed(manifest: Manifest, graphs: list[Signature], place: Place) -> Pack:
-    first = graphs[0]
+    first, doubtful = graphs[0], manifest.given() & set(FIELDS)
     layout = _layout(manifest, graphs)
     manifest = replace(manifest, layout=layout)
     if layout == OWN:
@@ -78,12 +74,17 @@ def _packed(manifest: Manifest, graphs: list[Signature], place: Place) -> Pack:
     if second and second.lower() == NOBODY:
         pack = pack.with_second_stage(None)
     elif second:
-        verifier, own_rule = _second_stage(places.find(second, place))
-        pack = pack.with_second_stage(verifier)
+        verifier, own_rule, from_ours = _second_stage(places.find(second, place))
+        if from_ours and manifest.faces_only:
+            manifest, own_rule = paired(manifest, len(graphs), own_rule)
+        pack = Pack(manifest, pack.graphs).with_second_stage(verifier)
         rule = asdict(own_rule) | {name: rule[name] for name in OWN_SEARCH}
         if layout != OWN:  # each family draws a face's box differently, and the rule's shapes are for ours
             rule["verify_box_weight"] = 1.0
-    return pack.with_rule(_overridden(rule, manifest))
+    pack = pack.with_rule(_overridden(rule, manifest))
+    if doubtful and (problem := doubt(pack, doubtful)):
+        raise ValueError(problem)
+    return pack
 
 
 def _layout(manifest: Manifest, graphs: list[Signature]) -> str:
@@ -119,20 +120,23 @@ def _settled(manifest: Manifest, graph: Signature) -> Manifest:
     return as_manifest({k: v for k, v in stated.items() if v} | to_builtins(manifest) | {"classes": classes})
 
 
-def _second_stage(place: Place) -> tuple[bytes, Rule]:
-    """That of another model, or a bare graph. Its rule comes with it, since the thresholds are for its scores."""
+def _second_stage(place: Place) -> tuple[bytes, Rule, bool]:
+    """That of another model, or a bare graph. Its rule comes with it, since the thresholds are for its scores.
+
+    The last value says whether that rule was made for our own first stage.
+    """
     data = place.read()
     if data.startswith(PACK_START):
         pack = Pack.of(data)
         if pack.second_stage:
-            return pack.second_stage, pack.rule
+            return pack.second_stage, pack.rule, pack.manifest.layout == OWN
     else:
         graph = Signature(data, place)
         rule = Rule.from_json(graph.metadata.get(RULE_KEY, "{}"))
         if VERIFIER_KEY in graph.metadata:
-            return base64.b64decode(graph.metadata[VERIFIER_KEY]), rule
+            return base64.b64decode(graph.metadata[VERIFIER_KEY]), rule, True
         if "verdicts" in graph.outputs:
-            return graph.data, rule
+            return graph.data, rule, False
     raise ValueError(f"{place.name} holds no second stage: name another as `second_stage`, or {NOBODY} for faces alone")
 
 
@@ -143,8 +147,17 @@ def _overridden(rule: dict[str, Any], manifest: Manifest) -> Rule:
     if manifest.threshold is not None:
         fields["thresholds"] = dict.fromkeys(CLASSES, manifest.threshold)
     try:
-        for name, value in manifest.rule.items():
+        for name, value in _numbers(manifest.rule).items():
             fields[name] = fields[name] | value if isinstance(fields[name], dict) else value
         return Rule(**fields)
     except TypeError:
         raise ValueError("a rule holds numbers; its thresholds and certainty hold one for each class") from None
+
+
+def _numbers(value: Any) -> Any:
+    """Quoted numbers, and 1e-3, are text to YAML."""
+    if isinstance(value, dict):
+        return {key: _numbers(inner) for key, inner in value.items()}
+    with suppress(ValueError):
+        return json.loads(value) if isinstance(value, str) else value
+    return value

@@ -3,11 +3,12 @@
 import re
 from functools import lru_cache
 
+FACE, IGNORE, BACKGROUND = "face", "ignore", "background"
 SPELLINGS = {
     "mask": ("mask", "masked", "with_mask", "face_with_mask", "face_mask", "mask_weared_correct"),
     "no_mask": ("no_mask", "unmasked", "without_mask", "face_no_mask", "face_without_mask"),
     "unsure": ("unsure", "mask_weared_incorrect", "mask_worn_incorrectly", "incorrect_mask", "with_incorrect_mask"),
-    None: ("face",),
+    None: (FACE,),
 }
 
 
@@ -22,3 +23,13 @@ def class_of(name: str) -> str | None:
         if letters(name) in map(letters, spellings):
             return label
     raise ValueError(f"the class {name!r} is unknown; rename it to mask, no_mask, unsure, or face if it has no class")
+
+
+def meaning(name: str) -> str | None:
+    """One of our classes, FACE or IGNORE; None for a name that says none of these."""
+    if letters(name) in (IGNORE, BACKGROUND):
+        return IGNORE
+    try:
+        return class_of(name) or FACE
+    except ValueError:
+        return None

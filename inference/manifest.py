@@ -1,18 +1,17 @@
 """A manifest: what must be known to run a model, and its graph does not say."""
 
+from difflib import get_close_matches
 from typing import Annotated, Any, Literal
 
 import msgspec
-import yaml
 from msgspec import Meta
 
-from inference.classes import class_of, letters
+from inference.classes import FACE, IGNORE, meaning
 from inference.faces import CLASSES
+from inference.texts import parse_yaml
 
 MAX_BYTES = 100_000
 MAX_SIZE = 4096
-FACE, IGNORE = "face", "ignore"
-BACKGROUND = "background"
 NOBODY = "none"
 
 Share = Annotated[float, Meta(ge=0, le=1)]
@@ -55,19 +54,13 @@ class Manifest(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_def
 def read_yaml(data: bytes) -> Any:
     if len(data) > MAX_BYTES:
         raise ValueError(f"a manifest is at most {MAX_BYTES // 1000} kB")
-    try:
-        if isinstance(top := yaml.compose(data, yaml.SafeLoader), yaml.MappingNode):
-            keys = [str(key.value).lower() for key, _ in top.value]
-            if len(set(keys)) < len(keys):  # YAML would take the last without a word
-                raise ValueError(f"`{max(keys, key=keys.count)}` is given twice")
-        return yaml.safe_load(data)
-    except (yaml.YAMLError, RecursionError) as error:
-        raise ValueError(f"it is not YAML ({' '.join(str(error).split())})") from None
+    return parse_yaml(data)
 
 
 def is_manifest(fields: Any) -> bool:
-    """YOLO keeps other YAML files beside its graphs, under the same name."""
-    return isinstance(fields, dict) and any(str(key).lower() in Manifest.__struct_fields__ for key in fields)
+    """YOLO keeps other YAML files beside its graphs, under the same name. A misspelt field must not pass for one."""
+    keys = [str(key).lower() for key in fields] if isinstance(fields, dict) else []
+    return isinstance(fields, str) or any(get_close_matches(key, Manifest.__struct_fields__, 1, 0.8) for key in keys)
 
 
 def as_manifest(fields: Any) -> Manifest:
@@ -88,16 +81,6 @@ def as_manifest(fields: Any) -> Manifest:
     if any(0 < level < 1 for level in (*(manifest.mean or ()), *(manifest.std or ()))):
         raise ValueError("`mean` and `std` are for pixels from 0 to 255: multiply fractions by 255")
     return manifest
-
-
-def meaning(name: str) -> str | None:
-    """One of our classes, FACE or IGNORE; None for a name that says none of these."""
-    if letters(name) in (IGNORE, BACKGROUND):
-        return IGNORE
-    try:
-        return class_of(name) or FACE
-    except ValueError:
-        return None
 
 
 def settle_classes(given: list[str] | dict[int, str] | None, stated: dict[int, str]) -> dict[int, str]:

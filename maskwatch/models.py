@@ -4,7 +4,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from inference.errors import InferenceError
-from inference.naming import resolve
+from inference.naming import ModelFile, resolve
+from inference.places import MANIFEST_SUFFIXES
 from maskwatch.errors import InputError
 from scheduler.settings import load_settings
 
@@ -64,8 +65,8 @@ def check_model(name: str) -> dict[str, Any]:
     name = name or settings.model or "shipped"
     row: dict[str, Any] = dict.fromkeys(CHECK_COLUMNS) | {"model": name}
     try:
-        detector = Detector(name, settings.device, 1)
-        row |= _described(detector) | _tried(detector, name)
+        detector = Detector(file := resolve(name), settings.device, 1)
+        row |= _described(detector) | _tried(detector, file)
     except InferenceError as error:
         row["problem"] = str(error)
     return row | {"ok": not row["problem"]}
@@ -83,16 +84,35 @@ def _described(detector: "Detector") -> dict[str, Any]:
     }
 
 
-def _tried(detector: "Detector", name: str) -> dict[str, Any]:
-    """Shapes cannot show a wrong normalisation or swapped classes; known faces mostly do."""
-    from inference.portraits import try_on_portraits
+def _tried(detector: "Detector", file: ModelFile) -> dict[str, Any]:
+    """A face is found by a counted box that is centred on it, and within a factor of two of its size."""
+    import cv2
+    import numpy as np
 
-    faces, found, masked, false = try_on_portraits(detector)
-    problem = None
-    if 2 * found < faces or false > faces:
-        problem = f"{name} found {found} of {faces} plain faces, and {false} false ones: check its manifest"
+    from inference.layouts.doubts import doubt
+    from inference.packs import OWN, Pack
+    from inference.pictures import Analysis, Picture
+    from inference.portraits import portraits
+
+    picture = portraits()
+    (analysis,) = detector.analyse([Picture(cv2.imencode(".png", picture.pixels[..., ::-1])[1].tobytes())])
+    assert isinstance(analysis, Analysis)
+    places, sizes = picture.found_by(np.array([face.box for face in analysis.faces], np.float32).reshape(-1, 4))
+    labels = [analysis.faces[place].label for place in places[(sizes > 0.5) & (sizes < 2)]]
+    faces, found, masked, false = (
+        len(picture.faces),
+        len(labels),
+        labels.count("mask"),
+        len(analysis.faces) - len(labels),
+    )
+    if detector.model.layout != OWN and (problem := doubt(Pack.of(file.data))):
+        problem = f"{file.name}: {problem}"
+    elif 2 * found < faces or false > faces:
+        problem = f"{file.name} found {found} of {faces} plain faces, and {false} false ones: check its manifest"
     elif 2 * masked > found:
-        problem = f"{name} saw a mask on {masked} of {found} bare faces: check the order of `classes`"
+        problem = f"{file.name} saw a mask on {masked} of {found} bare faces: check the order of `classes`"
+    else:
+        problem = None
     return {"faces": faces, "found": found, "false": false, "problem": problem}
 
 
@@ -100,7 +120,7 @@ def pack_model(name: str, file: Path) -> str:
     """Returns the hash, which is that of the model named."""
     from inference.detector import Detector
 
-    if file.suffix.lower() in (".yaml", ".yml", ".json") or file.exists():
+    if file.suffix.lower() in MANIFEST_SUFFIXES or file.exists():
         raise InputError(f"{file} exists, or is named like a manifest: give a new file, such as model.maskwatch")
     model = resolve(name)
     Detector(model, "cpu", 1)

@@ -6,14 +6,16 @@ import cv2
 import numpy as np
 from msgspec.structs import replace
 
+from inference.classes import FACE
 from inference.errors import InferenceError
 from inference.faces import CLASSES
 from inference.frame import Frame
 from inference.layouts.catalogue import LAYOUTS
+from inference.layouts.crowds import uncut
 from inference.layouts.mtcnn import Cascade
 from inference.layouts.network import Network
 from inference.layouts.outputs import Array, Found
-from inference.manifest import FACE, MAX_SIZE, Manifest
+from inference.manifest import MAX_SIZE, Manifest
 from inference.nms import suppress
 from inference.pictures import Pixels
 from inference.rule import LOWEST_SCORE, Rows, Rule
@@ -82,13 +84,16 @@ class Finder:
             canvas = cv2.resize(canvas, inner.tolist(), interpolation=sampling)
         grey = (self._layout.padding,) * 3
         canvas = cv2.copyMakeBorder(canvas, top, bottom, left, right, cv2.BORDER_CONSTANT, value=grey)
+        found = uncut(self._run, canvas, min(self._rule.thresholds.values()), self._layout.padding)
+        return Found((found.boxes - (left, top) * 2) * np.tile(own / inner, 2), found.scores)
+
+    def _run(self, canvas: Array) -> Found:
         decode = self._layout.decode
-        boxes, scores = decode(self._network.run(canvas[None])) if decode else self._cascade(canvas)
-        return Found((boxes - (left, top) * 2) * np.tile(own / inner, 2), scores)
+        return decode(self._network.run(canvas[None])) if decode else self._cascade(canvas)
 
     def _rows(self, found: Found) -> Rows:
         """A row's score, the face score times the likeliest class's share, is the library's own confidence."""
-        boxes, scores = found
+        boxes, scores, _ = found
         ours = np.stack([scores[:, numbers].max(axis=1, initial=0) for numbers in self._numbers], axis=1).clip(0, 1)
         best = ours.max(axis=1)
         kept = (best >= LOWEST_SCORE) & (best >= scores.max(axis=1).clip(0, 1))

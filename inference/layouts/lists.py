@@ -5,6 +5,9 @@ import numpy as np
 from inference.layouts.outputs import Array, Found, Outputs
 from inference.rule import LOWEST_SCORE
 
+LIMIT_STEP = 50
+"""No graph states its limit on boxes, but those in use are multiples of this: 100, 300, 1,000."""
+
 
 def end_to_end(outputs: Outputs) -> Found:
     """Ultralytics' exports with NMS inside, and those of models that need none, such as YOLO26."""
@@ -26,4 +29,5 @@ def _listed(outputs: Outputs, boxes: Array, scores: Array, numbers: Array) -> Fo
     kept = scores >= LOWEST_SCORE
     by_class = np.zeros((kept.sum(), outputs.classes), np.float32)
     by_class[np.arange(len(by_class)), numbers[kept].astype(np.intp)] = scores[kept]
-    return Found(boxes[kept], by_class)
+    full = len(scores) >= 2 * LIMIT_STEP and len(scores) % LIMIT_STEP == 0
+    return Found(boxes[kept], by_class, float(scores.min()) if full else 0.0)

@@ -20,6 +20,8 @@ class Found(NamedTuple):
     """x1, y1, x2, y2 in the pixels that the graph saw."""
     scores: Array
     """One column for each of the model's class numbers."""
+    cut_at: float = 0.0
+    """If the graph's own limit on boxes was reached, the score under which it may have dropped some."""
 
 
 @dataclass(frozen=True)

@@ -155,3 +155,35 @@ def test_a_graph_that_says_nothing_needs_a_manifest():
         resolve(constant("a.onnx", {"y": zeros(1, 252, 7)}))
     with pytest.raises(InferenceError, match="the task pose"):
         resolve(yolo(task="pose"))
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("name", ["model.yml", "model.yaml.txt"])
+def test_a_manifest_as_people_save_it(name, encoding):
+    clean = resolve(manifest("m.yaml", graph=yolo(), size=64, rule={"nms_iou": 0.3, "thresholds": {"mask": 0.1}}))
+    text = (
+        "# é\r\nSize:\xa0'64'\r\nrule:\r\n\tnms_iou: 3e-1\r\n\tthresholds: {mask: '0.1'}\r\nclasses: [“mask”, no mask]"
+    )
+    Path(name).write_bytes(text.encode("utf-8" if encoding == "cp1252" else encoding).replace(b"\xc3\xa9", b"\xe9"))
+    assert resolve("model.onnx").hash == clean.hash
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [("treshold: 0.5", "'treshold' is not one of"), ("threshold=0.5", "has lines such as")],
+)
+def test_a_mistyped_manifest_beside_a_graph_is_not_passed_over(text, cause):
+    Path("model.yaml").write_text(text)
+    with pytest.raises(InferenceError, match=cause):
+        resolve(yolo())
+
+
+def test_our_second_stage_gives_a_face_detectors_masked_faces_the_benefit():
+    ours, paired = (Pack.of(resolve(name).data).rule for name in ("shipped", yunet()))
+    assert paired.thresholds["mask"] < ours.thresholds["mask"]
+    assert paired.thresholds["no_mask"] > ours.thresholds["no_mask"]
+    assert paired.verify_from == paired.verify_tiny_from == 0.05
+    # A pack's rule is already made for its own first stage.
+    Path("pair.maskwatch").write_bytes(resolve("model.onnx").data)
+    assert Pack.of(resolve(manifest(second_stage="pair.maskwatch")).data).rule == paired
+    assert Pack.of(resolve(manifest(threshold=0.5)).data).rule.thresholds["no_mask"] == 0.5

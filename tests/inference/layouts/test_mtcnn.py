@@ -2,7 +2,9 @@ import numpy as np
 import pytest
 from pytest import approx
 
+from inference.detector import Detector
 from inference.errors import InferenceError
+from inference.pictures import decode
 from tests.inference.tiny import faces, manifest, parsed, png
 
 SCORES = """shifted = Sub(red, level)
@@ -56,3 +58,10 @@ def test_later_networks_move_and_judge_the_box():
 def test_graphs_out_of_order_are_refused(sides):
     with pytest.raises(InferenceError, match="followed by R-Net and O-Net"):
         faces(cascade(*(network(f"{side}.onnx", side) for side in sides)))
+
+
+@pytest.mark.parametrize(("fields", "count"), [({}, 1), ({"stage_thresholds": [0.6, 0.7, 0.7]}, 0)])
+def test_before_our_second_stage_the_cascade_lets_doubtful_faces_through(fields, count):
+    graphs = [network("p.onnx"), network("r.onnx", 24, 0.3), network("o.onnx", 48, 1)]
+    detector = Detector(manifest(graph=graphs, layout="mtcnn", min_face=48, **fields), "cpu", 1)
+    assert len(detector.proposals(decode(PICTURE))[1]) == count
