@@ -10,15 +10,17 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from maskwatch.api import compare, rates, trend
     from maskwatch.detection import detect
+    from maskwatch.research.evaluation.api import evaluate
 
-__all__ = ["compare", "detect", "rates", "trend"]
+__all__ = ["compare", "detect", "evaluate", "rates", "trend"]
+_MODULES = {"detect": "maskwatch.detection", "evaluate": "maskwatch.research.evaluation.api"}
 
 
 def __getattr__(name: str) -> Any:
     """Loaded on first use, since every command imports this package."""
     if name not in __all__:
         raise AttributeError(f"module 'maskwatch' has no attribute {name!r}")
-    return getattr(import_module("maskwatch.detection" if name == "detect" else "maskwatch.api"), name)
+    return getattr(import_module(_MODULES.get(name, "maskwatch.api")), name)
 
 
 def __dir__() -> list[str]:

@@ -49,7 +49,8 @@ def evaluate(
         int | None, typer.Option(metavar="K", min=2, max=100, help="Score in folds that keep a camera in one.")
     ] = None,
     table: Annotated[
-        list[Table] | None, typer.Option(case_sensitive=False, help="Only this table. Repeatable.")
+        list[Table] | None,
+        typer.Option(metavar="NAME", case_sensitive=False, help=f"Only this one of {', '.join(Table)}. Repeatable."),
     ] = None,
     pictures: Pictures = None,
     plot: Annotated[
@@ -58,26 +59,18 @@ def evaluate(
     form: FormatOption = Format.table,
 ) -> None:
     """Score models or result files against labels, or against a folder from `dataset split`."""
-    from maskwatch.research.datasets.folds import assign
-    from maskwatch.research.datasets.splits import read_folds
-    from maskwatch.research.evaluation import report
-    from maskwatch.research.evaluation.detectors import Source
+    from maskwatch.research.evaluation import api, report
 
     if plot:
         from maskwatch.reports.plots import check_format
 
         check_format(plot)
-    if form is Format.csv and len(table or ()) > 1:
+    if form in (Format.csv, Format.excel) and len(table or ()) > 1:
         raise InputError("CSV holds one table: give --table once")
-    options = report.Options(iou, threshold, small)
-    models: Sequence[str | None] = model or ([] if results else [None])
-    sources = [Source(file, is_model=False) for file in results or ()] + [Source(m, is_model=True) for m in models]
-    images, fold_of = read_folds(labels, pictures, locate=bool(models))
-    if folds and fold_of:
-        raise InputError(f"{labels} has its own folds: leave out --folds")
-    with progress("Pictures", len(images) * len(models)) as advance:
-        found = list(report.evaluate(images, sources, options, assign(images, folds) if folds else fold_of, advance))
-    _print(found, table or ([Table.summary] if form is Format.csv else list(Table)), form)
+    found = api.evaluations(
+        labels, model or (), results or (), report.Options(iou, threshold, small), folds, pictures, progress
+    )
+    _print(found, table or ([Table.summary] if form in (Format.csv, Format.excel) else list(Table)), form)
     if results and threshold is None:
         note("Results are counted from the score with the best F1 on these labels; --threshold fixes another.")
     if plot:
@@ -88,8 +81,9 @@ def evaluate(
 
 def _print(evaluations: Sequence["Evaluation"], tables: Sequence[Table], form: Format) -> None:
     if form is Format.json:
-        reports = [evaluation.as_json(tables) for evaluation in evaluations]
-        print(json.dumps(reports if len(reports) > 1 else reports[0], indent=2, allow_nan=False))
+        from maskwatch.research.evaluation.api import as_json
+
+        print(json.dumps(as_json(evaluations, tables), indent=2, allow_nan=False))
         return
     for number, table in enumerate(tables):
         if not (rows := [row for evaluation in evaluations for row in evaluation.rows(table)]):

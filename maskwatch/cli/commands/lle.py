@@ -9,7 +9,6 @@ from maskwatch.cli.commands.dataset import Labels, NewFolder, Pictures
 from maskwatch.cli.commands.models import MODEL_HELP
 from maskwatch.cli.commands.train import require_torch
 from maskwatch.cli.output import Format, FormatOption, note, print_rows, progress
-from maskwatch.research.lle import files
 
 lle = typer.Typer(no_args_is_help=True, help="Train and compare LLE-CNNs, a second stage for any detector.")
 app = typer.Typer()
@@ -35,12 +34,14 @@ def train(
     """Write LLE-CNNs, the same heads without the embedding, and the proposals alone, as three models."""
     require_torch()
     from maskwatch.research.labels import read_labels
-    from maskwatch.research.lle import recipe
+    from maskwatch.research.lle import comparison, recipe
 
     options = recipe.Options(model, trunk, read_labels(tune, pictures) if tune else (), seed)
     record = recipe.train(read_labels(labels, pictures), folder, options, progress)
     faces, others = (record[name]["atoms"] for name in ("face_dictionary", "non_face_dictionary"))
-    note(f"Wrote {folder / files.LLE}, with {faces} face and {others} non-face atoms, and its two baselines.")
+    note(
+        f"Wrote {folder / comparison.MODELS[0]}, with {faces} face and {others} non-face atoms, and its two baselines."
+    )
 
 
 @lle.command()
@@ -57,14 +58,9 @@ def compare(
     form: FormatOption = Format.table,
 ) -> None:
     """Score LLE-CNNs beside its baselines, with bootstrap intervals for each one's difference from it."""
-    from maskwatch.research.datasets.splits import read_folds
-    from maskwatch.research.evaluation import report
-    from maskwatch.research.evaluation.detectors import Source
+    from maskwatch.research.evaluation import api, report
     from maskwatch.research.lle import comparison
 
-    options = report.Options(iou)
-    names = [*(str(folder / name) for name in files.MODELS), *(model or ())]
-    images, folds = read_folds(labels, pictures, locate=True)
-    with progress("Pictures", len(images) * len(names)) as advance:
-        found = list(report.evaluate(images, [Source(name, is_model=True) for name in names], options, folds, advance))
+    names = [*(str(folder / name) for name in comparison.MODELS), *(model or ())]
+    found = api.evaluations(labels, names, (), report.Options(iou), pictures=pictures, progress=progress)
     print_rows(comparison.COLUMNS, comparison.compare(found), form, "These labels hold no face.")

@@ -55,6 +55,8 @@ def groups_of(images: Sequence[LabelledImage], by: Grouping) -> list[str]:
 
 def assign(images: Sequence[LabelledImage], count: int, by: Grouping = Grouping.camera, seed: int = 0) -> list[int]:
     """Each picture's fold, from 1. Largest first, each group joins the fold with the fewest pictures and faces."""
+    if count < 2:
+        raise InputError(f"there must be 2 folds or more, not {count}")
     groups = groups_of(images, by)
     faces = sum(len(image.faces) for image in images) or 1
     weights: dict[str, float] = defaultdict(float)

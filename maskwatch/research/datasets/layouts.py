@@ -7,11 +7,11 @@ from functools import partial
 from typing import Any
 from xml.etree import ElementTree
 
-from inference.classes import class_of
+from inference.classes import FACE, meaning
 from inference.faces import CLASSES
 from maskwatch.research.datasets.choices import Layout
 from maskwatch.research.labels import LabelledFace, LabelledImage
-from maskwatch.research.labels.records import CATEGORIES, MODEL_LABELLED
+from maskwatch.research.labels.records import CATEGORIES, MODEL_LABELLED, is_set
 
 logger = logging.getLogger(__name__)
 
@@ -29,8 +29,7 @@ def class_names(images: Images) -> list[str]:
 
 def coco_text(images: Images, categories: Mapping[int, str], *, outlines: bool = False) -> str:
     """Pictures keep their ids, so that a results file made for the originals still fits."""
-    used = {face.label for image in images for face in image.faces}
-    ids = {label: n for n, name in categories.items() if (label := _known(name)) in used}
+    ids = {meaning(name): number for number, name in categories.items()}
     own_ids = [image.attributes.get("id") for image in images]
     image_ids = own_ids if None not in own_ids else range(1, len(images) + 1)
     pictures: list[dict[str, Any]] = []
@@ -40,21 +39,13 @@ def coco_text(images: Images, categories: Mapping[int, str], *, outlines: bool =
         size = dict(zip(("width", "height"), image.size or (), strict=False))
         pictures.append(kept | {"id": image_id, "file_name": image.path.as_posix()} | size)
         for face in image.faces:
-            keys = {"id": len(annotations) + 1, "image_id": image_id, "category_id": ids[face.label]}
+            keys = {"id": len(annotations) + 1, "image_id": image_id, "category_id": ids[face.label or FACE]}
             annotations.append(keys | _annotation(face, outlines))
     listed = [{"id": number, "name": name, "supercategory": ""} for number, name in categories.items()]
     sections = {"categories": listed, "images": pictures, "annotations": annotations}
     # One entry a line, for those who correct labels in a text editor.
     parts = (f'"{key}": [\n' + ",\n".join(map(json.dumps, entries)) + "\n]" for key, entries in sections.items())
     return '{"info": {}, "licenses": [],\n' + ",\n".join(parts) + "}\n"
-
-
-def _known(name: str) -> str | None:
-    """A file may list categories that it does not use, and that are not ours."""
-    try:
-        return class_of(name)
-    except ValueError:
-        return name
 
 
 def _annotation(face: LabelledFace, outline: bool) -> dict[str, Any]:
@@ -131,7 +122,7 @@ def _yolo_texts(images: Images, names: list[str], folder: str) -> Files:
         f"{folder}/{image.path.stem}.txt": _lines(_yolo_line(f, image, names) for f in image.faces if not f.ignore)
         for image in images
     }
-    if drawn := sum(bool(face.attributes.get(MODEL_LABELLED)) for face in faces):
+    if drawn := sum(is_set(face.attributes, MODEL_LABELLED) for face in faces):
         files["README.txt"] = f"When this folder was made, {drawn} of its {len(faces)} boxes were model-labelled.\n"
     return files
 

@@ -9,7 +9,7 @@ import numpy as np
 from maskwatch.research.evaluation.boxes import FACE, NAMES, Bools, Floats, Truth
 from maskwatch.research.labels import LabelledImage
 from maskwatch.research.labels.files import picture_size
-from maskwatch.research.labels.records import MODEL_LABELLED
+from maskwatch.research.labels.records import MODEL_LABELLED, is_set
 
 COLUMNS = (
     *("class", "faces", "share", "ignored", "model_labelled", "pictures", "a_picture", "most_in_one"),
@@ -39,7 +39,7 @@ class Description:
         truth = self.truth
         kept = chosen & ~truth.ignore
         faces, in_each = int(kept.sum()), truth.faces_a_picture(kept)
-        marked = sum(bool(truth.attributes[n].get(MODEL_LABELLED)) for n in np.flatnonzero(kept).tolist())
+        marked = sum(is_set(truth.attributes[n], MODEL_LABELLED) for n in np.flatnonzero(kept).tolist())
         sizes = np.percentile(truth.sizes[kept], (10, 50, 90)).tolist() if faces else [None] * 3
         placed = self.centres[kept & ~np.isnan(self.centres[:, 0])]
         centre = np.median(placed, axis=0).tolist() if len(placed) else [None] * 2

@@ -7,6 +7,7 @@ import numpy as np
 
 from maskwatch.research.evaluation.boxes import MASK, Bools, share
 from maskwatch.research.evaluation.scoring import Scored
+from maskwatch.research.labels.records import is_set
 
 HYBRID = 4
 GROUPS: dict[str, dict[str, tuple[int, ...]]] = {
@@ -45,5 +46,4 @@ def _code(attributes: Mapping[str, Any], name: str) -> int:
         code = int(float(attributes.get(name, 0)))
     except (TypeError, ValueError, OverflowError):
         return 0
-    glasses = str(attributes.get("glasses")).lower() in ("true", "1")
-    return HYBRID if name == "occ_type" and code > 0 and glasses else code
+    return HYBRID if name == "occ_type" and code > 0 and is_set(attributes, "glasses") else code

@@ -6,7 +6,7 @@ import numpy as np
 
 from inference.faces import CLASSES
 from maskwatch.research.evaluation import bootstrap
-from maskwatch.research.evaluation.boxes import FACE, MASK, NAMES, NO_MASK, Ints, share
+from maskwatch.research.evaluation.boxes import FACE, MASK, NAMES, NO_MASK, UNSURE, Ints, share
 from maskwatch.research.evaluation.scoring import AGREES, NOTHING
 
 
@@ -15,6 +15,12 @@ def precision_and_recall(pictures: Ints) -> dict[str, float | None]:
     matrix = pictures.sum(axis=0)
     right = matrix[AGREES].sum()
     return {"precision": share(right, matrix[:, :NOTHING].sum()), "recall": share(right, matrix[:NOTHING].sum())}
+
+
+def seems_swapped(pictures: Ints) -> bool:
+    """A results file numbers its classes as its model did, which need not be as the labels do."""
+    (as_mask, mask_as_bare), (bare_as_mask, as_bare) = pictures[:, :UNSURE, :UNSURE].sum(axis=0).tolist()
+    return bool(mask_as_bare > 2 * as_mask + 2 and bare_as_mask > 2 * as_bare + 2)
 
 
 def confusion_rows(pictures: Ints) -> list[dict[str, Any]]:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from inference.naming import TTA
+from inference.naming import TTA, resolve
 from maskwatch.errors import InputError
 from maskwatch.research.evaluation.boxes import Found, Ints
 from maskwatch.research.evaluation.results import read_results
@@ -34,27 +34,38 @@ class Run:
 
 @dataclass(frozen=True)
 class Source:
-    given: str | None
-    """A file, in which {fold} stands for each fold's number. None is the model of the settings."""
+    given: str
+    """A name, in which {fold} stands for each fold's number."""
     is_model: bool
 
-    def run(self, images: Sequence[LabelledImage], folds: Ints, advance: Advance) -> Run:
-        if FOLD not in (self.given or ""):
-            return self._run(self.given, images, np.arange(len(images)), advance)
+    def parts(self, folds: Ints) -> list[tuple[str, Ints]]:
+        """Each model or file, with the pictures that it is scored on."""
+        if FOLD not in self.given:
+            return [(self.given, np.arange(len(folds)))]
         if not folds.any():
             raise InputError(f"{self.given} names a fold, but the labels are not a folder from `dataset split`")
-        runs = [
-            self._run(str(self.given).replace(FOLD, str(fold)), images, np.flatnonzero(folds == fold), advance)
-            for fold in np.unique(folds)
-        ]
+        return [(self.given.replace(FOLD, str(n)), np.flatnonzero(folds == n)) for n in sorted(set(folds.tolist()))]
+
+    def check(self, folds: Ints) -> None:
+        """So that a mistyped last name does not cost the time of all before it."""
+        for name, _ in self.parts(folds):
+            if self.is_model:
+                resolve(name)
+            elif not Path(name).is_file():
+                raise InputError(f"{name}: no such file")
+
+    def run(self, images: Sequence[LabelledImage], folds: Ints, advance: Advance) -> Run:
+        runs = [self._run(name, images, chosen, advance) for name, chosen in self.parts(folds)]
+        if len(runs) == 1:
+            return runs[0]
         costs = {name: _typical([run.costs[name] for run in runs]) for name in runs[0].costs}
         return Run(Found.joined([run.found for run in runs]), costs)
 
-    def _run(self, given: str | None, images: Sequence[LabelledImage], chosen: Ints, advance: Advance) -> Run:
+    def _run(self, given: str, images: Sequence[LabelledImage], chosen: Ints, advance: Advance) -> Run:
         if self.is_model:
             run = run_model(given, [images[number] for number in chosen], advance)
             return Run(replace(run.found, picture=chosen[run.found.picture]), run.costs)
-        found = read_results(Path(given or ""), images)
+        found = read_results(Path(given), images)
         return Run(found.taking(np.isin(found.picture, chosen)) if len(chosen) < len(images) else found)
 
 
@@ -64,9 +75,9 @@ def _typical(values: list[Any]) -> Any:
 
 def names_of(sources: Sequence[Source]) -> list[str]:
     """Each file's name without its suffix, or all that was given where two share that."""
-    stems = [_stem(source.given) if source.given else "default" for source in sources]
+    stems = [_stem(source.given) for source in sources]
     uses = Counter(stems)
-    return [stem if uses[stem] == 1 else source.given or stem for source, stem in zip(sources, stems, strict=True)]
+    return [stem if uses[stem] == 1 else source.given for source, stem in zip(sources, stems, strict=True)]
 
 
 def _stem(given: str) -> str:
@@ -90,7 +101,7 @@ def analysed(
         yield image, analysis
 
 
-def run_model(model: str | None, images: Sequence[LabelledImage], advance: Advance) -> Run:
+def run_model(model: str, images: Sequence[LabelledImage], advance: Advance) -> Run:
     from maskwatch.detection import open_detector
 
     detector = open_detector(model)

@@ -70,10 +70,10 @@ def first_come(ones: Ints, others: Ints) -> Ints:
     """The places of the pairs that are kept when each, in order, is kept if both its members are still free."""
     if not len(ones):
         return ones
+    kept = (np.bincount(ones)[ones] == 1) & (np.bincount(others)[others] == 1)  # most have no rival, and need no loop
     taken_ones, taken_others = bytearray(int(ones.max()) + 1), bytearray(int(others.max()) + 1)
-    kept = []
-    for place, (one, other) in enumerate(zip(ones.tolist(), others.tolist(), strict=True)):
+    rivals = np.flatnonzero(~kept)
+    for place, one, other in zip(rivals.tolist(), ones[rivals].tolist(), others[rivals].tolist(), strict=True):
         if not (taken_others[other] or taken_ones[one]):
-            taken_ones[one] = taken_others[other] = 1
-            kept.append(place)
-    return np.array(kept, np.int64)
+            kept[place] = taken_ones[one] = taken_others[other] = 1
+    return np.flatnonzero(kept)

@@ -1,5 +1,6 @@
 """`evaluate`: labels and detectors in, one report for each detector out."""
 
+import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,13 +14,15 @@ from maskwatch.errors import InputError
 from maskwatch.research.evaluation.attributes import by_attribute
 from maskwatch.research.evaluation.boxes import Bools, Ints, Truth
 from maskwatch.research.evaluation.choices import Table
-from maskwatch.research.evaluation.counts import confusion_rows, precision_and_recall, rate_gap
+from maskwatch.research.evaluation.counts import confusion_rows, precision_and_recall, rate_gap, seems_swapped
 from maskwatch.research.evaluation.detectors import Advance, Source, names_of
 from maskwatch.research.evaluation.precision import mean
 from maskwatch.research.evaluation.scoring import PAPERS_IOUS, Scored
 from maskwatch.research.evaluation.sensitivity import sensitivity
 from maskwatch.research.labels import LabelledImage
 from maskwatch.research.labels.checks import warn_of_model_labels
+
+logger = logging.getLogger(__name__)
 
 Row = dict[str, Any]
 
@@ -74,7 +77,7 @@ class Evaluation:
         for part in self._parts:
             aps = [ranking.within(part).ap() for ranking in scored.classes] or [None] * len(CLASSES)
             rows.append(
-                precision_and_recall(self._counts[part])
+                precision_and_recall(self.counts[part])
                 | {f"ap_{name}": ap for name, ap in zip(CLASSES, aps, strict=True)}
                 | {"map": mean(aps), "map_2": mean(ranking.within(part).ap() for ranking in scored.two_classes)}
                 | {"face_ap": faces.within(part).ap()}
@@ -108,19 +111,19 @@ class Evaluation:
 
     @cached_property
     def rate(self) -> list[Row]:
-        return [rate_gap(self._counts)]
+        return [rate_gap(self.counts)]
 
     @cached_property
     def confusion(self) -> list[Row]:
-        return confusion_rows(self._counts)
+        return confusion_rows(self.counts)
 
     @cached_property
-    def _counts(self) -> Ints:
+    def counts(self) -> Ints:
         return self.scored.confusion()
 
     @cached_property
     def _parts(self) -> list[Bools]:
-        return [self.folds == fold for fold in np.unique(self.folds)]
+        return [self.folds == fold for fold in sorted(set(self.folds.tolist()))]
 
 
 def _with_spread(folds: list[Row]) -> list[Row]:
@@ -157,6 +160,8 @@ def evaluate(
     # COCO ranks boxes of equal score by their pictures' ids.
     ids = [image.attributes.get("id") for image in images]
     ties = np.argsort(np.argsort(np.array(ids))) if all(type(n) is int for n in ids) else np.arange(len(images))
+    for source in sources:
+        source.check(fold_of)
     for name, source in zip(names_of(sources), sources, strict=True):
         run = source.run(images, fold_of, advance)
         scored, threshold = Scored(truth, run.found, options.iou, ties), options.threshold
@@ -164,4 +169,9 @@ def evaluate(
             threshold = scored.best_threshold()
         if threshold is not None:
             scored.count_from(threshold)
-        yield Evaluation(name, scored, fold_of, run.costs | {"threshold": threshold}, options.small)
+        evaluation = Evaluation(name, scored, fold_of, run.costs | {"threshold": threshold}, options.small)
+        if seems_swapped(evaluation.counts):
+            logger.warning(
+                "%s calls most masked faces bare and most bare ones masked: check the classes' numbers", name
+            )
+        yield evaluation

@@ -1,6 +1,5 @@
 """COCO results files: a list of boxes, each with its picture, category and score."""
 
-import json
 import logging
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -11,9 +10,11 @@ import msgspec
 import numpy as np
 
 from inference.classes import class_of
+from inference.texts import decoded
 from maskwatch.errors import InputError
 from maskwatch.research.evaluation.boxes import FACE, UNCOUNTED, Found, Ints, label_number
 from maskwatch.research.labels import LabelledImage
+from maskwatch.research.labels.checks import check_bboxes
 from maskwatch.research.labels.files import blaming, without_collection
 from maskwatch.research.labels.names import original_stem
 
@@ -36,16 +37,15 @@ def read_results(file: Path, images: Sequence[LabelledImage]) -> Found:
         raise InputError(f"{file} is over {MAX_BYTES // 10**9} GB: keep only the boxes that score 0.05 or more")
     data = file.read_bytes()
     with blaming(f"{file} is not a list of COCO results, each with image_id, category_id, bbox and score"):
-        results = msgspec.json.decode(data.decode(json.detect_encoding(data)), type=list[Result], strict=False)
+        results = msgspec.json.decode(decoded(data), type=list[Result], strict=False)
     corners = np.fromiter(chain.from_iterable([result.bbox for result in results]), float).reshape(-1, 4)
     score = np.array([result.score for result in results], float)
     with blaming(file):
         if (bad := ~np.isfinite(corners.sum(axis=1) + score) | (corners[:, 2:] < 0).any(axis=1)).any():
             raise ValueError(f"result {bad.argmax()} has a negative width or height, or a value that is no number")
-        if len(corners) and corners.max() <= 1:
-            raise ValueError("a bbox is x, y, width and height in pixels, not in fractions of the picture")
-        corners[:, 2:] += corners[:, :2]
         picture = _pictures([result.image_id for result in results], images)
+        check_bboxes(corners, picture, images)
+        corners[:, 2:] += corners[:, :2]
         label = _labels([result.category_id for result in results], images[0].categories)
     return Found(picture, corners, label, score, np.full(len(results), UNCOUNTED))
 

@@ -1,11 +1,18 @@
 """Mistakes in a set of labels that would give a wrong number, not an error."""
 
 import logging
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
+from inference.classes import meaning
 from maskwatch.errors import InputError
-from maskwatch.research.labels.names import as_sampled
-from maskwatch.research.labels.records import MODEL_LABELLED, LabelledImage
+from maskwatch.research.labels.names import as_sampled, sampled_stem
+from maskwatch.research.labels.records import MODEL_LABELLED, LabelledImage, is_set
 
 logger = logging.getLogger(__name__)
 
@@ -21,9 +28,32 @@ def check_size(image: LabelledImage, width: int, height: int) -> None:
         raise InputError(f"{image.path} is {width}x{height}, but was labelled as {image.size[0]}x{image.size[1]}")
 
 
+def check_meanings(place: Path, images: Sequence[LabelledImage], listed: Iterable[str]) -> None:
+    """AIZOO's data set, and the many made from it, call a bare face `face`. Their rate would be read as 100%."""
+    if "no_mask" in map(meaning, listed):
+        return
+    used = {face.label for image in images for face in image.faces if not face.ignore}
+    if {"mask", None} <= used and "no_mask" not in used:
+        raise InputError(
+            f"{place} has the classes mask and face, but no no_mask: if face means a bare face, rename it to no_mask; "
+            "if it means that the class is unknown, add no_mask to the list of classes"
+        )
+
+
+def check_bboxes(bboxes: NDArray[Any], pictures: NDArray[Any], images: Sequence[LabelledImage]) -> None:
+    """Raises ValueError for COCO boxes in another convention. `pictures` are their places in `images`."""
+    if len(bboxes) and bboxes.max() <= 1:
+        raise ValueError("a bbox is x, y, width and height in pixels, not in fractions of the picture")
+    starts, sides = bboxes[:, :2], bboxes[:, 2:]
+    if (sides >= starts).all():  # as corners, every box is a rectangle
+        sizes = np.array([image.size or (np.inf, np.inf) for image in images]).reshape(-1, 2)[pictures]
+        if (starts + sides > 1.25 * sizes).any(axis=1).sum() >= max(len(bboxes) / 10, 3):
+            raise ValueError("a bbox is x, y, width and height, but these are two corners")
+
+
 def model_labelled(images: Sequence[LabelledImage]) -> tuple[int, int]:
     """How many boxes are marked model-labelled, and how many there are."""
-    marks = [bool(face.attributes.get(MODEL_LABELLED)) for image in images for face in image.faces]
+    marks = [is_set(face.attributes, MODEL_LABELLED) for image in images for face in image.faces]
     return sum(marks), len(marks)
 
 
@@ -41,6 +71,9 @@ def check_for_calibration(images: Sequence[LabelledImage]) -> None:
             "these frames were drawn because the model found a face in them, which hides its misses: "
             "calibrate on a sample from `maskwatch dataset sample --among all`"
         )
+    if len(set(drawn)) < len(drawn):  # Label Studio exports a picture once for each person who labelled it
+        twice = sampled_stem(max(drawn, key=Counter(drawn).__getitem__))
+        raise InputError(f"{twice} is in these labels twice, and would count twice: keep one labelling of each frame")
     numbers = {frame.number for frame in drawn}
     if gaps := max(numbers, default=0) - len(numbers):
         lacking = f"{gaps} of the sample's first {max(numbers)} frames are not in these labels"

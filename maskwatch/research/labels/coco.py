@@ -4,13 +4,15 @@ import json
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from inference.classes import class_of
+from maskwatch.research.labels.checks import check_bboxes, check_meanings
 from maskwatch.research.labels.files import Pictures, blaming
 from maskwatch.research.labels.records import LabelledFace, LabelledImage
 
-STANDARD_KEYS = frozenset({"id", "image_id", "category_id", "bbox", "area", "iscrowd", "segmentation", "attributes"})
-TOOL_KEYS = frozenset({"ignore", "color", "isbbox", "metadata"})
-NOT_ATTRIBUTES = STANDARD_KEYS | TOOL_KEYS
+BOX_KEYS = frozenset({"id", "image_id", "category_id", "bbox", "area", "iscrowd", "segmentation"})
+NOT_ATTRIBUTES = BOX_KEYS | {"attributes", "ignore", "color", "isbbox", "metadata"}
 
 
 def read_coco(file: Path, pictures: Pictures) -> list[LabelledImage]:
@@ -38,7 +40,7 @@ def read_coco(file: Path, pictures: Pictures) -> list[LabelledImage]:
             except Exception:  # entering `blaming` for each annotation would cost as much as reading it
                 with blaming(f"{file}, annotation {annotation.get('id')}"):
                     raise
-        return [
+        images = [
             LabelledImage(
                 pictures.find(image["file_name"], file),
                 tuple(faces[image["id"]]),
@@ -48,14 +50,21 @@ def read_coco(file: Path, pictures: Pictures) -> list[LabelledImage]:
             )
             for image in coco["images"]
         ]
+        corners = np.array([face.box for own in faces.values() for face in own]).reshape(-1, 4)
+        corners[:, 2:] -= corners[:, :2]
+        check_bboxes(corners, np.repeat(np.arange(len(images)), [len(own) for own in faces.values()]), images)
+    check_meanings(file, images, names.values())
+    return images
 
 
 def read_face(annotation: dict[str, Any], label: str | None) -> LabelledFace:
     if len(annotation["bbox"]) != 4:
         raise ValueError("a bbox is x, y, width and height")
     x, y, width, height = map(float, annotation["bbox"])
-    attributes = {key: annotation[key] for key in annotation if key not in NOT_ATTRIBUTES}
-    attributes.update(annotation.get("metadata") or ())  # COCO Annotator's
-    attributes.update(annotation.get("attributes") or ())  # CVAT's
+    attributes = {}
+    if not BOX_KEYS.issuperset(annotation):
+        attributes = {key: annotation[key] for key in annotation if key not in NOT_ATTRIBUTES}
+        attributes.update(annotation.get("metadata") or ())  # COCO Annotator's
+        attributes.update(annotation.get("attributes") or ())  # CVAT's
     ignore = bool(int(annotation.get("iscrowd") or annotation.get("ignore") or 0))
     return LabelledFace((x, y, x + width, y + height), label, ignore, attributes)

@@ -8,10 +8,10 @@ from functools import cached_property
 from pathlib import Path, PurePosixPath
 from urllib.parse import unquote
 
-import charset_normalizer
 from PIL import ExifTags, Image
 
 from inference.formats import SUFFIXES, files_under
+from inference.texts import decoded
 from maskwatch.errors import InputError
 from maskwatch.research.labels.names import original_stem
 from maskwatch.research.labels.records import LabelledImage
@@ -45,14 +45,15 @@ def without_collection() -> Iterator[None]:
 
 
 def read_text(file: Path) -> str:
-    return str(charset_normalizer.from_bytes(file.read_bytes()).best())
+    return decoded(file.read_bytes())
 
 
 def picture_size(path: Path) -> tuple[int, int]:
     """Upright, as the detector sees it."""
     try:
         with Image.open(path) as header:
-            turned = header.getexif().get(ExifTags.Base.Orientation, 1) >= 5
+            # PNG's own method decodes the whole picture, in case a tag follows it.
+            turned = Image.Image.getexif(header).get(ExifTags.Base.Orientation, 1) >= 5
             return (header.height, header.width) if turned else header.size
     except Image.DecompressionBombError as error:
         raise InputError(f"{path}: {error}") from error

@@ -1,6 +1,7 @@
 """What a picture's name says. It is all that survives every annotation tool, so a sampled frame's origin is in it."""
 
 import re
+import unicodedata
 from datetime import datetime
 from typing import NamedTuple
 
@@ -32,7 +33,7 @@ def sampled_stem(frame: Sampled) -> str:
 
 
 def as_sampled(stem: str) -> Sampled | None:
-    if not (found := _SAMPLED.search(stem)):
+    if not (found := _SAMPLED.search(unicodedata.normalize("NFC", stem))):  # macOS parts accents from their letters
         return None
     try:
         return Sampled(found[1], int(found[2]), found[3], datetime.fromisoformat(found[4]))

@@ -13,7 +13,7 @@ from maskwatch.research.labels.names import original_stem
 from maskwatch.research.labels.records import LabelledImage
 from maskwatch.research.labels.voc import read_image, read_voc
 from maskwatch.research.labels.wider import is_wider, read_wider
-from maskwatch.research.labels.yolo import label_files, read_yolo
+from maskwatch.research.labels.yolo import may_be_labels, read_yolo
 
 EXPECTED = (
     "give a COCO .json file, a folder of Pascal VOC .xml or YOLO .txt files with their pictures, "
@@ -49,8 +49,7 @@ def read_file(file: Path, pictures: Path | None, locate: bool) -> list[LabelledI
         case ".xml":
             return [read_image(file, Pictures(root))]
         case ".yaml" | ".yml" | ".names" | ".data":
-            texts = label_files(files_under(file.parent, {".txt"}))
-            return read_yolo(texts, file.parent, Pictures(pictures or file.parent))
+            return read_yolo(file.parent, file.parent, Pictures(pictures or file.parent))
         case ".zip":
             raise InputError(f"{file} is an archive: unpack it, and give the folder")
     raise InputError(f"{file} is not a known kind of labels: {EXPECTED}")
@@ -61,7 +60,7 @@ def read_folder(folder: Path, pictures: Path | None, locate: bool) -> list[Label
     for file in files_under(folder, {".json", ".mat", ".xml", ".txt"}):
         if file.name != "notes.json":  # Label Studio puts one in its YOLO exports
             found[file.suffix.lower()].append(file)
-    voc, yolo = found[".xml"], label_files(found[".txt"])
+    voc, yolo = found[".xml"], list(filter(may_be_labels, found[".txt"]))
     whole = found[".json"] or [file for file in yolo if "bbx_gt" in file.name.lower()] or found[".mat"]
     if len(whole) > 1:
         raise InputError(f"{folder} holds several label files, such as {whole[0]} and {whole[1]}: name the one to read")
@@ -73,7 +72,7 @@ def read_folder(folder: Path, pictures: Path | None, locate: bool) -> list[Label
     if voc:
         return read_voc(voc, Pictures(pictures or root))
     if yolo:
-        return read_yolo(yolo, root, Pictures(pictures or root))
+        return read_yolo(folder, root, Pictures(pictures or root))
     raise InputError(f"{folder} holds no labels: {EXPECTED}")
 
 

@@ -13,7 +13,12 @@ MODEL_LABELLED = "model_labelled"
 """The attribute of a box that a model drew."""
 
 
-@dataclass(frozen=True)
+def is_set(attributes: Mapping[str, Any], name: str) -> bool:
+    """Annotation tools may give a check box back as text."""
+    return name in attributes and str(attributes[name]).lower() in ("true", "1", "1.0", "yes")
+
+
+@dataclass(frozen=True, slots=True)
 class LabelledFace:
     box: Box
     label: str | None
@@ -28,7 +33,7 @@ class LabelledFace:
             raise ValueError(f"the box from ({x1:g}, {y1:g}) to ({x2:g}, {y2:g}) is not a rectangle")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class LabelledImage:
     path: Path
     """Where the picture is or, if it was not found, where it was expected."""

@@ -8,7 +8,8 @@ from typing import Any
 from xml.etree import ElementTree
 
 from inference.classes import class_of
-from maskwatch.research.labels.files import Pictures, blaming
+from maskwatch.research.labels.checks import check_meanings
+from maskwatch.research.labels.files import Pictures, blaming, read_text
 from maskwatch.research.labels.names import original_stem
 from maskwatch.research.labels.records import LabelledFace, LabelledImage
 
@@ -18,6 +19,9 @@ logger = logging.getLogger(__name__)
 def read_voc(files: Sequence[Path], pictures: Pictures) -> list[LabelledImage]:
     """Label Studio writes no file for a picture without faces. From other tools, such a picture may be unfinished."""
     images = [read_image(file, pictures) for file in files]
+    label_map = files[0].parent.parent / "labelmap.txt"
+    listed = [line.split(":")[0] for line in read_text(label_map).splitlines()] if label_map.is_file() else []
+    check_meanings(files[0].parent, images, listed)
     if not (bare := pictures.without_labels(images)):
         return images
     if ElementTree.parse(files[0]).findtext("owner/name") == "Label Studio":
@@ -31,7 +35,7 @@ def read_image(file: Path, pictures: Pictures) -> LabelledImage:
     with blaming(file):
         tree = ElementTree.parse(file).getroot()
         if tree.tag != "annotation":
-            raise ValueError(f"Pascal VOC labels start with <annotation>, not <{tree.tag}>")
+            raise ValueError(f"Pascal VOC labels start with <annotation>, not <{tree.tag}>: from CVAT, export COCO")
         # Renaming a pair of files leaves <filename> behind, so the label file's own name comes first.
         paired = original_stem(file.stem) in pictures.by_stem
         name = file.stem if paired else tree.findtext("filename", "").strip() or file.stem

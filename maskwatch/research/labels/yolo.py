@@ -4,60 +4,84 @@ import logging
 from collections.abc import Sequence
 from pathlib import Path
 
-import yaml
-
-from inference.classes import class_of
+from inference.classes import class_of, meaning
 from inference.faces import CLASSES
 from inference.formats import files_under
+from inference.texts import parse_yaml
 from maskwatch.errors import InputError
+from maskwatch.research.labels.checks import check_meanings
 from maskwatch.research.labels.files import SUBSETS, Pictures, blaming, picture_size, read_text
 from maskwatch.research.labels.records import LabelledFace, LabelledImage
 
 logger = logging.getLogger(__name__)
 
-NAME_LISTS = ("classes.txt", "labels.txt")
-LIST_SUFFIXES = (".yaml", ".yml", ".names", ".txt")
+YAML = (".yaml", ".yml")
+SUFFIXES = (*YAML, ".names", ".labels", ".txt")
+NAME_LISTS = ("classes", "labels", "predefined_classes", "class_names", "names")
 OTHER_TEXTS = (*SUBSETS, "readme", "license", "notes")
 
 
-def label_files(texts: Sequence[Path]) -> list[Path]:
-    return [
-        file
-        for file in texts
-        if file.name.lower() not in NAME_LISTS and file.name.lower().split(".")[0] not in OTHER_TEXTS
-    ]
+def _is_list(file: Path) -> bool:
+    return file.name.lower().split(".")[0] in NAME_LISTS
 
 
-def read_yolo(files: Sequence[Path], root: Path, pictures: Pictures) -> list[LabelledImage]:
+def may_be_labels(file: Path) -> bool:
+    return file.suffix.lower() == ".txt" and file.name.lower().split(".")[0] not in (*NAME_LISTS, *OTHER_TEXTS)
+
+
+def read_yolo(folder: Path, root: Path, pictures: Pictures) -> list[LabelledImage]:
     """As in YOLO itself, a picture that has no label file, in a folder where others have, has no faces."""
-    names = class_names(root)
+    texts = files_under(root, SUFFIXES)
+    names = class_names(root, texts)
+    files = [
+        file
+        for file in (texts if folder == root else files_under(folder, SUFFIXES))
+        if may_be_labels(file) or (file.suffix.lower() == ".txt" and file.stem in pictures.by_stem)
+    ]
     images = [read_image(file, pictures, names) for file in files]
+    check_meanings(root, images, names.values())
     if bare := pictures.without_labels(images):
         logger.info("%d pictures have no label file and are taken to have no faces, such as %s", len(bare), bare[0])
     return sorted(images + [LabelledImage(path, ()) for path in bare], key=lambda image: image.path)
 
 
-def class_names(root: Path) -> dict[int, str]:
+def class_names(root: Path, texts: Sequence[Path]) -> dict[int, str]:
     """The data set's own list, which for one split lies a folder up, or else the webcam study's order."""
     above = sorted(root.resolve().parent.iterdir()) if root.resolve().name.lower() in OTHER_TEXTS else []
-    beside = [file for file in above if file.suffix.lower() in LIST_SUFFIXES]
-    for file in files_under(root, LIST_SUFFIXES) + beside:
-        with blaming(file):
-            if file.suffix.lower() == ".names" or file.name.lower() in NAME_LISTS:
-                return dict(enumerate(filter(str.strip, read_text(file).splitlines())))
-            if file.suffix.lower() != ".txt" and (names := yaml_names(file)):
-                return names
-    logger.info("%s has no list of classes, so 0 is mask, 1 is no_mask and 2 is unsure", root)
-    return dict(enumerate(CLASSES))
+    lists = {file: names for file in (*texts, *above) if file.suffix.lower() in SUFFIXES and (names := _listed(file))}
+    if not lists:
+        logger.info("%s has no list of classes, so 0 is mask, 1 is no_mask and 2 is unsure", root)
+        return dict(enumerate(CLASSES))
+    longest = max(lists, key=lambda file: len(lists[file]))
+    for (
+        file,
+        names,
+    ) in lists.items():  # labelImg writes a list in each folder, in the order that classes were first used
+        if any(meaning(name) != meaning(lists[longest].get(number, "")) for number, name in names.items()):
+            raise InputError(
+                f"{longest} and {file} number the classes differently: keep the one that the labels follow"
+            )
+    return lists[longest]
 
 
-def yaml_names(file: Path) -> dict[int, str]:
-    try:
-        settings = yaml.safe_load(read_text(file))
-    except yaml.YAMLError as error:
-        raise ValueError(" ".join(str(error).split())) from error
-    names = settings.get("names", []) if isinstance(settings, dict) else []
-    return {int(index): str(name) for index, name in (names.items() if isinstance(names, dict) else enumerate(names))}
+def _listed(file: Path) -> dict[int, str]:
+    """A list that is there but cannot be read must not give way to the default order."""
+    with blaming(file):
+        if file.suffix.lower() in YAML:
+            settings = parse_yaml(file.read_bytes())
+            fields = {str(key).lower(): value for key, value in settings.items()} if isinstance(settings, dict) else {}
+            if "names" not in fields and "nc" not in fields and not file.stem.lower().startswith("data"):
+                return {}
+            if "backbone" in fields:  # a network's design
+                return {}
+            names = fields.get("names")
+        elif file.suffix.lower() != ".txt" or _is_list(file):
+            names = list(filter(str.strip, read_text(file).splitlines()))
+        else:
+            return {}
+        if not names or not isinstance(names, list | dict):
+            raise ValueError("it lists no classes" + " under `names`" * (file.suffix.lower() in YAML))
+        return {int(n): str(name) for n, name in (names.items() if isinstance(names, dict) else enumerate(names))}
 
 
 def read_image(file: Path, pictures: Pictures, names: dict[int, str]) -> LabelledImage:
@@ -74,8 +98,9 @@ def read_image(file: Path, pictures: Pictures, names: dict[int, str]) -> Labelle
 
 
 def read_face(line: str, size: tuple[int, int], names: dict[int, str]) -> LabelledFace:
-    if len(fields := line.split()) != 5:
-        raise ValueError("a YOLO line is class, centre x, centre y, width and height")
+    # A comma inside one of five fields is a decimal one, as tools write it on a French or German Windows.
+    if len(fields := [field.rstrip(",").replace(",", ".") for field in line.split()]) != 5:
+        raise ValueError("a YOLO line is class, centre x, centre y, width and height, with spaces between")
     index, x, y, width, height = map(float, fields)
     if index not in names:
         raise ValueError(f"class {fields[0]} is not among {names}")

@@ -10,6 +10,8 @@ from maskwatch.research.evaluation.boxes import Floats
 from maskwatch.research.evaluation.precision import Ranking, mean
 from maskwatch.research.evaluation.report import Evaluation
 
+MODELS = ("lle.maskwatch", "no-embedding.maskwatch", "proposals.maskwatch")
+"""What `lle train` writes."""
 COLUMNS = ("measure", "model", "value", "low", "high", "difference", "difference_low", "difference_high", "verdict")
 
 

@@ -100,7 +100,7 @@ class Collector:
 
     def of(self, photo: Photo, rng: np.random.Generator) -> Proposals | None:
         frame, rows = self.detector.proposals(photo.levels[0])
-        boxes = rows[:, :4] / np.float32(max(self.detector.rule.min_side / photo.size.max(), 1))
+        boxes = rows[:, :4] / np.float32(frame.scale)
         truth, labels, overlap = match(boxes, photo)
         kinds = labels > IGNORE, labels == EMPTY
         chosen = np.concatenate([rng.permutation(np.flatnonzero(kind))[: self.quota] for kind in kinds])

@@ -2,8 +2,7 @@
 
 import json
 import logging
-from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -15,11 +14,12 @@ from inference.detector import Detector, usable_cores
 from inference.naming import attach, resolve
 from maskwatch.errors import InputError
 from maskwatch.research.datasets.writing import new_folder
+from maskwatch.research.evaluation.api import Progress, quiet
 from maskwatch.research.evaluation.boxes import Truth
-from maskwatch.research.evaluation.detectors import Advance, run_model
+from maskwatch.research.evaluation.detectors import run_model
 from maskwatch.research.labels import LabelledImage
 from maskwatch.research.labels.checks import check_present
-from maskwatch.research.lle import files
+from maskwatch.research.lle.comparison import MODELS
 from maskwatch.research.lle.descriptors import Describer, trunk_of
 from maskwatch.research.lle.embedding import Embedding
 from maskwatch.research.lle.heads import fit_heads, steps_for
@@ -31,8 +31,6 @@ from maskwatch.research.training.network import CONTEXT
 from scheduler.settings import load_settings
 
 logger = logging.getLogger(__name__)
-
-Progress = Callable[[str, int], AbstractContextManager[Advance]]
 
 MOST_PHOTOS = 75_000
 HELD_OUT_SHARE, MOST_HELD_OUT = 0.1, 300
@@ -49,10 +47,6 @@ class Options:
     tuning: Sequence[LabelledImage] = ()
     """What the counting thresholds are chosen on; by default some of the photos, which are then not trained on."""
     seed: int = 0
-
-
-def quiet(description: str, total: int) -> AbstractContextManager[Advance]:
-    return nullcontext(lambda _: None)
 
 
 def train(
@@ -84,7 +78,7 @@ def train(
         stages = heads.stage(trunk, embedding), heads.stage(trunk, None), None
         rule, thresholds = replace(detector.rule, verify_context=CONTEXT), {}
         with progress("Thresholds", len(stages) * len(tuning)) as advance:
-            for name, stage in zip(files.MODELS, stages, strict=True):
+            for name, stage in zip(MODELS, stages, strict=True):
                 (scratch / name).write_bytes(attach(source, stage, rule))
                 found = run_model(str(scratch / name), tuning, advance).found
                 own = tuned(rule, Truth.of(tuning), found)
@@ -102,7 +96,7 @@ def train(
             "embedding": {"steps": embedding.steps, "penalty": embedding.penalty, "distance_from_scipy": distance},
             "thresholds": thresholds,
         }
-        (scratch / files.RECORD).write_text(json.dumps(record, indent=2) + "\n", "utf-8")
+        (scratch / "training.json").write_text(json.dumps(record, indent=2) + "\n", "utf-8")
     return record
 
 

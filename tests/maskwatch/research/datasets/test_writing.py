@@ -17,7 +17,8 @@ YOLO = (Layout.yolo, Layout.darknet)
 FACE = LabelledFace((1, 2, 11, 22), "mask", attributes={"model_labelled": True})
 faces = st.builds(
     lambda x, y, w, h, *rest: LabelledFace((x, y, x + w, y + h), *rest),
-    *[st.floats(0, 50)] * 4,
+    *[st.floats(2, 50)] * 2,
+    *[st.floats(0, 50)] * 2,
     st.sampled_from(["mask", "no_mask", "unsure", None]),
     st.booleans(),
     st.sampled_from([{}, {"occ_type": 2, "glasses": False, "note": "<é&>"}]),

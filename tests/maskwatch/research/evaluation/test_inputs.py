@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 from PIL import Image
 
+import maskwatch as package
 from maskwatch.errors import InputError
 from maskwatch.research.evaluation.detectors import Source, names_of
 from maskwatch.research.evaluation.report import evaluate
@@ -67,12 +68,12 @@ def test_a_model_must_see_every_picture_as_it_was_labelled():
         ("cut.png", "not a"),
     ):
         with pytest.raises(InputError, match=message):
-            list(evaluate([LabelledImage(Path(name), (), (80, 60))], [Source(None, is_model=True)]))
+            list(evaluate([LabelledImage(Path(name), (), (80, 60))], [Source("shipped", is_model=True)]))
 
 
 def test_equal_names_are_told_apart():
-    sources = [Source(given, is_model=True) for given in ("a/best.onnx", "b/best.onnx", "c/other.onnx", None)]
-    assert names_of(sources) == ["a/best.onnx", "b/best.onnx", "other", "default"]
+    sources = [Source(given, is_model=True) for given in ("a/best.onnx", "b/best.onnx", "c/other.onnx", "shipped")]
+    assert names_of(sources) == ["a/best.onnx", "b/best.onnx", "other", "shipped"]
 
 
 def test_the_command(scene):
@@ -91,3 +92,30 @@ def test_the_command(scene):
     assert "Face AP by IoU" in maskwatch(*both, "--plot", "plots/s.svg").stdout
     assert ["=faces" in file.read_text() for file in Path("plots").iterdir()] == [True] * 5
     assert "not a folder from" in maskwatch(*one, "--results", "{fold}.json", code=1).stderr
+
+
+def test_the_python_call_gives_the_commands_json(scene):
+    faces = [(n, 0, 1 + n % 2) for n in range(1, 7)]
+    scene(faces, [(*face, 0.9) for face in faces[1:]], pictures=6)
+    report = package.evaluate("labels.json", results=Path("results.json"), iou=0.3)
+    assert report == rows("evaluate", "labels.json", "--results", "results.json", "--iou", 0.3)
+    assert report["recall"] == pytest.approx(5 / 6)
+    assert len(package.evaluate("labels.json", results=["results.json"] * 2)) == 2
+
+
+def test_a_mistyped_name_is_found_before_any_model_runs():
+    sources = [Source("shipped", is_model=True), Source("gone.json", is_model=False)]
+    with pytest.raises(InputError, match=r"gone\.json: no such file"):
+        next(evaluate(NAMED, sources))
+
+
+@pytest.mark.parametrize("swapped", [False, True])
+def test_swapped_classes_are_pointed_out(scene, scores, caplog, swapped):
+    scene([(1, n, 1 + n % 2) for n in range(8)], [(1, n, 1 + (n + swapped) % 2, 0.9) for n in range(8)])
+    assert (scores()["map"], "check the classes' numbers" in caplog.text) == (1 - swapped, swapped)
+
+
+def test_corners_are_not_taken_for_sides():
+    images = [LabelledImage(Path("a"), (), (200, 100), {"id": 7})]
+    with pytest.raises(InputError, match="two corners"):
+        read(images, *[{"bbox": [150, 60, 170, 80]}] * 3)

@@ -145,3 +145,80 @@ def test_real_files(shared_data):
     assert [face.label for face in voc.faces] == ["no_mask", "mask", "no_mask"]
     faces = [face for image in read_labels(shared_data / "dev" / "mafa") for face in image.faces]
     assert (len(faces), sum(face.ignore for face in faces), faces[0].attributes["occ_type"]) == (230, 1, 2)
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("data.yaml", "Names:\n\t- no_mask\n\t- mask\n"),
+        ("data.yaml", "# é\nnames:\xa0[“no_mask”, “mask”]"),
+        ("_darknet.labels", "no_mask\nmask"),
+        ("classes.txt.txt", "no_mask\nmask"),
+        ("predefined_classes.txt", "no_mask\nmask"),
+    ],
+)
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_list_of_classes_as_people_save_it(name, text, encoding):
+    pictures("set")
+    write("set/busy.txt", yolo(mask=1, bare=0).replace(".", ","), encoding)
+    write("set/yolov5s.yaml", "nc: 2\nbackbone: []")
+    write(f"set/{name}", text, encoding)
+    assert found("set") == EXPECTED
+
+
+@pytest.mark.parametrize(
+    ("lists", "message"),
+    [
+        ({"data.yaml": ""}, "data.yaml: it lists no classes under `names`"),
+        ({"masks.yaml": "nc: 2\nname: [no_mask, mask]"}, "masks.yaml: it lists no classes"),
+        ({"classes.txt": "\n"}, "classes.txt: it lists no classes"),
+        ({"data.yaml": "names: {0: mask, 0: no_mask}"}, "`0` is given twice"),
+        ({"classes.txt": "mask\nno_mask", "data.yaml": "names: [no_mask, mask]"}, "number the classes differently"),
+        ({"a/classes.txt": "no_mask", "b/classes.txt": "mask\nno_mask"}, "number the classes differently"),
+    ],
+)
+def test_a_doubtful_order_of_classes_is_never_guessed(lists, message):
+    pictures("set")
+    write("set/busy.txt", yolo())
+    for name, text in lists.items():
+        write(f"set/{name}", text)
+    with pytest.raises(InputError, match=message):
+        read_labels(Path("set"))
+
+
+def test_a_picture_may_be_named_like_a_subset():
+    pictures("set")
+    write("set/busy.txt", yolo())
+    Path("set/empty.jpg").rename("set/test.jpg")
+    write("set/test.txt", yolo())
+    assert found("set")["test.jpg"] == EXPECTED["busy.jpg"]
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"a.json": coco(categories=[{"id": 7, "name": "face_mask"}, {"id": 3, "name": "face"}])},
+        {"busy.txt": yolo(), "classes.txt": "face_mask\nface"},
+        {"busy.xml": VOC.format(name="", objects="".join(OBJECT.format(n, 1, 1, 9, 9) for n in ("face_mask", "face")))},
+    ],
+)
+def test_face_beside_mask_alone_may_mean_a_bare_face(files):
+    pictures("set")
+    for name, text in files.items():
+        write(f"set/{name}", text)
+    with pytest.raises(InputError, match="if face means a bare face"):
+        read_labels(Path("set"))
+
+
+@pytest.mark.parametrize(
+    ("bbox", "message"), [([150, 60, 170, 80], "these are two corners"), ([0.1, 0.1, 0.2, 0.2], "not in fractions")]
+)
+def test_coco_boxes_in_another_convention(bbox, message):
+    write("a.json", coco(annotations=[{"image_id": 0, "category_id": 7, "bbox": bbox}] * 3))
+    with pytest.raises(InputError, match=message):
+        read_labels(Path("a.json"))
+
+
+def test_close_ups_are_not_taken_for_corners():
+    write("a.json", coco(annotations=[{"image_id": 0, "category_id": 7, "bbox": [30, 10, 180, 95]}] * 3))
+    assert read_labels(Path("a.json"))[0].faces[0].box == (30, 10, 210, 105)

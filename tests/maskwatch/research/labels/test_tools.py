@@ -126,6 +126,7 @@ def test_bad_files_are_named(name, text, message):
 def test_a_sampled_name_survives_the_tools():
     frame = Sampled("all", 17, "north_gate-2", AT)
     assert as_sampled(original_stem(f"05342ab4__0751d600-{sampled_stem(frame)}")) == frame
+    assert as_sampled(sampled_stem(frame._replace(camera="cafe\u0301"))).camera == "café"
     assert original_stem("20210102-030405") == "20210102-030405"
 
 
@@ -138,6 +139,7 @@ def drawn(number, faces=1, among="all", **attributes):
     ("images", "message"),
     [
         ([drawn(1), drawn(2, among="faces")], "--among all"),
+        ([drawn(1), drawn(2), drawn(2)], "all-0002_c_.* twice"),
         ([drawn(1), drawn(4)], "2 of the sample's first 4 frames"),
         ([drawn(1, model_labelled=True), drawn(2, 0)], "all 1 boxes are still marked"),
     ],
@@ -148,7 +150,7 @@ def test_samples_that_would_give_a_wrong_calibration_are_refused(images, message
 
 
 def test_a_corrected_draw_or_its_first_part_will_do_for_calibration(caplog):
-    check_for_calibration([drawn(1), drawn(2)])
+    check_for_calibration([drawn(1, model_labelled="false"), drawn(2)])
     assert not caplog.text
     check_for_calibration([drawn(1, model_labelled=True), drawn(2, 0), drawn(4)])
     assert "1 of the sample's first 4" in caplog.text

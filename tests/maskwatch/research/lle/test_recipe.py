@@ -18,7 +18,7 @@ from maskwatch.research.evaluation.choices import Table
 from maskwatch.research.evaluation.detectors import Source
 from maskwatch.research.evaluation.report import evaluate
 from maskwatch.research.labels import LabelledFace, LabelledImage
-from maskwatch.research.lle import files
+from maskwatch.research.lle.comparison import MODELS
 from maskwatch.research.lle.descriptors import Describer, trunk_of
 from maskwatch.research.lle.embedding import TOLERANCE, Embedding
 from maskwatch.research.lle.heads import Heads
@@ -71,9 +71,9 @@ def test_it_makes_a_mask_detector_of_another_familys_poor_proposals(images):
 
     record = train(pair, Path("out"), Options(model, tuning=pair))
     Path(graph).unlink()
-    assert json.loads(Path("out", files.RECORD).read_text()) == record
+    assert json.loads(Path("out", "training.json").read_text()) == record
     assert record["embedding"]["distance_from_scipy"] <= TOLERANCE
-    sources = [Source(f"out/{name}", is_model=True) for name in files.MODELS]
+    sources = [Source(f"out/{name}", is_model=True) for name in MODELS]
     lle, plain, proposals = (found.as_json([Table.iou]) for found in evaluate(pair, sources))
     assert (proposals["map"], proposals["face_ap_at"]["0.75"]) == (None, 0)
     assert proposals["face_ap"] < 0.5
