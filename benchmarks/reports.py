@@ -19,7 +19,7 @@ import numpy as np
 import psutil
 import sqlalchemy as sa
 
-from estimation.trend import fit_rates
+from estimation.trend import fit_odds
 from maskwatch.reports.query import Group, Period, Query
 from maskwatch.reports.rates import rates
 from maskwatch.reports.trends import trend
@@ -30,16 +30,21 @@ from tests import servers
 
 COMMAND = [sys.executable, "-m", "maskwatch"]
 # Day by day, as a running study writes them, so that one camera's rows lie on 300 different pages.
+# Today is half over. Only the last two weeks get hourly rows: a trend reads none but those near a part-day.
 FILL = """
 SELECT setseed(0);
 INSERT INTO daily_counts (camera_id, model_id, day, frames, masked, unmasked, unsure, frames_expected,
                           rate_low, rate_high, reliable)
-SELECT id, 1, current_date - age, 180, round(n * p), n - round(n * p), 9, 192, p * 0.95, p * 0.95 + 0.05, true
+SELECT id, 1, current_date - age, 8 * hours, round(n * p), n - round(n * p), 9, 192, p * 0.95, p * 0.95 + 0.05, true
 FROM (
-    SELECT id, age, (20 + id % 97 * 15 * (0.5 + random()))::int AS n,
+    SELECT id, age, hours, (hours * (1 + id % 97 * 0.6 * (0.5 + random())))::int AS n,
            1 / (1 + exp(age / 100.0 - id % 31 / 15.0 - 0.5 * random() - 0.5)) AS p
-    FROM generate_series(:days - 1, 0, -1) AS age, cameras ORDER BY age DESC, id
+    FROM generate_series(:days - 1, 0, -1) AS age, least(24, 12 + 12 * age) AS hours, cameras ORDER BY age DESC, id
 ) AS cells;
+INSERT INTO hourly_counts (camera_id, model_id, day, hour, frames, masked, unmasked, unsure)
+SELECT camera_id, 1, day, (day + n * interval '1 hour') AT TIME ZONE 'UTC', 8,
+       (masked + n) / (frames / 8), (unmasked + n) / (frames / 8), 0
+FROM daily_counts, generate_series(0, frames / 8 - 1) AS n WHERE day > current_date - 14 ORDER BY day, n, camera_id;
 UPDATE camera_states SET last_attempt_at = now(), last_frame_at = now(), last_outcome = 'ok';
 UPDATE camera_states SET last_outcome = 'offline', failures = 5, failing_since = now() WHERE camera_id % 9 = 0;
 """
@@ -129,7 +134,7 @@ def time_against_statsmodels(cameras: int = 200, days: int = 100) -> None:
     design = np.hstack([np.eye(cameras)[camera], np.eye(days)[day][:, 1:]])
     model = sm.GLM(np.column_stack([masked.ravel(), (sizes - masked).ravel()]), design, sm.families.Binomial())
     timed(f"fit of {cameras} x {days}: statsmodels GLM", lambda _: model.fit(), 1)
-    timed(f"fit of {cameras} x {days}: maskwatch", lambda _: fit_rates(masked.astype(float), sizes.astype(float)), 3)
+    timed(f"fit of {cameras} x {days}: maskwatch", lambda _: fit_odds(masked.astype(float), sizes.astype(float)), 3)
 
 
 def main() -> None:

@@ -96,6 +96,11 @@ def hour_interval(masked: int, unmasked: int, frames: int) -> Interval | None:
     return wilson(masked / total, max(1, min(total, frames, FRAMES_AN_HOUR)), reliable=False) if total else None
 
 
+def with_odds_times(interval: Interval, factor: float) -> Interval:
+    rate, low, high = (p * factor / (1 + p * (factor - 1)) for p in (interval.rate, interval.low, interval.high))
+    return Interval(rate, low, high, interval.reliable and is_narrow(rate, low, high))
+
+
 def effective_size(interval: Interval) -> float:
     """The sample size for which `wilson` gives this interval."""
     bound = interval.low if interval.rate > 0.5 else interval.high

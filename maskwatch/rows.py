@@ -5,11 +5,26 @@ import io
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import date, datetime
+from enum import StrEnum
 from itertools import islice
 from typing import Any
 
 Row = Mapping[str, Any]
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+
+
+class Format(StrEnum):
+    table = "table"
+    csv = "csv"
+    excel = "excel"
+    json = "json"
+
+
+def as_text(columns: Sequence[str], rows: Iterable[Row], form: Format) -> Iterator[str]:
+    """Excel takes CSV for UTF-8 only after a byte-order mark, which other programs take for part of the first name."""
+    if form is Format.excel:
+        yield "\N{BYTE ORDER MARK}"
+    yield from (as_json if form is Format.json else as_csv)(columns, rows)
 
 
 def as_csv(columns: Sequence[str], rows: Iterable[Row]) -> Iterator[str]:

@@ -1,13 +1,14 @@
 """Each model's latest calibration."""
 
-from collections.abc import Mapping
-from datetime import datetime
+from collections.abc import Collection, Mapping
+from datetime import datetime, timedelta
 from typing import Any
 
 import sqlalchemy as sa
 
 from storage.database import Connection, Record, upsert
-from storage.schema import calibrations
+from storage.faces import EXCLUSION
+from storage.schema import analyses, calibrations, captures, faces
 
 
 def save(connection: Connection, model_id: int, source: str, measures: Mapping[str, Any], now: datetime) -> None:
@@ -16,6 +17,21 @@ def save(connection: Connection, model_id: int, source: str, measures: Mapping[s
 
 def by_model(connection: Connection) -> dict[int, Record]:
     return {row.model_id: row for row in connection.execute(sa.select(calibrations))}
+
+
+def capture_at(connection: Connection, camera_ids: Collection[int], second: datetime) -> Record | None:
+    """The id and the camera of the frame that one of these cameras gave in that second."""
+    taken = (captures.c.captured_at >= second, captures.c.captured_at < second + timedelta(seconds=1))
+    query = sa.select(*captures.c["id", "camera_id"]).where(captures.c.camera_id.in_(camera_ids), *taken)
+    return connection.execute(query.where(captures.c.outcome == "ok").order_by(captures.c.id)).first()
+
+
+def sightings(connection: Connection, model_id: int, capture_ids: Collection[int]) -> list[int]:
+    """The masked and the bare faces that count in these frames now."""
+    counts = (sa.func.count().filter(faces.c.counted_as == kind) for kind in ("mask", "no_mask"))
+    query = sa.select(*counts).select_from(captures.join(analyses).join(faces))
+    chosen = (captures.c.id.in_(capture_ids), faces.c.model_id == model_id, faces.c.counted_as.is_not(None))
+    return list(connection.execute(query.where(*chosen, EXCLUSION.is_(None))).one())
 
 
 def forget(connection: Connection, model_id: int) -> bool:

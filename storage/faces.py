@@ -1,7 +1,6 @@
 """A frame's faces, and the one rule for which of them count."""
 
 from collections.abc import Mapping, Sequence
-from datetime import datetime, timedelta
 from typing import Any
 
 import sqlalchemy as sa
@@ -31,12 +30,10 @@ def is_outside_zones(connection: Connection, camera_id: int, x: float, y: float)
     return bool(connection.scalar(sa.select(_outside_zones(camera_id, x, y))))
 
 
-def fixture_boxes(connection: Connection, model_id: int, camera_id: int, second: datetime) -> Sequence[Record]:
-    """What was left out as a fixture from the camera's frame of that second."""
-    query = sa.select(*faces.c["x1", "y1", "x2", "y2"]).select_from(captures.join(analyses).join(faces))
-    taken = (captures.c.captured_at >= second, captures.c.captured_at < second + timedelta(seconds=1))
-    chosen = query.where(captures.c.camera_id == camera_id, *taken, faces.c.model_id == model_id, _FIXTURE)
-    return connection.execute(chosen).all()
+def fixture_boxes(connection: Connection, model_id: int, capture_id: int) -> Sequence[Record]:
+    """What was left out of the frame as a fixture."""
+    own = (faces.c.capture_id == capture_id, faces.c.model_id == model_id)
+    return connection.execute(sa.select(*faces.c["x1", "y1", "x2", "y2"]).where(*own, _FIXTURE)).all()
 
 
 def replace(

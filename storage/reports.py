@@ -1,5 +1,6 @@
 """Read-only queries of the totals, for rates and trends."""
 
+import json
 import sys
 from array import array
 from collections.abc import Iterator, Sequence
@@ -12,6 +13,9 @@ import sqlalchemy as sa
 from storage import facts, models
 from storage.database import Connection, Record
 from storage.schema import COUNTS, Time, camera_states, cameras, daily_counts, hourly_counts
+
+# Tenths of the default schedule's frames, so that an archive's days and fetched days are on one scale.
+EFFORT_OF_A_DAY, EFFORT_OF_A_FRAME = 1920, 10
 
 
 @dataclass(frozen=True)
@@ -26,13 +30,26 @@ class Selection:
 
 
 class Pool(NamedTuple):
-    """The cameras of one region in one period. The last three fields hold one entry a camera."""
+    """The cameras of one region in one period. The last four fields hold one entry a camera."""
 
     region: str | None
     period: date
     frames: int
     unsure: int
     camera_ids: Sequence[int]
+    efforts: Sequence[int]
+    """Frames, but in proportion to the time watched where a day has a schedule, whatever its interval."""
+    masked: Sequence[int]
+    unmasked: Sequence[int]
+
+
+class Hours(NamedTuple):
+    """Some of one camera's hours, one entry each."""
+
+    camera_id: int
+    starts: Sequence[int]
+    """In minutes since 1970."""
+    frames: Sequence[int]
     masked: Sequence[int]
     unmasked: Sequence[int]
 
@@ -62,17 +79,6 @@ def selected_cameras(connection: Connection, selection: Selection) -> list[Recor
     return sorted(connection.execute(query.where(*_chosen(selection))), key=lambda camera: camera[1])
 
 
-def sole_camera(connection: Connection, selection: Selection) -> int | None:
-    """The camera that all the selected sightings come from, if they come from one."""
-    seen = sa.select(daily_counts.c.camera_id).where(
-        *_within(daily_counts, selection), daily_counts.c.masked + daily_counts.c.unmasked > 0
-    )
-    first: int | None = connection.scalar(seen.limit(1))
-    if first is None or connection.scalar(seen.where(daily_counts.c.camera_id != first).limit(1)) is not None:
-        return None
-    return first
-
-
 def last_day(connection: Connection, selection: Selection) -> date | None:
     query = sa.select(sa.func.max(daily_counts.c.day)).where(*_within(daily_counts, selection))
     last: date | None = connection.scalar(query)
@@ -98,7 +104,7 @@ def camera_hours(connection: Connection, selection: Selection) -> Sequence[Recor
 def pools(connection: Connection, selection: Selection, by: str, *, by_region: bool = False) -> Iterator[Pool]:
     """One pool for each period, or each region and period, in no order.
 
-    A pool's cameras come packed into three values: as rows, three million camera-days would take ten times as long.
+    A pool's cameras come packed into two values: as rows, three million camera-days would take ten times as long.
     """
     postgres = connection.dialect.name == "postgresql"
     cells = _cells(selection, by, postgres)
@@ -107,21 +113,43 @@ def pools(connection: Connection, selection: Selection, by: str, *, by_region: b
         cameras.c.region if by_region else sa.null(),
         cells.c.period,
         *(sa.cast(sa.func.sum(cells.c[name]), sa.BigInteger) for name in ("frames", "unsure")),
-        *(_pack(cells.c[name], postgres) for name in ("camera_id", "masked", "unmasked")),
+        _pack(cells.c.camera_id, cells.c.effort, postgres),
+        _pack(cells.c.masked, cells.c.unmasked, postgres),
     ).select_from(cells.join(cameras, cameras.c.id == cells.c.camera_id) if by_region else cells)
-    if postgres:
-        # With the default 4 MB, PostgreSQL sorts every camera-day on disk; its JIT costs more than it saves.
-        connection.exec_driver_sql("SET LOCAL work_mem = '128MB'; SET LOCAL jit = off")
+    _tune(connection)
     options = {"yield_per": 100} if by == "hour" else {}
     with connection.execute(query.group_by(*keys), execution_options=options) as found:
         for row in found:
-            yield Pool(*row[:4], *map(_unpack, row[4:]))
+            yield Pool(*row[:4], *_unpack(row[4]), *_unpack(row[5]))
+
+
+def hours_of(connection: Connection, model_id: int, camera_ids: Sequence[int], days: Sequence[date]) -> Iterator[Hours]:
+    postgres, row = connection.dialect.name == "postgresql", hourly_counts.c
+    # On PostgreSQL, EXTRACT gives a numeric, which is several times slower.
+    seconds = sa.func.date_part("epoch", row.hour) if postgres else sa.extract("epoch", row.hour)
+    start = sa.cast(seconds, sa.BigInteger) // 60
+    query = sa.select(row.camera_id, _pack(start, row.frames, postgres), _pack(row.masked, row.unmasked, postgres))
+    query = query.where(row.model_id == model_id, row.camera_id.in_(camera_ids), row.day.in_(days))
+    _tune(connection)
+    for camera_id, starts_and_frames, sightings in connection.execute(query.group_by(row.camera_id)):
+        yield Hours(camera_id, *_unpack(starts_and_frames), *_unpack(sightings))
+
+
+def _tune(connection: Connection) -> None:
+    """With the default 4 MB, PostgreSQL sorts every camera-day on disk; its JIT costs more than it saves."""
+    if connection.dialect.name == "postgresql":
+        connection.exec_driver_sql("SET LOCAL work_mem = '128MB'; SET LOCAL jit = off")
 
 
 def _cells(selection: Selection, by: str, postgres: bool) -> sa.Subquery:
     """One row for each camera and period."""
     table = hourly_counts if by == "hour" else daily_counts
     values: dict[str, Any] = {name: table.c[name] for name in COUNTS}
+    values["effort"] = table.c.frames * EFFORT_OF_A_FRAME
+    if table is daily_counts:
+        values["effort"] = sa.func.coalesce(
+            (table.c.frames * EFFORT_OF_A_DAY - 1) // table.c.frames_expected + 1, values["effort"]
+        )
     period = _period(by, postgres).label("period")
     if by != "day":
         values = {name: sa.cast(sa.func.sum(value), sa.Integer) for name, value in values.items()}
@@ -142,19 +170,21 @@ def _period(by: str, postgres: bool) -> sa.ColumnElement[Any]:
     return sa.func.date(day, *(("-6 days", "weekday 1") if by == "week" else ("start of month",)), type_=sa.Date)
 
 
-def _pack(column: sa.ColumnElement[Any], postgres: bool) -> sa.ColumnElement[Any]:
+def _pack(high: sa.ColumnElement[Any], low: sa.ColumnElement[Any], postgres: bool) -> sa.ColumnElement[Any]:
+    """Two columns of 32 bits as one of 64, which halves the work. `low` is not negative."""
+    both = sa.cast(high, sa.BigInteger) * sa.literal_column(str(2**32)) + low
     if postgres:
-        return sa.func.string_agg(sa.func.int4send(column), sa.literal_column("''::bytea"))
-    return sa.func.group_concat(column)
+        return sa.func.string_agg(sa.func.int8send(both), sa.literal_column("''::bytea"))
+    return sa.func.json_group_array(both)
 
 
-def _unpack(packed: str | memoryview) -> Sequence[int]:
-    if isinstance(packed, str):
-        return array("i", map(int, packed.split(",")))
-    numbers = array("i", bytes(packed))
-    if sys.byteorder == "little":
+def _unpack(packed: str | memoryview) -> tuple[Sequence[int], Sequence[int]]:
+    numbers = array("q", json.loads(packed) if isinstance(packed, str) else bytes(packed))
+    high = int(sys.byteorder == "little")
+    if high and not isinstance(packed, str):
         numbers.byteswap()
-    return numbers
+    halves = array("i", numbers.tobytes())
+    return halves[high::2], halves[1 - high :: 2]
 
 
 def _chosen(selection: Selection) -> list[sa.ColumnElement[bool]]:

@@ -7,6 +7,7 @@ from scheduler.days import day_start
 from scheduler.edits import adopt_edits
 from scheduler.timing import utc_now
 from storage import cameras, models, totals
+from storage.schema import COUNTS
 
 MONDAY = date(2020, 11, 2)
 
@@ -27,16 +28,26 @@ def add_camera(study, name, region=None, timezone="UTC", url="http://127.0.0.1:9
 
 
 def add_days(study, camera_id, percents, first=MONDAY, model_id=1, hours=10, expected=192):
-    """One day for each percentage, with 100 sightings and 8 frames in each hour. None is a day with no frame."""
+    """One day for each percentage, from 08:00. None is a day with no frame."""
+    days = [{} if percent is None else dict.fromkeys(range(8, 8 + hours), percent) for percent in percents]
+    add_hours(study, camera_id, days, first, model_id, expected)
+
+
+def add_hours(study, camera_id, days, first=MONDAY, model_id=1, expected=192):
+    """Each day gives a percentage for each of its hours, which have 100 sightings and 8 frames."""
     with study.database.write() as connection:
         zone = totals.timezones(connection, [camera_id])[camera_id]
         hourly, daily = [], []
-        for day, percent in ((first + timedelta(n), p) for n, p in enumerate(percents) if p is not None):
-            key = {"camera_id": camera_id, "model_id": model_id, "day": day}
-            counts = {"frames": 8, "masked": percent, "unmasked": 100 - percent, "unsure": 1}
-            hourly += [key | counts | {"hour": day_start(day, zone) + timedelta(hours=8 + n)} for n in range(hours)]
-            found = rate_interval([percent] * hours, [100 - percent] * hours)
+        for day, percents in ((first + timedelta(n), hours) for n, hours in enumerate(days) if hours):
+            key, start = {"camera_id": camera_id, "model_id": model_id, "day": day}, day_start(day, zone)
+            rows = [
+                key | {"hour": start + timedelta(hours=n), "frames": 8, "masked": p, "unmasked": 100 - p, "unsure": 1}
+                for n, p in percents.items()
+            ]
+            found = rate_interval([row["masked"] for row in rows], [row["unmasked"] for row in rows])
             interval = {"rate_low": found.low, "rate_high": found.high, "reliable": found.reliable}
-            daily.append(key | {k: v * hours for k, v in counts.items()} | interval | {"frames_expected": expected})
+            sums = {name: sum(row[name] for row in rows) for name in COUNTS}
+            hourly += rows
+            daily.append(key | sums | interval | {"frames_expected": expected})
         totals.save_hours(connection, hourly)
         totals.save_days(connection, daily)

@@ -1,35 +1,35 @@
 """Rows on standard output; notes and progress on standard error."""
 
+import io
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import date, datetime
-from enum import StrEnum
 from typing import Annotated, Any
 
 import typer
 
-from maskwatch.rows import Row, as_csv, as_json
+from maskwatch.rows import Format as Format
+from maskwatch.rows import Row, as_text
 
 LOG_EVERY = 10  # seconds between progress lines where there is no terminal to draw on
 
 
-class Format(StrEnum):
-    table = "table"
-    csv = "csv"
-    json = "json"
-
-
-FormatOption = Annotated[Format, typer.Option("--format", case_sensitive=False, help="How to print the rows.")]
+FormatOption = Annotated[
+    Format, typer.Option("--format", case_sensitive=False, help="excel is CSV that Excel reads as UTF-8.")
+]
 
 
 def print_rows(
     columns: Sequence[str], rows: Iterable[Row], form: Format, empty: str = "", styles: Mapping[str, str] | None = None
 ) -> None:
     """`empty` says why a table has no rows; `styles` gives a table's columns their format specs, such as ".1%"."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # Data is UTF-8 on every machine. A table is in the terminal's encoding, which may lack a name's letters.
+        sys.stdout.reconfigure(encoding=None if form is Format.table else "utf-8", errors="backslashreplace")
     if form is not Format.table:
-        sys.stdout.writelines((as_csv if form is Format.csv else as_json)(columns, rows))
+        sys.stdout.writelines(as_text(columns, rows, form))
     elif rows := list(rows):
         sys.stdout.writelines(_table(columns, rows, styles or {}))
     elif empty:

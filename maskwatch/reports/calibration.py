@@ -1,19 +1,19 @@
 """Runs the study's detector over labelled frames, and keeps what it learns about the detector's errors."""
 
-from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+import logging
+from collections import defaultdict
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
-
-import numpy as np
 
 from estimation.calibration import FrameTally, calibrate
 from estimation.correction import Calibration
 from inference.faces import Box, Face
-from inference.pictures import Analysis, Unreadable
-from maskwatch.detection import analyse_files
-from maskwatch.errors import InputError
+from inference.pictures import Analysis
 from maskwatch.reports.scope import find_model
+from maskwatch.research.evaluation.boxes import MASK, NO_MASK, UNSURE
+from maskwatch.research.evaluation.detectors import analysed
+from maskwatch.research.evaluation.scoring import NOTHING, confusion_of
 from maskwatch.research.labels import LabelledFace, LabelledImage
 from maskwatch.research.labels.names import as_sampled, camera_in_names
 from scheduler.looks import same_place
@@ -21,9 +21,10 @@ from scheduler.models import pin_model, study_detector
 from scheduler.study import Study
 from scheduler.timing import utc_now
 from storage import calibrations, cameras, faces, models
-from storage.database import Connection
+from storage.database import Connection, Record
 
-KINDS = {"mask": "mask", "no_mask": "bare"}
+logger = logging.getLogger(__name__)
+
 COLUMNS = ("labelled", "faces", "counted_mask", "counted_no_mask", "missed", "recall")
 
 
@@ -32,6 +33,8 @@ class Measured:
     model_id: int
     total: FrameTally
     calibration: Calibration
+    sample: dict[str, list[int]] | None = None
+    """The study's own frames among them, and their sightings, by which a report can tell that the counting changed."""
 
     def confusion(self) -> list[dict[str, Any]]:
         """What became of the masked and the bare faces, and what was counted where there was neither."""
@@ -59,49 +62,58 @@ def measure(
     study: Study, model: str | None, images: Sequence[LabelledImage], iou: float, advance: Callable[[int], None]
 ) -> Measured:
     """Every frame must be there: leaving some out could leave out the hard ones."""
-    if absent := [image.path for image in images if not image.path.is_file()]:
-        raise InputError(f"{len(absent)} of {len(images)} labelled pictures are missing, such as {absent[0]}")
     model_id, tallies = _model_id(study, model), []
     with study.database.read() as connection:
-        camera_ids = {camera_in_names(camera.name): camera.id for camera in cameras.every(connection)}
-    results = analyse_files(study_detector(study, model_id), [image.path for image in images])
-    for image, (path, found) in zip(images, results, strict=True):
-        if isinstance(found, Unreadable):
-            raise InputError(f"{path}: {found.reason}")
-        if image.size and image.size != (found.width, found.height):
-            sizes = f"{found.width}x{found.height}, but its labels are for {image.size[0]}x{image.size[1]}"
-            raise InputError(f"{path} is {sizes}")
-        with study.database.read() as connection:
-            counts = _where_it_counts(connection, model_id, image, found, camera_ids)
-            counted, labelled = (
-                [f for f in found.faces if counts(f.box)],
-                [f for f in image.faces if f.ignore or counts(f.box)],
-            )
+        origins = _origins(connection, images)
+        ids = [origin.id for origin in origins if origin]
+        sample = {"capture_ids": ids, "sightings": calibrations.sightings(connection, model_id, ids)}
+    for (image, found), origin in zip(analysed(study_detector(study, model_id), images), origins, strict=True):
+        counted: Sequence[Face] = found.faces
+        labelled: Sequence[LabelledFace] = image.faces
+        if origin:
+            with study.database.read() as connection:
+                counted, labelled = _where_it_counts(connection, model_id, origin, found, labelled)
         tallies.append(tally(counted, labelled, iou))
         advance(1)
     calibration = calibrate(tallies)
-    return Measured(model_id, FrameTally(*map(sum, zip(*tallies, strict=True))), calibration)
+    return Measured(model_id, FrameTally(*map(sum, zip(*tallies, strict=True))), calibration, sample)
+
+
+def _origins(connection: Connection, images: Sequence[LabelledImage]) -> list[Record | None]:
+    """The study's frame that each picture was sampled from, if any."""
+    camera_ids = defaultdict(list)
+    for camera in cameras.every(connection):
+        camera_ids[camera_in_names(camera.name)].append(camera.id)
+    drawn = [as_sampled(image.path.stem) for image in images]
+    origins = [each and calibrations.capture_at(connection, camera_ids[each.camera], each.at) for each in drawn]
+    if strangers := [each.camera for each, origin in zip(drawn, origins, strict=True) if each and not origin]:
+        logger.warning(
+            "%d sampled frames, such as those of %r, are not in this study under that name: no zones or fixtures apply",
+            len(strangers),
+            strangers[0],
+        )
+    return origins
 
 
 def _where_it_counts(
-    connection: Connection, model_id: int, image: LabelledImage, found: Analysis, camera_ids: Mapping[str, int]
-) -> Callable[[Box], bool]:
+    connection: Connection, model_id: int, origin: Record, found: Analysis, labelled: Sequence[LabelledFace]
+) -> tuple[Sequence[Face], Sequence[LabelledFace]]:
     """What fixtures and zones keep out of a sampled frame's totals must not be corrected for a second time."""
-    sampled = as_sampled(image.path.stem)
-    if sampled is None or (camera_id := camera_ids.get(sampled.camera)) is None:
-        return lambda _: True
-    fixtures = faces.fixture_boxes(connection, model_id, camera_id, sampled.at)
+    fixtures = faces.fixture_boxes(connection, model_id, origin.id)
 
     def counts(box: Box) -> bool:
         x, y = (box[0] + box[2]) / 2 / found.width, (box[1] + box[3]) / 2 / found.height
-        return not (any(same_place(box, f) for f in fixtures) or faces.is_outside_zones(connection, camera_id, x, y))
+        return not (
+            any(same_place(box, f) for f in fixtures) or faces.is_outside_zones(connection, origin.camera_id, x, y)
+        )
 
-    return counts
+    return [face for face in found.faces if counts(face.box)], [f for f in labelled if f.ignore or counts(f.box)]
 
 
 def keep(study: Study, measured: Measured, source: str) -> None:
+    measures = asdict(measured.calibration) | {"sample": measured.sample}
     with study.database.write() as connection:
-        calibrations.save(connection, measured.model_id, source, asdict(measured.calibration), utc_now())
+        calibrations.save(connection, measured.model_id, source, measures, utc_now())
 
 
 def forget(study: Study, model: str | None) -> bool:
@@ -118,33 +130,10 @@ def _model_id(study: Study, name: str | None) -> int:
 
 
 def tally(found: Sequence[Face], labelled: Sequence[LabelledFace], iou: float) -> FrameTally:
-    """Best score first, each counted face takes the free label that it overlaps most.
+    """A face counted as unsure is on neither side of the rate, so its label is missed.
 
-    A face counted as unsure is in neither side of the rate, so its label is missed. One counted on a label that says
-    unsure is false. Labels to ignore, and labels with no class, count neither way.
+    One counted on a label that says unsure is false. Labels to ignore, and labels with no class, count neither way.
     """
-    judged = [face for face in labelled if face.label and not face.ignore]
-    unjudged = [face.box for face in labelled if face.ignore or not face.label]
-    counts = Counter(
-        {"masked": sum(f.label == "mask" for f in judged), "bare": sum(f.label == "no_mask" for f in judged)}
-    )
-    boxes, free = [face.box for face in judged], np.ones(len(judged), bool)
-    for face in sorted(found, key=lambda face: -face.score):
-        if face.counted_as not in KINDS:
-            continue
-        overlaps, truth = _overlaps(face.box, boxes)[0] * free, None
-        if overlaps.size and overlaps.max() >= iou:
-            free[overlaps.argmax()] = False
-            truth = KINDS.get(judged[overlaps.argmax()].label or "")
-        elif (_overlaps(face.box, unjudged)[1] >= iou).any():
-            continue
-        counts[f"{truth}_as_{KINDS[face.counted_as]}" if truth else f"false_{KINDS[face.counted_as]}"] += 1
-    return FrameTally(**counts)
-
-
-def _overlaps(box: Box, others: Sequence[Box]) -> tuple[Any, Any]:
-    """The intersection with each other box, over their union and over this box alone."""
-    own, corners = np.array(box), np.array(others).reshape(-1, 4)
-    shared = (np.minimum(own[2:], corners[:, 2:]) - np.maximum(own[:2], corners[:, :2])).clip(0).prod(axis=1)
-    area = max((own[2:] - own[:2]).prod(), 1e-9)
-    return shared / (area + (corners[:, 2:] - corners[:, :2]).prod(axis=1) - shared), shared / area
+    confusion, sides = confusion_of(found, labelled, iou), [MASK, NO_MASK]
+    false = confusion[UNSURE, sides] + confusion[NOTHING, sides]
+    return FrameTally(*map(int, (*confusion[sides].sum(axis=1), *confusion[sides][:, sides].flat, *false)))

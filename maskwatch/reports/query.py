@@ -92,8 +92,8 @@ def names(given: Names) -> tuple[str, ...]:
     found = tuple(dict.fromkeys(filter(None, [given] if isinstance(given, str) else given or ())))
     if len(found) > MAX_NAMES:
         raise InputError(f"name at most {MAX_NAMES:,} cameras or regions")
-    if any("\0" in name for name in found):
-        raise InputError("a name cannot hold a NUL character")
+    if any(re.search("[\0\ud800-\udfff]", name) for name in found):
+        raise InputError("a name cannot hold a NUL character, or bytes that are not text in this terminal's encoding")
     return found
 
 

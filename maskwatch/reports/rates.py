@@ -1,10 +1,11 @@
 """Mask rates by hour, day, week or month, for each camera, each region or all together."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from datetime import UTC, date, timedelta
-from itertools import groupby
-from operator import itemgetter
+from itertools import compress, groupby
+from operator import add, itemgetter
 from statistics import fmean
 from typing import Any
 from zoneinfo import ZoneInfo
@@ -39,14 +40,13 @@ def rates(database: Database, query: Query, group: Group = Group.camera) -> Repo
         rows = _pooled(database, scope.selection, query.by, group)
     if scope.calibration:
         return Report((*columns, *CORRECTED), _corrected(rows, scope.calibration))
-    return Report(columns, rows)
+    return Report(columns, rows, [scope.note] if scope.note else [])
 
 
-def own_intervals(connection: Connection, selection: Selection, by: Period) -> dict[date, Interval | None] | None:
-    """Where all sightings come from one camera, which cannot be clustered by camera: its own interval a period."""
-    camera_id = reports.sole_camera(connection, selection)
-    if camera_id is None:
-        return None
+def own_intervals(
+    connection: Connection, selection: Selection, by: Period, camera_id: int
+) -> dict[date, Interval | None]:
+    """For where all sightings come from one camera, and cannot be clustered by camera: its own interval a period."""
     rows = camera_series(connection, replace(selection, camera_ids=(camera_id,), regions=()), by)[camera_id]
     return {row[by].replace(minute=0, second=0) if by is Period.hour else row[by]: _interval(row) for row in rows}
 
@@ -126,26 +126,23 @@ def _longer(days: Iterable[Cells], by: Period, selection: Selection) -> Iterator
 
 
 def _pooled(database: Database, selection: Selection, by: Period, group: Group) -> Iterator[Cells]:
+    rows: dict[str | None, list[Cells]] = defaultdict(list)
+    sighted: dict[str | None, set[int]] = defaultdict(set)
     with database.read() as connection:
-        own = own_intervals(connection, selection, by)
-        rows = [
-            _pool(pool, by, own) for pool in reports.pools(connection, selection, by, by_region=group is Group.region)
-        ]
-    yield from sorted(rows, key=lambda row: (row["region"] is None, row["region"], row[by]))
-
-
-def _pool(pool: reports.Pool, by: Period, own: dict[date, Interval | None] | None) -> Cells:
-    cameras = _sighted(pool.masked, pool.unmasked)
-    found = own[pool.period] if own and cameras and pool.period in own else rate_interval(pool.masked, pool.unmasked)
-    return (
-        {"region": pool.region, by.value: pool.period, "cameras": cameras, "frames": pool.frames}
-        | {"masked": sum(pool.masked), "unmasked": sum(pool.unmasked), "unsure": pool.unsure}
-        | interval_cells(RATE, found)
-    )
-
-
-def _sighted(masked: Sequence[int], unmasked: Sequence[int]) -> int:
-    return sum(map(any, zip(masked, unmasked, strict=True)))
+        for pool in reports.pools(connection, selection, by, by_region=group is Group.region):
+            cameras = list(compress(pool.camera_ids, map(add, pool.masked, pool.unmasked)))
+            sighted[pool.region].update(cameras[:2])
+            rows[pool.region].append(
+                {"region": pool.region, by.value: pool.period, "cameras": len(cameras), "frames": pool.frames}
+                | {"masked": sum(pool.masked), "unmasked": sum(pool.unmasked), "unsure": pool.unsure}
+                | interval_cells(RATE, rate_interval(pool.masked, pool.unmasked))
+            )
+        for region in (region for region, cameras in sighted.items() if len(cameras) == 1):
+            own = own_intervals(connection, selection, by, *sighted[region])
+            for row in rows[region]:
+                row |= interval_cells(RATE, own.get(row[by]))
+    for region in sorted(rows, key=lambda region: (region is None, region)):
+        yield from sorted(rows[region], key=itemgetter(by))
 
 
 def _coverage(rows: Sequence[Cells], days: int) -> Cells:

@@ -1,7 +1,7 @@
 """Turns the names in a query into the study's cameras, regions and models."""
 
 import difflib
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,14 +14,17 @@ from storage.database import Connection, Record
 from storage.reports import Selection
 
 SHORT_HASH = 8
+# The share of the labelled frames' sightings that may change before their calibration no longer holds.
+MOST_DRIFT = 0.01
 
 
 @dataclass(frozen=True)
 class Report:
-    """Rows that may be read only once, and their columns."""
+    """Rows that may be read only once, their columns, and what a reader should know about them."""
 
     columns: Sequence[str]
     rows: Iterable[dict[str, Any]]
+    notes: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
@@ -31,6 +34,7 @@ class Scope:
     model: str
     selection: Selection
     calibration: Calibration | None
+    note: str | None
 
 
 def scopes(connection: Connection, query: Query) -> list[Scope]:
@@ -46,7 +50,7 @@ def scopes(connection: Connection, query: Query) -> list[Scope]:
         Scope(
             model_label(model, models),
             Selection(model.id, tuple(ids.values()), regions, query.first, query.last),
-            Calibration(**measured[model.id].measures) if model.id in measured else None,
+            *_calibration(connection, model, measured),
         )
         for model in ([find_model(models, query.model)] if query.model else models)
     ]
@@ -79,6 +83,27 @@ def interval_columns(prefix: str) -> tuple[str, ...]:
 def interval_cells(columns: Sequence[str], found: Interval | None) -> dict[str, Any]:
     values = (found.rate, found.low, found.high, found.reliable) if found else (None, None, None, False)
     return dict(zip(columns, values, strict=True))
+
+
+def _calibration(
+    connection: Connection, model: Record, measured: Mapping[int, Record]
+) -> tuple[Calibration | None, str | None]:
+    """The model's calibration if it still holds, and else why corrected rates have gone."""
+    if model.id not in measured:
+        gone = measured and model.counting
+        return (
+            None,
+            "No corrected rates: only another model was calibrated. Run `maskwatch calibrate`." if gone else None,
+        )
+    measures = dict(measured[model.id].measures)
+    if sample := measures.pop("sample", None):
+        now = calibrations.sightings(connection, model.id, sample["capture_ids"])
+        if sum(abs(a - b) for a, b in zip(now, sample["sightings"], strict=True)) > MOST_DRIFT * sum(now):
+            return None, (
+                "No corrected rates: zones, fixtures or a purge have changed what counts in the labelled frames. "
+                "Run `maskwatch calibrate` again, with the same labels."
+            )
+    return Calibration(**measures), None
 
 
 def _regions(wanted: Sequence[str], known: Sequence[str]) -> tuple[str, ...]:

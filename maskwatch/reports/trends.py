@@ -1,20 +1,23 @@
-"""The pooled and the camera-adjusted trend, one series a model."""
+"""The pooled and the adjusted trend, one series a model."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from datetime import date
+from math import exp
 from typing import Any
 
 import numpy as np
 
-from estimation.errors import EstimationError
-from estimation.trend import MAX_CELLS, Counts, adjusted_trend, check_size, pooled_trend
+from estimation.intervals import Interval, with_odds_times
+from estimation.trend import adjusted_trend, pooled_trend
+from maskwatch.reports.panel import Panel, read_panel
 from maskwatch.reports.query import Period, Query
 from maskwatch.reports.rates import CORRECTED, own_intervals
 from maskwatch.reports.scope import Report, Scope, interval_cells, interval_columns, scopes
-from storage import reports
 from storage.database import Database
-from storage.reports import Pool
 
 POOLED, ADJUSTED = interval_columns("pooled"), interval_columns("adjusted")
+Trend = Sequence[Interval | None]
 
 
 def trend(database: Database, query: Query, *, every_model: bool = True) -> Report:
@@ -24,46 +27,43 @@ def trend(database: Database, query: Query, *, every_model: bool = True) -> Repo
     columns = (query.by.value, "model", "cameras", "frames", "masked", "unmasked", *POOLED, *ADJUSTED)
     if any(scope.calibration for scope in chosen):
         columns = (*columns, *CORRECTED)
-    return Report(columns, [row for scope in chosen for row in _series(database, scope, query.by)])
+    rows: list[dict[str, Any]] = []
+    notes = [scope.note for scope in chosen if scope.note]
+    for scope in chosen:
+        with database.read() as connection:
+            if not (panel := read_panel(connection, scope.selection, query.by)):
+                continue
+            alone = len(panel.sighted) == 1
+            own = own_intervals(connection, scope.selection, query.by, panel.sighted[0]) if alone else None
+        pooled, adjusted = _fit(panel, own)
+        rows += _rows(panel, pooled, adjusted, scope, query.by)
+        notes += _notes(panel, pooled, adjusted, query.by)
+    return Report(columns, rows, list(dict.fromkeys(notes)))
 
 
-def unlinked(report: Report) -> str | None:
-    """Why some periods with sightings have no adjusted rate, if any has none."""
-    count = sum(row["adjusted_rate"] is None and row["pooled_rate"] is not None for row in report.rows)
-    if not count:
-        return None
-    return (
-        f"No adjusted rate for {count} {report.columns[0]}{'s' * (count > 1)} whose cameras never ran alongside the "
-        "others: a change of cameras cannot be told from a change of behaviour there."
-    )
-
-
-def _series(database: Database, scope: Scope, by: Period) -> Iterator[dict[str, Any]]:
-    pools: list[Pool] = []
-    with database.read() as connection:
-        if by is Period.hour and reports.count_days(connection, scope.selection) * 24 > MAX_CELLS:
-            raise EstimationError(f"a trend takes up to {MAX_CELLS:,} camera-hours: choose fewer dates or cameras")
-        own = own_intervals(connection, scope.selection, by)
-        for pool in reports.pools(connection, scope.selection, by):
-            pools.append(pool)
-            check_size(len(pool.camera_ids), len(pools))
-    if not pools:
-        return
-    pools.sort(key=lambda pool: pool.period)
-    masked, unmasked = _panel(pools)
+def _fit(panel: Panel, own: dict[date, Interval | None] | None) -> tuple[Trend, Trend]:
+    counts = panel.comparable
     if own is None:
-        effort = np.array([pool.frames / len(pool.camera_ids) for pool in pools])
-        pooled, adjusted = pooled_trend(masked, unmasked), adjusted_trend(masked, unmasked, effort)
+        pooled = pooled_trend(panel.masked, panel.unmasked)
+        adjusted = adjusted_trend(counts.masked, counts.unmasked, counts.effort, counts.offsets)
     else:
-        pooled = adjusted = [own.get(pool.period) for pool in pools]
-    cameras = np.count_nonzero(masked + unmasked, axis=0).tolist()
-    yes, no = masked.sum(axis=0).tolist(), unmasked.sum(axis=0).tolist()
+        pooled, offsets = [own.get(period) for period in panel.periods], counts.offsets.sum(axis=0).tolist()
+        adjusted = [found and with_odds_times(found, exp(-by)) for found, by in zip(pooled, offsets, strict=True)]
+    return pooled, [
+        replace(found, reliable=False) if found and doubtful else found
+        for found, doubtful in zip(adjusted, counts.doubtful, strict=True)
+    ]
+
+
+def _rows(panel: Panel, pooled: Trend, adjusted: Trend, scope: Scope, by: Period) -> Iterator[dict[str, Any]]:
+    cameras = np.count_nonzero(panel.masked + panel.unmasked, axis=0).tolist()
+    yes, no = panel.masked.sum(axis=0).tolist(), panel.unmasked.sum(axis=0).tolist()
     # One figure for all periods: each period's own would bring the changing set of cameras back into the trend.
-    frames_per_sighting = sum(pool.frames for pool in pools) / max(sum(yes) + sum(no), 1)
-    for at, (pool, raw) in enumerate(zip(pools, adjusted, strict=True)):
+    frames_per_sighting = sum(panel.frames) / max(sum(yes) + sum(no), 1)
+    for at, (period, raw) in enumerate(zip(panel.periods, adjusted, strict=True)):
         corrected = scope.calibration.correct(raw, frames_per_sighting) if raw and scope.calibration else None
         yield (
-            {by.value: pool.period, "model": scope.model, "cameras": cameras[at], "frames": pool.frames}
+            {by.value: period, "model": scope.model, "cameras": cameras[at], "frames": panel.frames[at]}
             | {"masked": yes[at], "unmasked": no[at]}
             | interval_cells(POOLED, pooled[at])
             | interval_cells(ADJUSTED, raw)
@@ -71,12 +71,14 @@ def _series(database: Database, scope: Scope, by: Period) -> Iterator[dict[str, 
         )
 
 
-def _panel(pools: list[Pool]) -> tuple[Counts, Counts]:
-    """Masked and unmasked sightings, as cameras by periods."""
-    ids = [np.asarray(pool.camera_ids) for pool in pools]
-    cameras = np.unique(np.concatenate(ids))
-    check_size(len(cameras), len(pools))
-    counts = np.zeros((2, len(pools), len(cameras)), np.int32)
-    for at, (pool, each) in enumerate(zip(pools, ids, strict=True)):
-        counts[:, at, cameras.searchsorted(each)] = pool.masked, pool.unmasked
-    return counts[0].T, counts[1].T
+def _notes(panel: Panel, pooled: Trend, adjusted: Trend, by: Period) -> Iterator[str]:
+    if unlinked := sum(bool(raw and not found) for raw, found in zip(pooled, adjusted, strict=True)):
+        yield (
+            f"No adjusted rate for {unlinked} {by}{'s' * (unlinked > 1)} whose cameras never ran alongside the others: "
+            "a change of cameras cannot be told from a change of behaviour there."
+        )
+    if doubtful := np.count_nonzero(panel.comparable.doubtful):
+        yield (
+            f"The adjusted rate is not reliable for {doubtful} {by}{'s' * int(doubtful > 1)} watched at other hours "
+            "than usual, with no days to show how those hours differ."
+        )

@@ -9,17 +9,30 @@ import fastapi
 from fastapi.responses import StreamingResponse
 from pydantic import create_model
 
-from maskwatch.reports.query import Group, Period
+from maskwatch.errors import InputError
+from maskwatch.reports.query import Group, Period, choice
 from maskwatch.reports.rates import CORRECTED, RATE, rates
 from maskwatch.reports.scope import Report
 from maskwatch.reports.trends import ADJUSTED, POOLED
-from maskwatch.rows import as_csv, as_json
+from maskwatch.rows import Format, as_text
 from maskwatch.web import listing, views
-from maskwatch.web.parameters import Filters, TheCamera, TheStudy, Trends, Wanted
+from maskwatch.web.parameters import Filters, TheCamera, TheStudy, Trends, Wanted, one_of
 from storage.schema import COUNTS
 
-router = fastapi.APIRouter(prefix="/api")
-Format = Annotated[Literal["json", "csv"], fastapi.Query(alias="format", description="json (the default) or csv.")]
+
+def _refuse_unknown_parameters(request: fastapi.Request) -> None:
+    """A misspelt filter would otherwise give all rows without a word."""
+    described = request.app.openapi()["paths"][request.scope["route"].path]["get"]["parameters"]
+    known = [each["name"] for each in described if each["in"] == "query"]
+    for name in request.query_params.keys() - known:
+        raise InputError(f"no parameter is named {name!r}: this path takes {', '.join(known) or 'none'}")
+
+
+router = fastapi.APIRouter(prefix="/api", dependencies=[fastapi.Depends(_refuse_unknown_parameters)])
+Form = Annotated[
+    Literal["json", "csv", "excel"],
+    fastapi.Query(alias="format", description="json (the default), csv, or excel: CSV that Excel reads as UTF-8."),
+]
 TYPES = {
     int: (*COUNTS, "id", "cameras", "frames_expected"),
     date: ("day", "week", "month", "last_day"),
@@ -45,21 +58,21 @@ TREND_ROWS = (*Period, "model", "cameras", "frames", "masked", "unmasked", *POOL
 def get_rates(
     study: TheStudy,
     query: Filters,
-    group: Annotated[Group, fastapi.Query(description="camera (the default), region or all.")] = Group.camera,
-    form: Format = "json",
+    group: Annotated[str, one_of(Group, "camera (the default), region or all.")] = "camera",
+    form: Form = "json",
 ) -> StreamingResponse:
     """Mask rates with their 95% intervals: the rows of `maskwatch rates`."""
-    return _answer("rates", rates(study.database, query, group), form)
+    return _answer("rates", rates(study.database, query, choice(Group, group)), form)
 
 
 @router.get("/trend", name="trend", responses=_rows_of("TrendPoint", (*TREND_ROWS, *CORRECTED)))
-def get_trend(trends: Trends, query: Filters, form: Format = "json") -> StreamingResponse:
+def get_trend(trends: Trends, query: Filters, form: Form = "json") -> StreamingResponse:
     """The pooled and the camera-adjusted trend: the rows of `maskwatch trend`."""
     return _answer("trend", trends.current(query), form)
 
 
 @router.get("/cameras", name="cameras", responses=_rows_of("Camera", listing.COLUMNS))
-def get_cameras(study: TheStudy, wanted: Wanted, form: Format = "json") -> StreamingResponse:
+def get_cameras(study: TheStudy, wanted: Wanted, form: Form = "json") -> StreamingResponse:
     """Each camera's health, and its rate over the seven days up to its last day with data."""
     with study.database.read() as connection:
         cameras = listing.matching(listing.read_cameras(connection), **wanted)
@@ -76,10 +89,11 @@ def get_camera(study: TheStudy, camera: TheCamera) -> views.Details:
 def _answer(name: str, report: Report, form: str) -> StreamingResponse:
     rows = iter(report.rows)
     first = list(islice(rows, 1))  # read now, while a failure can still be an error status
+    text = as_text(report.columns, chain(first, rows), Format(form))
     if form == "json":
-        return StreamingResponse(_joined(as_json(report.columns, chain(first, rows))), media_type="application/json")
+        return StreamingResponse(_joined(text), media_type="application/json")
     saved_as = {"Content-Disposition": f'attachment; filename="maskwatch-{name}.csv"'}
-    return StreamingResponse(as_csv(report.columns, chain(first, rows)), media_type="text/csv", headers=saved_as)
+    return StreamingResponse(text, media_type="text/csv", headers=saved_as)
 
 
 def _joined(pieces: Iterator[str]) -> Iterator[str]:

@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 
 from estimation.intervals import Interval
 from maskwatch.reports.lines import Point, runs
-from maskwatch.reports.query import Period
+from maskwatch.reports.query import Period, choice
 from maskwatch.reports.rates import RATE, camera_series, over_days
-from maskwatch.reports.scope import interval_cells, interval_columns
+from maskwatch.reports.scope import interval_cells, interval_columns, unknown
 from maskwatch.web.chart import sparkline
 from scheduler.health import State, camera_health
 from scheduler.timing import utc_now
@@ -83,7 +83,9 @@ def read_cameras(connection: Connection, camera_ids: Sequence[int] | None = None
 
 
 def matching(cameras: Sequence[Camera], search: str = "", region: str = "", state: str = "") -> list[Camera]:
-    text = search.strip().casefold()
+    if region and region not in (regions := {camera.region for camera in cameras if camera.region}):
+        raise unknown("region", region, regions)
+    text, state = search.strip().casefold(), state and choice(State, state)
     return [c for c in cameras if region in ("", c.region) and state in ("", c.state) and text in c.camera.casefold()]
 
 

@@ -63,8 +63,9 @@ def camera_page(request: Request, study: TheStudy, camera: TheCamera, query: Fil
     with study.database.read() as connection:
         (row,), details = with_rates(connection, [camera]), views.details(connection, camera.id)
     query = _bounded(study, replace(query, cameras=(camera.camera,), regions=()))
-    series = views.series_view(rates(study.database, query), query.by)
-    return _page(request, "camera.html", query=query, health=camera, row=row, series=series, **vars(details))
+    report = rates(study.database, query)
+    shown = {"series": views.series_view(report, query.by), "notes": report.notes, **vars(details)}
+    return _page(request, "camera.html", query=query, health=camera, row=row, **shown)
 
 
 @router.get("/cameras/{camera_id}/preview.png")

@@ -1,6 +1,7 @@
 """What a request brings: the study, and the filters that pages and API share."""
 
-from typing import Annotated
+from enum import StrEnum
+from typing import Annotated, Any
 
 import fastapi
 from fastapi import Depends, HTTPException, Request
@@ -9,6 +10,11 @@ from maskwatch.reports.query import Period, Query
 from maskwatch.web.listing import Camera, read_cameras
 from maskwatch.web.trend_cache import TrendCache
 from scheduler.study import Study
+
+
+def one_of(kind: type[StrEnum], description: str) -> Any:
+    """Described as a choice but passed on as text, so that it is read and refused as it is in Python."""
+    return fastapi.Query(description=description, json_schema_extra={"enum": list(kind)})
 
 
 def _study(request: Request) -> Study:
@@ -26,7 +32,7 @@ def _query(
     region: Annotated[list[str] | None, fastapi.Query(description="Only this region. Repeatable.")] = None,
     first: Annotated[str, fastapi.Query(alias="from", description="The first local day, as YYYY-MM-DD.")] = "",
     last: Annotated[str, fastapi.Query(alias="to", description="The last local day, included.")] = "",
-    by: Annotated[Period, fastapi.Query(description="hour, day (the default), week or month.")] = Period.day,
+    by: Annotated[str, one_of(Period, "hour, day (the default), week or month.")] = "day",
     model: Annotated[str, fastapi.Query(description="One of the study's models, by name or hash.")] = "",
 ) -> Query:
     return Query.parse(camera, region, first, last, by, model)

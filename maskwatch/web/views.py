@@ -12,7 +12,6 @@ from maskwatch.reports.lines import Line, Point, runs, trend_lines
 from maskwatch.reports.query import Period, Series
 from maskwatch.reports.rates import CORRECTED, RATE
 from maskwatch.reports.scope import Report
-from maskwatch.reports.trends import unlinked
 from maskwatch.web.chart import Chart, lay_out
 from scheduler.health import phrase
 from scheduler.timing import utc_now
@@ -30,7 +29,7 @@ class TrendView:
     cameras: int
     sightings: int
     frames: int
-    warning: str | None
+    notes: Sequence[str]
 
 
 @dataclass(frozen=True)
@@ -97,7 +96,7 @@ def trend_view(report: Report | None, by: Period) -> TrendView | None:
     # A day that has only just begun should not be the headline.
     points = [point for point in lines[0].points if point.reliable] or lines[0].points[-1:]
     chart, cameras = lay_out(lines, by, bars), counts[points[-1].start]
-    return TrendView(chart, points[0], points[-1], cameras, *_sizes(own), unlinked(report))
+    return TrendView(chart, points[0], points[-1], cameras, *_sizes(own), report.notes)
 
 
 def series_view(report: Report, by: Period) -> SeriesView:

@@ -6,9 +6,8 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 from scipy.special import expit
 
-from estimation.errors import EstimationError
 from estimation.intervals import rate_interval
-from estimation.trend import adjusted_trend, check_size, fit_rates, pooled_trend
+from estimation.trend import adjusted_trend, fit_odds, pooled_trend
 
 
 def rates(trend):
@@ -47,8 +46,10 @@ def test_fit_matches_statsmodels():
     camera, day = np.nonzero(sizes)
     design = np.hstack([np.eye(8)[camera], np.eye(10)[day][:, 1:]])
     counts = np.column_stack([masked[camera, day], (sizes - masked)[camera, day]])
-    expected = sm.GLM(counts, design, family=sm.families.Binomial()).fit().fittedvalues
-    assert fit_rates(masked.astype(float), sizes.astype(float))[camera, day] == pytest.approx(expected, abs=2e-5)
+    offsets = np.random.default_rng(0).normal(0, 0.3, sizes.shape)
+    expected = sm.GLM(counts, design, family=sm.families.Binomial(), offset=offsets[camera, day]).fit().fittedvalues
+    odds = fit_odds(masked.astype(float), sizes.astype(float), np.exp(offsets))
+    assert expit(np.log(odds) + offsets)[camera, day] == pytest.approx(expected, abs=2e-5)
 
 
 @pytest.mark.parametrize(("cameras", "noise"), [(2, 0.15), (3, 0.15), (10, 0.15), (60, 0.15), (10, 0)])
@@ -71,7 +72,7 @@ def test_a_day_that_has_only_begun_is_covered_too():
         sizes = random.poisson(8, (6, 15, 12, 8)) * (np.arange(12) < hours[:, None])[..., None]
         logits = random.normal(0, 0.4, (6, 15, 12, 1)) + random.normal(0, 0.9, sizes.shape)
         masked = random.binomial(sizes, expit(logits)).sum(axis=(2, 3))
-        found = adjusted_trend(masked, sizes.sum(axis=(2, 3)) - masked, 8.0 * hours)
+        found = adjusted_trend(masked, sizes.sum(axis=(2, 3)) - masked, np.tile(8 * hours, (6, 1)))
         hits.append([each.low <= 0.5 <= each.high for each in found])
     assert 0.93 <= np.mean(hits) <= 0.97
     assert 0.92 <= np.mean(hits, axis=0)[-1] <= 0.98
@@ -107,6 +108,15 @@ def test_any_counts_give_ordered_intervals(data, shape):
     assert all(0 <= each.low <= each.rate <= each.high <= 1 for each in found if each)
 
 
-def test_too_large_a_trend_is_refused():
-    with pytest.raises(EstimationError, match="longer period"):
-        check_size(10_000, 7_200)
+def test_a_quiet_camera_weighs_by_its_sightings_over_all_the_time_it_ran():
+    masked, unmasked = np.array([[100] * 10, [0] * 10]), np.array([[100] * 10, [200] + [0] * 9])
+    found = adjusted_trend(masked, unmasked, np.ones_like(masked))
+    assert rates(found) == pytest.approx([1000 / 2200] * 10, abs=1e-4)
+
+
+@pytest.mark.parametrize(("faces", "reliable"), [(0.3, False), (10, True)])
+def test_cameras_with_a_few_sightings_each_give_no_reliable_trend(faces, reliable):
+    random = np.random.default_rng(7)
+    sizes = random.poisson(faces, (1000, 10))
+    masked = random.binomial(sizes, 0.5)
+    assert {each.reliable for each in adjusted_trend(masked, sizes - masked)} == {reliable}

@@ -3,7 +3,7 @@ from typing import Annotated
 import typer
 
 from maskwatch.cli import filters
-from maskwatch.cli.output import Format, FormatOption, print_rows
+from maskwatch.cli.output import Format, FormatOption
 from maskwatch.reports.query import Group, Period, Query
 
 app = typer.Typer()
@@ -25,5 +25,4 @@ def rates(
 
     query = Query.parse(camera, region, first, last, by, model)
     with filters.open_study() as study:
-        report = rates(study.database, query, group)
-        print_rows(report.columns, report.rows, form, filters.NO_ROWS, filters.percentages(report.columns))
+        filters.print_report(rates(study.database, query, group), form)

@@ -1,7 +1,7 @@
 import typer
 
 from maskwatch.cli import filters
-from maskwatch.cli.output import Format, FormatOption, note, print_rows
+from maskwatch.cli.output import Format, FormatOption, note
 from maskwatch.reports.query import Period, Query
 
 app = typer.Typer()
@@ -19,7 +19,7 @@ def trend(
     form: FormatOption = Format.table,
 ) -> None:
     """Print or plot the trend, pooled and adjusted for cameras."""
-    from maskwatch.reports.trends import trend, unlinked
+    from maskwatch.reports.trends import trend
 
     query = Query.parse(camera, region, first, last, by, model)
     with filters.open_study() as study:
@@ -29,7 +29,4 @@ def trend(
 
             plot_trend(report, by, plot, filters.title(study, query))
             note(f"Wrote {plot}")
-    if not plot or form is not Format.table:
-        print_rows(report.columns, report.rows, form, filters.NO_ROWS, filters.percentages(report.columns))
-    if warning := unlinked(report):
-        note(warning)
+    filters.print_report(report, form, rows=not plot or form is not Format.table)

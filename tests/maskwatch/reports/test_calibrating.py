@@ -13,7 +13,7 @@ from maskwatch.reports import calibration
 from maskwatch.research.labels import LabelledFace, LabelledImage, read_labels
 from maskwatch.research.labels.names import Sampled, sampled_stem
 from scheduler.looks import grey_of
-from tests.studies import START, count_frames, daily, insert_camera, streets
+from tests.studies import START, count_frames, daily, insert_camera, sql, streets
 from tests.totals import add_camera, add_days, add_model
 
 
@@ -42,8 +42,11 @@ def test_a_calibration_adds_corrected_rates_to_its_own_model_until_it_is_forgott
     assert raw.items() < row.items()
     assert row["corrected_low"] < row["corrected_rate"] == pytest.approx(0.5)
     assert [row["corrected_rate"] for row in maskwatch.trend()] == [pytest.approx(0.5), None]
+    sql(study, "UPDATE models SET counting = false")
+    sql(study, "UPDATE models SET counting = true WHERE id = 2")
+    assert "only another model was calibrated" in maskwatch.rates().notes[0]
     assert calibration.forget(study, "first")
-    assert maskwatch.rates() == [raw]
+    assert maskwatch.rates(model="first") == [raw]
 
 
 @pytest.mark.parametrize("study", ["sqlite"], indirect=True)
@@ -52,7 +55,7 @@ def test_missing_or_resized_pictures_are_refused(study, tmp_path):
     with pytest.raises(InputError, match="1 of 1 labelled pictures are missing"):
         calibration.measure(study, None, [image], 0.3, lambda _: None)
     image.path.write_bytes(streets(1)[0])
-    with pytest.raises(InputError, match="its labels are for 100x100"):
+    with pytest.raises(InputError, match="100x100"):
         calibration.measure(study, None, [image], 0.3, lambda _: None)
 
 
@@ -79,6 +82,15 @@ def test_what_fixtures_and_zones_leave_out_is_not_corrected_for_again(study, tmp
         path = tmp_path / f"{sampled_stem(Sampled('all', n + 1, 'the-plaza', at))}.jpg"
         path.write_bytes(picture)
         images.append(LabelledImage(path, tuple(LabelledFace(f.box, f.counted_as) for f in people), None))
-    total = calibration.measure(study, None, images, 0.3, lambda _: None).total
+    measured = calibration.measure(study, None, images, 0.3, lambda _: None)
+    total = measured.total
     assert [(total.mask_as_mask, total.bare_as_bare)] == daily(study, "masked, unmasked")
     assert (total.false_mask, total.false_bare) == (0, 0)
+
+    calibration.keep(study, measured, "labels.json")
+    assert "corrected_rate" in maskwatch.rates().columns
+    corrections.add_zone(study, "the plaza", "ignore", (0.5, 0, 1, 1))
+    for rows in (maskwatch.rates(), maskwatch.trend()):
+        assert "corrected_rate" not in rows.columns and "with the same labels" in rows.notes[0]
+    corrections.remove_zones(study, "the plaza", [2])
+    assert "corrected_rate" in maskwatch.rates().columns

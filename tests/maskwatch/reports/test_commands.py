@@ -10,7 +10,7 @@ import pytest
 from maskwatch import detect
 from maskwatch.simulation.scenes import scenes
 from scheduler.models import pin_model
-from tests.processes import Service, environment, maskwatch, rows
+from tests.processes import MASKWATCH, Service, environment, maskwatch, rows
 from tests.servers import wait_for
 from tests.totals import add_camera, add_days
 
@@ -30,6 +30,21 @@ def test_rates_is_safe_in_a_spreadsheet_and_loads_nothing_heavy():
     loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "sqlalchemy" in loaded
     assert not loaded & {"boto3", "celery", "cv2", "fastapi", "matplotlib", "numpy", "onnxruntime", "scipy"}
+
+
+@pytest.mark.parametrize(
+    ("form", "start", "name"),
+    [
+        ("csv", "camera,", "Zürich 渋谷".encode()),
+        ("excel", "\ufeffcamera,", "渋谷".encode()),
+        ("table", "camera ", rb"\u6e0b"),
+    ],
+)
+def test_no_name_is_lost_to_a_windows_code_page(study, form, start, name):
+    add_days(study, add_camera(study, "Zürich 渋谷"), [50])
+    windows = environment({"PYTHONIOENCODING": "cp1252"})
+    printed = subprocess.check_output([*MASKWATCH, "rates", "--format", form], env=windows)
+    assert printed.startswith(start.encode()) and name in printed
 
 
 def test_importing_the_package_loads_nothing_else():

@@ -76,7 +76,8 @@ def test_a_region_is_clustered_by_camera(filled):
     north, nowhere = maskwatch.rates(group="region", end=MONDAY)
     expected = rate_interval([800, 200], [200, 800])
     assert pick([north], "region", "cameras", "mask_rate", "rate_low") == [("north", 2, 0.5, expected.low)]
-    assert pick([nowhere], "region", "cameras", "reliable") == [(None, 1, False)]
+    assert pick([nowhere], "region", "cameras") == [(None, 1)]
+    assert pick([nowhere], *rates.RATE) == pick(maskwatch.rates("c"), *rates.RATE)
 
 
 @pytest.mark.parametrize("by", list(Period))

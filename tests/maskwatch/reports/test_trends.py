@@ -1,16 +1,16 @@
 import pytest
 
 import maskwatch
-from estimation.errors import EstimationError
 from maskwatch.errors import InputError
 from maskwatch.reports.lines import trend_lines
 from maskwatch.reports.plots import plot_trend
 from maskwatch.reports.query import Period, Query
-from maskwatch.reports.trends import trend, unlinked
+from maskwatch.reports.trends import trend
 from maskwatch.simulation.history import simulate_history
 from scheduler.recounting import catch_up
 from storage.reports import is_simulated
-from tests.totals import add_camera, add_days, add_model
+from tests.studies import sql
+from tests.totals import add_camera, add_days, add_hours, add_model
 
 
 @pytest.fixture
@@ -47,15 +47,63 @@ def test_the_pooled_trend_is_the_rate_of_all_cameras(dying, by):
 
 
 def test_too_many_hours_are_refused_before_they_are_read(dying, monkeypatch):
-    monkeypatch.setattr("maskwatch.reports.trends.MAX_CELLS", 100)
-    with pytest.raises(EstimationError, match="camera-hours"):
+    monkeypatch.setattr("maskwatch.reports.panel.MAX_CELLS", 100)
+    with pytest.raises(InputError, match="camera-hours"):
         maskwatch.trend(by="hour")
     assert len(maskwatch.trend(by="hour", end="2020-11-03")) == 20
 
 
 def test_unlinked_days_are_explained(dying):
     add_days(dying, add_camera(dying, "late"), [None] * 9 + [10])
-    assert "1 day whose cameras never ran alongside" in unlinked(trend(dying.database, Query()))
+    assert "1 day whose cameras never ran alongside" in maskwatch.trend().notes[0]
+
+
+def add_whole_days(study, name, hours, zone="Asia/Kolkata"):
+    """80% wear a mask before local noon and 40% after. `hours` are those that each day was watched."""
+    camera_id = add_camera(study, name, timezone=zone)
+    add_hours(study, camera_id, [{hour: 80 if hour < 12 else 40 for hour in day} for day in hours])
+
+
+WHOLE, MORNING, EVENING = range(24), range(12), range(12, 24)
+
+
+@pytest.mark.parametrize("by", ["day", "week"])
+@pytest.mark.parametrize("cameras", ["a", "abc"])
+def test_lost_hours_move_the_pooled_trend_but_not_the_adjusted(study, cameras, by):
+    add_model(study)
+    for name, zone in zip(cameras, ("Asia/Kolkata", "America/Chicago", "UTC"), strict=False):
+        add_whole_days(study, name, [EVENING, *[WHOLE] * 6, *[MORNING] * 7, range(3)], zone)
+    rows = maskwatch.trend(by=by)
+    assert column(rows, "pooled_rate")[-2:] == [0.8, 0.8]
+    assert column(rows, "adjusted_rate") == pytest.approx([0.6] * len(rows), abs=0.015)
+    assert rows.notes == []
+
+
+def test_a_large_study_leaves_out_the_part_days_whose_hours_it_does_not_read(study, monkeypatch):
+    monkeypatch.setattr("estimation.time_of_day.MOST_CAMERA_DAYS", 16)
+    add_model(study)
+    add_whole_days(study, "a", [WHOLE, EVENING, *[WHOLE] * 10, MORNING])
+    for name in "bcd":
+        add_whole_days(study, name, [*[WHOLE] * 12, MORNING])
+    assert column(maskwatch.trend(), "adjusted_rate") == pytest.approx([0.6] * 13, abs=0.015)
+
+
+def test_a_change_of_interval_loses_no_hours(study, monkeypatch):
+    monkeypatch.setattr("estimation.time_of_day.MOST_CAMERA_DAYS", 0)
+    add_model(study)
+    for name in "ab":
+        add_whole_days(study, name, [WHOLE] * 4)
+    sql(study, "UPDATE daily_counts SET frames = 1440, frames_expected = 1440 WHERE day > '2020-11-03'")
+    assert column(maskwatch.trend(), "adjusted_reliable") == [True] * 4
+
+
+def test_a_part_day_with_nothing_to_compare_it_with_is_not_reliable(study):
+    add_model(study)
+    for name in "abcd":
+        add_whole_days(study, name, [EVENING] * 3 + [range(10)])
+    rows = maskwatch.trend()
+    assert column(rows, "adjusted_reliable") == [True, True, True, False]
+    assert "1 day watched at other hours" in rows.notes[0]
 
 
 def test_each_model_has_a_line_that_breaks_at_a_gap(dying):

@@ -45,6 +45,11 @@ def test_csv_is_safe_in_a_spreadsheet(filled, client):
         assert {row["camera"] for row in csv.DictReader(answer.text.splitlines())} == {"'=1+1"}
 
 
+def test_only_csv_for_excel_has_a_byte_order_mark(filled, client):
+    plain, excel = (client.get(f"/api/rates?format={form}").content for form in ("csv", "excel"))
+    assert plain.startswith(b"camera,") and excel == b"\xef\xbb\xbf" + plain
+
+
 def test_cameras_that_need_attention_come_first_with_their_latest_week(filled, client):
     sql(filled, "UPDATE camera_states SET failures = 3, last_outcome = 'offline' WHERE camera_id = 2")
     first = client.get("/api/cameras").json()[0]
@@ -77,7 +82,10 @@ def test_mistakes_are_explained(filled, client):
     for path, status, words in (
         ("/api/rates?camera=%3D1%2B2", 400, "did you mean '=1+1'"),
         ("/api/trend?from=soon", 400, "YYYY-MM-DD"),
-        ("/api/rates?by=year", 400, "by: "),
+        ("/api/rates?by=year", 400, "the period must be one of hour, day"),
+        ("/api/rates?start=2020-11-02", 400, "no parameter is named 'start': this path takes"),
+        ("/api/cameras?region=sooth", 400, "did you mean 'south'"),
+        ("/api/cameras?state=down", 400, "the state must be one of"),
         ("/api/rates?camera=%00", 400, "NUL"),
         ("/?region=nowhere", 400, "no region is named"),
         ("/cameras/4", 404, "no camera has this id"),

@@ -61,7 +61,8 @@ def test_filters_tooltip_and_download(filled, page):
     expect(page.locator("h1")).to_have_text("=1+1")
     with page.expect_download() as download:
         page.get_by_role("link", name="CSV").click()
-    assert download.value.path().read_text().splitlines()[1].startswith("'=1+1,")
+    heading, first, *_ = download.value.path().read_text("utf-8").splitlines()
+    assert heading.startswith("\N{BYTE ORDER MARK}camera,") and first.startswith("'=1+1,")
 
 
 def test_a_slow_trend_arrives_after_the_page(filled, page, monkeypatch):
