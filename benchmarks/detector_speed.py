@@ -86,6 +86,7 @@ def main() -> None:
     parser.add_argument("--frames", type=int, default=1, help="repeat the pictures to about this many a round")
     parser.add_argument("--rounds", type=int, default=3)
     options = parser.parse_args()
+    cv2.setNumThreads(0)  # as the command line does
     detector = Detector(options.model, options.device, options.threads)
     print(f"{detector.device}, {options.threads} threads, median of {options.rounds} rounds after one to warm up")
     for name, pictures in workloads(options.folders):

@@ -9,15 +9,16 @@ from dataclasses import replace
 from itertools import islice
 from typing import TYPE_CHECKING, Literal
 
-import cv2
 import numpy as np
 
 from inference import cuda
 from inference.augmentation import find_augmented
 from inference.errors import InferenceError
 from inference.faces import Face
-from inference.frame import Frame
+from inference.findings import Findings
+from inference.frame import Frame, finish
 from inference.graphs import Graph, Graphs
+from inference.light import even_out
 from inference.loading import Model, load_model
 from inference.naming import ModelName, resolve
 from inference.pictures import Analysis, Picture, Pixels, Unreadable, decode
@@ -57,7 +58,6 @@ class Detector:
     def __init__(self, model: ModelName | None = None, device: Device = "auto", threads: int | None = None) -> None:
         if device not in ("auto", "cpu", "cuda"):
             raise InferenceError(f"the device must be auto, cpu or cuda, not {device!r}")
-        cv2.setNumThreads(0)  # OpenCV's own pool would compete with our threads, and exceed the number asked for
         self._threads = threads or min(usable_cores(), DEFAULT_THREADS_LIMIT)
         file = resolve(model)
         self.model_hash, self.model_bytes = file.hash, len(file.data)
@@ -126,16 +126,25 @@ class Detector:
         frame = Frame(pixels, None, self.rule)
         return frame, self._proposer.propose([frame])[0]
 
+    def rows(self, pixels: Pixels) -> Rows:
+        """What the counting thresholds would be applied to, and so what they are chosen on."""
+        return self._rows([Frame(pixels, None, self.rule)])[0]
+
     def _analyse(self, pictures: list[Picture], min_score: float | None) -> list[Analysis | Unreadable]:
         frames = [self._open(picture) for picture in pictures]
         readable = [frame for frame in frames if isinstance(frame, Frame)]
-        found = iter(find_augmented(self._find, readable, self.rule) if self.model.tta else self._find(readable))
+        found = iter(self._rows(readable))
         return [
             Analysis(self._faces(next(found), min_score), frame.width, frame.height, frame.pixels)
             if isinstance(frame, Frame)
             else frame
             for frame in frames
         ]
+
+    def _rows(self, frames: list[Frame]) -> list[Rows]:
+        found = find_augmented(self._find, frames, self.rule) if self.model.tta else self._find(frames)
+        even_out(frames, found, self.rule)
+        return found
 
     def _faces(self, rows: Rows, min_score: float | None) -> list[Face]:
         faces = self.rule.faces(rows, min_score)
@@ -146,12 +155,14 @@ class Detector:
         return pixels if isinstance(pixels, Unreadable) else Frame(pixels, picture.region, self.rule, self._allocate)
 
     def _find(self, frames: list[Frame]) -> list[Rows]:
+        if not frames:
+            return []
         try:
-            found = self._proposer.propose(frames)
-            if self._verifier and frames:
+            found = Findings.of(self._proposer.propose(frames))
+            if self._verifier:
                 found = self._verifier.verify(frames, found)
         except InferenceError:
             raise
         except Exception as error:  # ONNX Runtime's errors share no base class
             raise InferenceError(f"the model failed on {self.device}: {' '.join(str(error).split())}") from error
-        return [frame.finish(rows) for frame, rows in zip(frames, found, strict=True)]
+        return finish(frames, found, self.rule)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 Box = tuple[float, float, float, float]
 """x1, y1, x2, y2."""
+CORNERS = ("x1", "y1", "x2", "y2")
 
 CLASSES = ("mask", "no_mask", "unsure")
 

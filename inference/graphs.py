@@ -11,7 +11,8 @@ RULE_KEY = "maskwatch.rule"
 CUDA_KEY = "maskwatch.cuda"
 VERIFIER_KEY = "maskwatch.verifier"
 
-LAYOUTS = {"candidates": (3, 8), "proposals": (2, 9)}
+Layouts = dict[str, list[tuple[int, int]]]
+LAYOUTS: Layouts = {"candidates": [(3, 8)], "proposals": [(2, 9)]}
 """The first stage's output by name, with its dimensions and columns: every cell, or what the graph has selected."""
 
 
@@ -48,14 +49,14 @@ def read_graphs(data: bytes) -> Graphs:
 
 
 def read_verifier(data: bytes) -> Graph:
-    verifier = load(data, {"verdicts": (2, 8)})
+    verifier = load(data, {"verdicts": [(2, 8), (2, 9)]})
     count, height, width, _ = (inputs := verifier.session.get_inputs())[0].shape
     if isinstance(count, int) or not isinstance(height, int) or height != width:
         raise ValueError(f"its second stage must take any number of square crops of one size, not {described(inputs)}")
     return verifier
 
 
-def load(data: bytes, layouts: dict[str, tuple[int, int]]) -> Graph:
+def load(data: bytes, layouts: Layouts) -> Graph:
     try:
         session = open_session(data)
     except Exception as error:  # ONNX Runtime's errors share no base class
@@ -68,11 +69,13 @@ def load(data: bytes, layouts: dict[str, tuple[int, int]]) -> Graph:
     return Graph(data, session)
 
 
-def fits(output: Any, layouts: dict[str, tuple[int, int]]) -> bool:
+def fits(output: Any, layouts: Layouts) -> bool:
     if output.name not in layouts or output.type != "tensor(float)":
         return False
-    dimensions, columns = layouts[output.name]
-    return len(output.shape) == dimensions and (output.shape[-1] == columns or not isinstance(output.shape[-1], int))
+    return any(
+        len(output.shape) == dimensions and (output.shape[-1] == columns or not isinstance(output.shape[-1], int))
+        for dimensions, columns in layouts[output.name]
+    )
 
 
 def described(tensors: list[Any]) -> str:

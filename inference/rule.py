@@ -61,6 +61,18 @@ class Rule:
 
     Data sets draw a face's box differently, and the networks learn their average. This moves it to a chosen convention.
     """
+    close_up_extent: float | None = None
+    """Faces are close-ups in part from this extent in the frame's pixels, and wholly from twice that.
+
+    Their box follows the second stage's turn, and their score is the face score alone: where a face is that large,
+    an unclear class means a hand or a scarf, not a doubtful face.
+    """
+    odds_by_brightness: list[list[float]] = field(default_factory=list)
+    """Rows of a frame's brightness, as `inference.light` measures it, and a factor for the odds of a mask.
+
+    Without light or colour, bare faces are lost or taken for masked more often than the reverse. This evens it out.
+    """
+    odds_by_colour: list[list[float]] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         if set(self.thresholds) != set(CLASSES) or set(self.certainty) != set(CLASSES):
@@ -72,6 +84,10 @@ class Rule:
         sizes = [self.unsure_width, self.min_side, self.coarse_side or 0, self.coarse_extent, self.verify_context]
         if not all(0 <= size <= 4096 for size in sizes):
             raise ValueError("sizes go from 0 to 4096")
+        if self.close_up_extent is not None and not self.close_up_extent > 0:
+            raise ValueError("the extent of close-ups must be over 0")
+        if not all(len(row) == 2 and row[1] > 0 for row in [*self.odds_by_brightness, *self.odds_by_colour]):
+            raise ValueError("the odds by brightness or colour are rows of a level and a factor over 0")
         if not all(len(shape) == 4 and min(shape[0], *shape[2:]) > 0 for shape in self.box_shapes):
             raise ValueError("a box shape is an extent, a shift and two factors")
 
@@ -92,10 +108,27 @@ class Rule:
         across, up = (boxes[:, 2] - boxes[:, 0]) * wider / 2, (boxes[:, 3] - boxes[:, 1]) * taller / 2
         return np.array([x - across, y - up, x + across, y + up], np.float32).T
 
+    def mask_odds(self, brightness: NDArray[np.float32], colour: NDArray[np.float32]) -> NDArray[np.float64]:
+        odds = np.ones(len(brightness))
+        for levels, table in ((brightness, self.odds_by_brightness), (colour, self.odds_by_colour)):
+            at, factors = zip(*sorted(table or [[0, 1]]), strict=True)
+            odds *= np.interp(levels, at, factors)
+        return odds
+
+    def closeness(self, extent: NDArray[np.float32]) -> NDArray[np.float32]:
+        """From 0, for a distant face, to 1."""
+        times: NDArray[np.float32] = extent / (self.close_up_extent or np.inf)
+        return np.asarray(np.log2(np.minimum(np.maximum(times, 1), 2)), np.float32)
+
     def faces(self, rows: Rows, min_score: float | None) -> list[Face]:
-        """The counted faces among `rows`, and the candidates down to `min_score`."""
+        """The counted faces among `rows`, and the candidates down to `min_score`, best first."""
+        # Most rows are weak, and no score is over its face score.
+        lowest = min(*self.thresholds.values(), self.ambiguous_from, 1 if min_score is None else min_score)
+        ranks = rows[:, 4] * rows[:, 5:].max(axis=1) ** (1 - self.closeness(extents(rows)))
         faces = []
-        for (x1, y1, x2, y2, face, *chances), score in zip(rows.tolist(), scores(rows).tolist(), strict=True):
+        for (x1, y1, x2, y2, face, *chances), score in zip(rows.tolist(), ranks.tolist(), strict=True):
+            if face < lowest:
+                continue
             label = CLASSES[chances.index(max(chances))]
             if score >= self.thresholds[label]:
                 readable = x2 - x1 >= self.unsure_width and max(chances) >= self.certainty[label]
@@ -104,4 +137,4 @@ class Rule:
                 faces.append(Face((x1, y1, x2, y2), label, score, "unsure"))
             elif min_score is not None and score >= min_score:
                 faces.append(Face((x1, y1, x2, y2), label, score, None))
-        return faces
+        return sorted(faces, key=lambda found: -found.score)

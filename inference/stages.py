@@ -2,12 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 
 import numpy as np
 
-from inference.frame import Frame
-from inference.nms import suppress
+from inference.findings import Findings
+from inference.frame import Frame, cut
 from inference.recycler import Allocate
 from inference.rule import LOWEST_SCORE, Rows, Rule, extents
 from inference.runtime import Runner
@@ -23,17 +22,23 @@ class Proposer:
 
     def propose(self, frames: Sequence[Frame]) -> list[Rows]:
         views = [(owner, view) for owner, frame in enumerate(frames) for view in frame.views()]
-        found: dict[int, Rows] = {}
+        parts, sources = [], []
         for indices, output in self.runner.run([view.pixels for _, view in views]):
-            for slot, index in enumerate(indices):
-                if output.ndim == 3:
-                    found[index] = output[slot][output[slot, :, 4] >= LOWEST_SCORE]
-                else:
-                    found[index] = output[output[:, 0] == slot, 1:]
-        parts: list[list[Rows]] = [[] for _ in frames]
-        for index, (owner, view) in enumerate(views):
-            parts[owner].append(view.place(found[index]))
-        return [suppress(np.concatenate(rows), self.rule.nms_iou)[:MAX_PROPOSALS] for rows in parts]
+            if output.ndim == 3:
+                slots, cells = np.nonzero(output[..., 4] >= LOWEST_SCORE)
+                parts.append(output[slots, cells])
+            else:
+                slots = output[:, 0].astype(np.intp)
+                parts.append(output[:, 1:])
+            # A slot that only pads the batch gets -1.
+            sources.append(np.array([*indices, -1])[np.minimum(slots, len(indices))])
+        rows, source = np.concatenate(parts), np.concatenate(sources)
+        own = np.array([(owner, *(v.left, v.top) * 2, v.shrink, v.min_extent) for owner, v in views])[source]
+        kept = np.flatnonzero((source >= 0) & (extents(rows) >= own[:, 6].astype(np.float32)))
+        rows[:, :4] = (rows[:, :4] + own[:, 1:5]) * own[:, 5:6]
+        kept = kept[source[kept].argsort(kind="stable")]
+        found = Findings(rows[kept], own[:, 0].astype(np.intp)[kept], len(frames))
+        return found.suppressed(self.rule.nms_iou, MAX_PROPOSALS).by_frame()
 
 
 def squares_around(rows: Rows, context: float) -> tuple[Rows, Rows]:
@@ -44,7 +49,10 @@ def squares_around(rows: Rows, context: float) -> tuple[Rows, Rows]:
 
 @dataclass(frozen=True)
 class Verifier:
-    """Its graph turns square crops into rows whose boxes are fractions of the crop."""
+    """Its graph turns square crops into rows whose boxes are fractions of the crop.
+
+    A ninth column, if there is one, says how far a close-up's box moves to the right: towards where the face looks.
+    """
 
     runner: Runner
     rule: Rule
@@ -53,30 +61,28 @@ class Verifier:
     classless: bool = False
     """The proposals have no class, so it comes from this stage alone, and those that it did not see are dropped."""
 
-    def verify(self, frames: Sequence[Frame], proposals: Sequence[Rows]) -> list[Rows]:
+    def verify(self, frames: Sequence[Frame], found: Findings) -> Findings:
         """Proposals too weak to verify stay as they are: candidates, far under any counting threshold."""
-        rule, rows, counts = self.rule, np.concatenate(proposals), [len(own) for own in proposals]
-        sizes, owners = np.maximum(extents(rows), 1), np.repeat(np.arange(len(frames)), counts)
+        rule, rows = self.rule, found.rows
+        sizes = np.maximum(extents(rows), 1)
         chosen = np.flatnonzero(
             rows[:, 4] >= np.where(sizes < rule.tiny_extent, rule.verify_tiny_from, rule.verify_from)
         )
-        chosen = chosen[np.lexsort((sizes[chosen], owners[chosen]))]  # so that each frame is cut level by level
-        first = rows[chosen]
+        chosen = chosen[np.lexsort((sizes[chosen], found.owners[chosen]))]  # so that each frame is cut level by level
+        first, own = rows[chosen], [frames[owner] for owner in found.owners[chosen].tolist()]
         corners, sides = squares_around(first, rule.verify_context)
-        squares, crops = (
-            np.hstack([corners, sides], dtype=np.float32),
-            self.allocate(len(chosen), self.size, self.size, 3),
-        )
-        starts = np.searchsorted(owners[chosen], np.arange(len(frames) + 1))
-        for frame, (start, end) in zip(frames, pairwise(starts), strict=True):
-            frame.crop(squares[start:end], crops[start:end])
-        second = np.empty_like(first)
-        for indices, verdicts in self.runner.run(crops):
-            second[indices] = verdicts[: len(indices)]
-        boxes, weight = second[:, :4] * sides + np.hstack([corners, corners]), rule.verify_weight
-        rows[chosen, :4] = boxes * rule.verify_box_weight + first[:, :4] * (1 - rule.verify_box_weight)
-        rows[chosen, 4] = second[:, 4] ** weight * first[:, 4] ** (1 - weight)
+        crops = self.allocate(len(chosen), self.size, self.size, 3)
+        cut(own, np.concatenate([corners, sides], axis=1), crops)
+        runs = [verdicts[: len(indices)] for indices, verdicts in self.runner.run(crops)]
+        second = np.concatenate(runs) if runs else first
+        boxes, weight = second[:, :4] * sides + np.concatenate([corners, corners], axis=1), rule.verify_weight
+        first[:, :4] = boxes * rule.verify_box_weight + first[:, :4] * (1 - rule.verify_box_weight)
+        if second.shape[1] > first.shape[1]:
+            near = rule.closeness(np.divide(extents(first), [frame.scale for frame in own]))
+            first[:, 0:4:2] += second[:, -1:] * sides * near[:, None]
+        first[:, 4] = second[:, 4] ** weight * first[:, 4] ** (1 - weight)
         if self.classless:
             rows[:, 5:], weight = 0, 1
-        rows[chosen, 5:] = second[:, 5:] * weight + first[:, 5:] * (1 - weight)
-        return [suppress(own, self.rule.nms_iou) for own in np.split(rows, np.cumsum(counts)[:-1])]
+        first[:, 5:] = second[:, 5:8] * weight + first[:, 5:] * (1 - weight)
+        rows[chosen] = first
+        return found.suppressed(rule.nms_iou)
