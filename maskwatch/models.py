@@ -1,5 +1,6 @@
 """Which models there are, and whether one works."""
 
+import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -117,12 +118,23 @@ def _tried(detector: "Detector", file: ModelFile) -> dict[str, Any]:
 
 
 def pack_model(name: str, file: Path) -> str:
-    """Returns the hash, which is that of the model named."""
+    """Returns the hash, which is that of the model named. A hash names one of the study's own."""
     from inference.detector import Detector
 
     if file.suffix.lower() in MANIFEST_SUFFIXES or file.exists():
         raise InputError(f"{file} exists, or is named like a manifest: give a new file, such as model.maskwatch")
-    model = resolve(name)
+    model = _stored(name) if re.fullmatch("[0-9a-f]{8,64}", name) and not Path(name).exists() else resolve(name)
     Detector(model, "cpu", 1)
     file.write_bytes(model.data)
-    return model.hash
+    return model.hash[:SHORT_HASH]
+
+
+def _stored(digest: str) -> ModelFile:
+    """After an upgrade, the study may hold the only copy of the model that it counts with."""
+    from maskwatch.reports.scope import find_model
+    from scheduler.study import Study
+    from storage import models
+
+    with Study() as study, study.database.read() as connection:
+        found = find_model(models.every(connection), digest)
+        return ModelFile(found.name, models.model_file(connection, found.id))

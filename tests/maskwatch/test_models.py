@@ -36,7 +36,9 @@ def test_a_study_counts_from_its_own_copy_of_all_that_a_manifest_names(monkeypat
         source.unlink()
     with Study() as study:
         assert faces(study_detector(study)) == expected != []
-    assert [row["name"] for row in run("models", "list") if row["counting"]] == ["m.yaml+tta"]
+    (counting,) = (row for row in run("models", "list") if row["counting"])
+    CliRunner().invoke(app, ["models", "pack", counting["hash"], "kept.maskwatch"], catch_exceptions=False)
+    assert (counting["name"], faces("kept.maskwatch")) == ("m.yaml+tta", expected)
 
 
 def test_a_study_refuses_a_model_that_cannot_tell_masks(laptop):

@@ -54,10 +54,10 @@ def check(
 
 @models.command()
 def pack(
-    name: Annotated[str, typer.Argument(metavar="MODEL", help=MODEL_HELP)],
+    name: Annotated[str, typer.Argument(metavar="MODEL", help=f"{MODEL_HELP} Or the hash of a study's model.")],
     file: Annotated[Path, typer.Argument(metavar="FILE", help="A new file, such as yolo.maskwatch.")],
 ) -> None:
     """Write a model, with all that it refers to, as the one file that a study would store."""
     from maskwatch.models import pack_model
 
-    note(f"Wrote {file} ({pack_model(name, file)[:12]})")
+    note(f"Wrote {file} ({pack_model(name, file)})")

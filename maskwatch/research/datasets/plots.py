@@ -55,5 +55,6 @@ def _draw_sizes(axes: Axes, truth: Truth) -> None:
     axes.set(xscale="log", xlabel="Size in pixels (the root of the box's area)", ylabel="Faces")
     axes.xaxis.set(major_locator=LogLocator(2), major_formatter=StrMethodFormatter("{x:g}"))
     axes.xaxis.set_minor_formatter(NullFormatter())
+    axes.yaxis.set_major_locator(MaxNLocator(8, integer=True))
     if len(labels):
         axes.legend()

@@ -11,7 +11,7 @@ from maskwatch.research.datasets.folds import assign
 from maskwatch.research.datasets.splits import read_folds
 from maskwatch.research.evaluation import report
 from maskwatch.research.evaluation.choices import Table
-from maskwatch.research.evaluation.detectors import Advance, Source
+from maskwatch.research.evaluation.detectors import FOLD, Advance, Source
 
 PathLike = str | os.PathLike[str]
 Progress = Callable[[str, int], AbstractContextManager[Advance]]
@@ -63,6 +63,8 @@ def evaluations(
     images, fold_of = read_folds(labels, pictures, locate=bool(models))
     if folds and fold_of:
         raise InputError(f"{labels} has its own folds: leave out --folds")
+    if folds and any(FOLD in source.given for source in sources):  # other folds would test a model on its own training
+        raise InputError(f"{FOLD} needs the very folds that were trained on: give the folder from `dataset split`")
     with progress("Pictures", len(images) * len(models)) as advance:
         return list(report.evaluate(images, sources, options, assign(images, folds) if folds else fold_of, advance))
 

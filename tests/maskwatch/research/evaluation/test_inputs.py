@@ -103,6 +103,12 @@ def test_the_python_call_gives_the_commands_json(scene):
     assert len(package.evaluate("labels.json", results=["results.json"] * 2)) == 2
 
 
+def test_a_folds_own_results_are_not_scored_on_folds_drawn_anew(scene):
+    scene([], [], pictures=6)
+    with pytest.raises(InputError, match="the very folds"):
+        package.evaluate("labels.json", results="{fold}.json", folds=3)
+
+
 def test_a_mistyped_name_is_found_before_any_model_runs():
     sources = [Source("shipped", is_model=True), Source("gone.json", is_model=False)]
     with pytest.raises(InputError, match=r"gone\.json: no such file"):
