@@ -14,6 +14,7 @@ from PIL import Image, ImageFile, JpegImagePlugin, PngImagePlugin, WebPImagePlug
 from collector import limits
 from collector.deadline import Deadline
 from collector.errors import FetchError
+from collector.grain import Grain
 from collector.outcome import Outcome, Picture
 
 Grey = NDArray[np.uint8]
@@ -36,11 +37,13 @@ class Frame:
     """A picture with a small grey preview for the checks.
 
     `coding` names the compression settings, or is None where they vary from frame to frame, as in video.
+    There, `grain` takes its place if the codec allows.
     """
 
     picture: Picture
     preview: Grey
     coding: int | None
+    grain: Grain | None = None
 
 
 def extension_of(start: bytes) -> str | None:

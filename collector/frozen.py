@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from collector import grain
 from collector.frame import Frame, Grey
 
 _ROWS, _COLUMNS = 24, 16
@@ -14,6 +15,8 @@ _ROWS, _COLUMNS = 24, 16
 _LEVEL = 256
 # Compressing one picture twice, differently, moves tiles by less than this: any one, and the median one.
 _RECOMPRESSED_MOST, _RECOMPRESSED_MEDIAN = 1.5 * _LEVEL, 0.25 * _LEVEL
+# Coarse video moves them more, in proportion to its quantiser's step.
+_MOST_PER_STEP, _MEDIAN_PER_STEP = _LEVEL / 5, _LEVEL / 50
 # Clocks and tickers lie in this many rows of tiles at the top or the bottom, and are at most so many high.
 _MARGIN_ROWS, _CLOCK_ROWS = 5, 4
 # Servers behind one address can take turns at handing out their own old pictures.
@@ -27,24 +30,43 @@ def why_frozen(frame: Frame, memory: dict[str, Any]) -> tuple[str | None, dict[s
     if digest in recent:
         return "the picture is the same as an earlier one", {}
     tiles, size = _tiles(frame.preview), [frame.picture.width, frame.picture.height]
-    if (last := memory.get("last")) and last["size"] == size:
-        before = np.frombuffer(base64.b64decode(last["tiles"]), "<u2").reshape(tiles.shape)
-        same_coding = frame.coding is not None and frame.coding == last["coding"]
-        moved = np.abs(tiles - before)
-        changed_rows = np.flatnonzero(moved.max(axis=1) > (0 if same_coding else _RECOMPRESSED_MOST))
-        if _only_a_clock(changed_rows) and np.median(moved) <= _RECOMPRESSED_MEDIAN:
-            return "the picture is frozen: nothing has changed but a clock or the compression", {}
-    packed = base64.b64encode(tiles.astype("<u2").tobytes()).decode()
-    last = {"size": size, "coding": frame.coding, "tiles": packed}
+    if (last := memory.get("last")) and last["size"] == size and _same_scene(frame, tiles, last):
+        return "the picture is frozen: nothing has changed but a clock or the compression", {}
+    last = {"size": size, "coding": frame.coding, "tiles": _packed(tiles)}
+    if frame.grain is not None:
+        last["grain"] = _packed(frame.grain)
     return None, {"recent": [*recent, digest][-_REMEMBERED:], "last": last}
 
 
-def _tiles(preview: Grey) -> NDArray[np.int64]:
+def _same_scene(frame: Frame, tiles: NDArray[np.uint16], last: dict[str, Any]) -> bool:
+    moved = np.abs(tiles.astype(int) - _unpacked(last["tiles"], tiles))
+    most, median = _RECOMPRESSED_MOST, _RECOMPRESSED_MEDIAN
+    if frame.grain is not None and "grain" in last:
+        before = _unpacked(last["grain"], frame.grain)
+        clock_ticked = moved.max() > 1.5 * moved[_MARGIN_ROWS:-_MARGIN_ROWS].max()
+        if grain.is_fresh(before, frame.grain, clock_ticked):
+            return False
+        step = float(grain.steps(before, frame.grain).mean())
+        most, median = max(most, step * _MOST_PER_STEP), max(median, step * _MEDIAN_PER_STEP)
+    same_coding = frame.coding is not None and frame.coding == last["coding"]
+    changed_rows = np.flatnonzero(moved.max(axis=1) > (0 if same_coding else most))
+    return _only_a_clock(changed_rows) and bool(np.median(moved) <= median)
+
+
+def _packed(array: NDArray[Any]) -> str:
+    return base64.b64encode(array.tobytes()).decode()
+
+
+def _unpacked(text: str, like: NDArray[Any]) -> NDArray[Any]:
+    return np.frombuffer(base64.b64decode(text), like.dtype).reshape(like.shape)
+
+
+def _tiles(preview: Grey) -> NDArray[np.uint16]:
     height, width = preview.shape
     rows, columns = np.arange(_ROWS + 1) * height // _ROWS, np.arange(_COLUMNS + 1) * width // _COLUMNS
     sums = np.add.reduceat(np.add.reduceat(preview, columns[:-1], axis=1, dtype=np.int64), rows[:-1], axis=0)
     means: NDArray[np.int64] = sums * _LEVEL // np.outer(np.diff(rows), np.diff(columns))
-    return means
+    return means.astype("<u2")
 
 
 def _only_a_clock(changed_rows: NDArray[np.intp]) -> bool:

@@ -8,6 +8,7 @@ import av
 import numpy as np
 import simplejpeg
 from av.container import InputContainer
+from av.sidedata.sidedata import SideDataContainer
 from av.video.reformatter import ColorRange, VideoReformatter
 from PIL import Image
 
@@ -15,6 +16,7 @@ from collector import limits
 from collector.deadline import Deadline
 from collector.errors import FetchError
 from collector.frame import DECODERS, Frame, check_size, preview_of
+from collector.grain import sample
 from collector.outcome import Outcome, Picture
 
 _QUALITY = 90
@@ -114,19 +116,23 @@ def _decode(codec: str, extradata: bytes | None, packets: "list[av.Packet[av.Vid
     decoder.extradata = extradata
     decoder.thread_count = 1
     # Without "explode", a decoder hides damage by smearing its neighbours over it.
-    decoder.options = {"err_detect": "explode", "max_pixels": str(limits.PIXELS)}
+    decoder.options = {"err_detect": "explode", "max_pixels": str(limits.PIXELS), "export_side_data": "venc_params"}
     for packet in (*packets, None):
         for picture in decoder.decode(packet):
             if not picture.is_corrupt:
-                return _encode(picture)
+                return _encode(picture, codec)
     return None
 
 
-def _encode(picture: av.VideoFrame) -> Frame:
+def _encode(picture: av.VideoFrame, codec: str) -> Frame:
     check_size(picture.width, picture.height)
     # Not picture.reformat, which ties the picture into a cycle that waits for the garbage collector.
     convert = VideoReformatter().reformat
     rgb = convert(picture, format="rgb24", dst_color_range=ColorRange.JPEG, threads=1).to_ndarray()
     data = simplejpeg.encode_jpeg(np.ascontiguousarray(rgb), _QUALITY, colorsubsampling="420")
     grey = convert(picture, format="gray", dst_color_range=ColorRange.JPEG, threads=1).to_ndarray()
-    return Frame(Picture(data, "jpg", picture.width, picture.height), preview_of(Image.fromarray(grey)), None)
+    # Not picture.side_data, for the same reason.
+    side_data = SideDataContainer(picture)  # type: ignore[call-arg]
+    parameters = side_data.get("VIDEO_ENC_PARAMS") if codec == "h264" else None
+    grain = None if parameters is None else sample(grey, parameters)
+    return Frame(Picture(data, "jpg", picture.width, picture.height), preview_of(Image.fromarray(grey)), None, grain)

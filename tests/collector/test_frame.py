@@ -11,10 +11,12 @@ from PIL import Image, ImageDraw
 
 from collector.deadline import Deadline
 from collector.errors import FetchError
-from collector.frame import decode
+from collector.frame import Frame, decode
 from collector.frozen import why_frozen
 from collector.usable import why_unusable
+from collector.video import frames_from_bytes
 from maskwatch.simulation.pictures import SMALL, card, encode, smeared, street, view, with_clock, with_noise
+from maskwatch.simulation.video import encode_video
 
 TINY = view(0, (160, 90))
 WHOLE = {
@@ -32,7 +34,8 @@ def frame(picture, **options):
 
 def verdicts(pictures):
     memory, found = {}, []
-    for picture in map(frame, pictures):
+    for picture in pictures:
+        picture = picture if isinstance(picture, Frame) else frame(picture)
         repeat, notes = why_frozen(picture, memory)
         memory |= notes
         found.append("unusable" if why_unusable(picture.preview) else "stale" if repeat else "ok")
@@ -162,6 +165,38 @@ def test_two_old_pictures_in_turn_count_once_each():
 def test_a_quiet_street_is_not_frozen(light):
     empty = street(0).point(lambda level: level * light)
     assert set(verdicts(with_clock(with_noise(empty, n, 1), n) for n in range(5))) == {"ok"}
+
+
+def key_frames(images, clock, **encoder):
+    """Of one unbroken stream, so that the encoder's rate control has a history."""
+    if clock:
+        images = [with_clock(image, number // 3 * 451) for number, image in enumerate(images)]
+    stream = encode_video(images, options={"g": "3", "sc_threshold": "0", "preset": "veryfast"} | encoder)
+    return list(frames_from_bytes(iter([stream]), Deadline(60)))
+
+
+def bit_rate(rate):
+    return dict.fromkeys(("b", "maxrate", "bufsize"), rate)
+
+
+@pytest.mark.parametrize(
+    ("encoder", "clock"), [({"qp": "23"}, False), ({"qp": "27"}, False), ({"crf": "14"}, True), (bit_rate("8M"), True)]
+)
+def test_in_video_sensor_noise_alone_is_a_change(encoder, clock):
+    assert verdicts(key_frames([with_noise(street(0), n) for n in range(15)], clock, **encoder)) == ["ok"] * 5
+
+
+@pytest.mark.parametrize("clock", [False, True])
+@pytest.mark.parametrize("encoder", [{"qp": "24", "preset": "medium"}, {"crf": "18"}, bit_rate("400k"), bit_rate("5M")])
+def test_in_video_frozen_noise_is_no_change(encoder, clock):
+    assert verdicts(key_frames([view(0)] * 18, clock, **encoder)) == ["ok"] + ["stale"] * 5
+
+
+def test_in_coarse_video_a_walker_is_a_change():
+    images = [street(0).copy() for _ in range(15)]
+    for number, image in enumerate(images):
+        ImageDraw.Draw(image).rectangle([100 + number * 20, 200, 108 + number * 20, 224], "black")
+    assert verdicts(key_frames(images, True, **bit_rate("400k"))) == ["ok"] * 5
 
 
 def test_one_distant_walker_is_a_change():
