@@ -126,9 +126,13 @@ def secrets_in(url: str, headers: Mapping[str, str]) -> list[str]:
 
 
 def host_key(url: str) -> str:
-    """What politeness limits are keyed on: the host, with a big site's many names as one. Empty for a bad address."""
+    """What politeness limits are keyed on: the address's site. Empty for a bad address."""
     try:
-        host = (urlsplit(url.strip()).hostname or "").rstrip(".")
+        return site_of((urlsplit(url.strip()).hostname or "").rstrip("."))
     except ValueError:
         return ""
+
+
+def site_of(host: str) -> str:
+    """The host, with a big site's many names as one."""
     return _SITES.get(".".join(host.split(".")[-2:]), host.removeprefix("www."))

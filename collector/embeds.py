@@ -11,6 +11,7 @@ _PLAYER = re.compile(
     re.IGNORECASE,
 )
 _STREAM = re.compile(r"\.m3u8($|[?#])|^rtsps?://", re.IGNORECASE)
+_DASH = re.compile(r"\.mpd($|[?#])", re.IGNORECASE)
 _MJPEG = re.compile(r"\.mjpe?g($|[?#])|/mjpe?g/|video(stream)?\.cgi|action=stream|faststream|video_feed", re.IGNORECASE)
 _PICTURE = re.compile(r"\.(jpe?g|png|webp|cgi)($|[?#])", re.IGNORECASE)
 _CAMERA_WORD = re.compile(r"(?<![a-z])(web|ip|live|net)?[ck]am(era)?s?(?![a-z])|snapshot|current|latest|\blive\b", re.I)
@@ -33,6 +34,7 @@ class Embeds:
     cameras: list[str] = field(default_factory=list)
     frames: list[str] = field(default_factory=list)
     has_player: bool = False
+    has_dash: bool = False
 
 
 def find_embeds(html: bytes, url: str) -> Embeds:
@@ -56,8 +58,9 @@ def find_embeds(html: bytes, url: str) -> Embeds:
     others = [link for link in frames if link not in cameras and not _NO_CAMERA_THERE.search(link)]
     base = next(iter(_absolute(url, root.xpath("//base/@href"))), url)
     has_player = bool(root.xpath("//video")) or bool(re.search(r"(?i)jwplayer|videojs|flowplayer|clappr", scripts))
+    has_dash = any(map(_DASH.search, media + quoted))
     title = " ".join("".join(root.xpath("//title[1]/text()")).split())
-    return Embeds(title, _absolute(base, cameras), _absolute(base, others), has_player)
+    return Embeds(title, _absolute(base, cameras), _absolute(base, others), has_player, has_dash)
 
 
 def _unescaped(script: str) -> str:

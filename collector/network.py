@@ -4,12 +4,20 @@ import functools
 import ipaddress
 import socket
 import ssl
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+from urllib.parse import urlsplit
 
 import certifi
 
+from collector.address import PORTS, site_of
 from collector.deadline import Deadline
 from collector.errors import FetchError
 from collector.outcome import Outcome
+from collector.proxy import Proxy, proxy_for
+
+Origin = tuple[str, str, int]  # scheme, host and port
 
 _NAT64 = ipaddress.ip_network("64:ff9b::/96")
 _IPV4_COMPATIBLE = ipaddress.ip_network("::/96")
@@ -52,6 +60,45 @@ class AddressRule:
         raise FetchError(Outcome.BAD_ADDRESS, f"the camera leads to {host}, a private address, which is refused")
 
 
+@dataclass(frozen=True)
+class Route:
+    """The way to a host: straight to one of `addresses`, or through a proxy that is asked for the first of them.
+
+    A `forwarded` route has no tunnel, which most proxies refuse for plain HTTP: its requests name the whole address.
+    """
+
+    host: str
+    port: int
+    addresses: list[str]
+    proxy: Proxy | None = None
+    forwarded: bool = False
+
+
+def find_route(rule: AddressRule, scheme: str, host: str, port: int, look_up: Callable[..., Any]) -> Route:
+    """Private addresses are reached directly, and others through the environment's proxy if it names one."""
+    host = ascii_host(host)
+    found = _addresses(host, port, look_up)
+    addresses = rule.allow(host, found) if found else []
+    proxy = None if addresses and not is_public(addresses[0]) else proxy_for(scheme, host, port)
+    if proxy:
+        rule.private_so_far = False
+        # A proxy looks a name up for itself, and may find a private address. So it is told only the names that the
+        # user chose, and those on HTTPS's port, where a server must prove its name before anything is asked of it.
+        if site_of(host) == site_of(rule.own_host) or (port == 443 and "." in host):
+            return Route(host, port, [host], proxy, forwarded=scheme == "http")
+    if not addresses:
+        unchecked = f" here, so {proxy} is not sent to it: it could be a private address" if proxy else ""
+        raise FetchError(Outcome.OFFLINE, f"the name {host} was not found{unchecked}")
+    return Route(host, port, addresses, proxy)
+
+
+def _addresses(host: str, port: int, look_up: Callable[..., Any]) -> list[str]:
+    try:
+        return [str(entry[4][0]) for entry in look_up(host, port, type=socket.SOCK_STREAM)]
+    except socket.gaierror:
+        return []
+
+
 class Network:
     """Opens one attempt's connections. The address that was checked is the one that is dialled."""
 
@@ -59,13 +106,24 @@ class Network:
         self.rule = AddressRule(ascii_host(own_host))
         self._deadline = deadline
 
-    def connect(self, host: str, port: int) -> socket.socket:
-        host = ascii_host(host)
+    def route(self, scheme: str, host: str, port: int) -> Route:
+        return find_route(self.rule, scheme, host, port, socket.getaddrinfo)
+
+    def connect(self, route: Route) -> socket.socket:
+        if not (proxy := route.proxy):
+            return self._dial(f"{route.host}:{route.port}", route.addresses, route.port)
+        connection = self._dial(str(proxy), _addresses(proxy.host, proxy.port, socket.getaddrinfo), proxy.port)
         try:
-            found = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)
-        except socket.gaierror:
-            raise FetchError(Outcome.OFFLINE, f"the name {host} was not found") from None
-        addresses = self.rule.allow(host, [str(entry[4][0]) for entry in found])[:4]
+            if not route.forwarded:
+                proxy.tunnel(connection, route.addresses[0], route.port)
+        except FetchError:
+            connection.close()
+            self._deadline.check()
+            raise
+        return connection
+
+    def _dial(self, what: str, addresses: list[str], port: int) -> socket.socket:
+        addresses, reason = addresses[:4], "its name was not found"
         for tried, address in enumerate(addresses):
             # A dead first address, often an IPv6 one, must leave time for the others.
             patience = self._deadline.check() / (len(addresses) - tried)
@@ -77,7 +135,7 @@ class Network:
                 self._watch(connection)
                 return connection
         self._deadline.check()
-        raise FetchError(Outcome.OFFLINE, f"cannot connect to {host}:{port}: {reason.lower()}")
+        raise FetchError(Outcome.OFFLINE, f"cannot connect to {what}: {reason.lower()}")
 
     def _watch(self, connection: socket.socket) -> None:
         """A read timeout never fires on a server that drips, so the deadline shuts the socket."""
@@ -94,6 +152,11 @@ class Network:
         except FetchError:
             connection.close()
             raise
+
+
+def origin_of(url: str) -> Origin:
+    parts = urlsplit(url)
+    return parts.scheme, ascii_host(parts.hostname or ""), parts.port or PORTS[parts.scheme]
 
 
 def ascii_host(host: str) -> str:

@@ -1,12 +1,14 @@
-"""What an HTTP answer that is not a success means."""
+"""What a failed connection, or an HTTP answer that is not a success, means."""
 
 import re
+import ssl
 from contextlib import suppress
 from email.utils import mktime_tz, parsedate_tz
 
 from collector import limits
 from collector.body import Body
 from collector.errors import FetchError
+from collector.network import Route
 from collector.outcome import Outcome
 
 # Only what a challenge page says: ordinary pages carry captcha scripts for their forms.
@@ -26,12 +28,31 @@ def outcome_of_status(status: int) -> Outcome:
     return {401: Outcome.DENIED, 403: Outcome.DENIED, 429: Outcome.BLOCKED}.get(status, Outcome.OFFLINE)
 
 
-def refusal(body: Body, host: str, now: float) -> FetchError:
+def refusal(body: Body, route: Route, now: float) -> FetchError:
+    if route.proxy and body.status == 407:
+        return route.proxy.login_refused()
+    host = f"{route.host}, or {route.proxy}," if route.forwarded else route.host
     wait = retry_after(body.headers.get("Retry-After", ""), now)
     if body.status in (403, 405, 503) and _challenges(body):
         return FetchError(Outcome.BLOCKED, f"{host} answers with a bot check (HTTP {body.status})", wait)
     hint = {401: ": the login is missing or wrong", 429: ": too many requests"}.get(body.status, "")
     return FetchError(outcome_of_status(body.status), f"{host} answers HTTP {body.status}{hint}", wait)
+
+
+def why_failed(error: BaseException | None) -> str:
+    """A connection's failure in words. The libraries' own messages quote the address, tokens included."""
+    while error:
+        if isinstance(error, ssl.SSLCertVerificationError):
+            return f"has a certificate that is not trusted: {error.verify_message}"
+        if isinstance(error, ssl.SSLError):
+            plain = error.reason in ("WRONG_VERSION_NUMBER", "RECORD_LAYER_FAILURE")
+            return (
+                "does not speak TLS on this port: try http:// or rtsp://"
+                if plain
+                else f"failed to set up TLS: {error.reason}"
+            )
+        error = error.__cause__ or error.__context__
+    return "hung up or sent something unreadable"
 
 
 def _challenges(body: Body) -> bool:

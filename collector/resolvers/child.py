@@ -5,13 +5,16 @@ import json
 import math
 import signal
 import socket
+import ssl
 import sys
+import threading
+from collections.abc import Iterator
 from typing import Any
 
 from collector.address import host_key
 from collector.errors import FetchError
 from collector.limits import MEGABYTE
-from collector.network import AddressRule, ascii_host
+from collector.network import AddressRule, Route, find_route
 from collector.outcome import Outcome
 
 _MEMORY = 1024 * MEGABYTE
@@ -20,8 +23,9 @@ _MEMORY = 1024 * MEGABYTE
 def main() -> None:
     request = json.load(sys.stdin)
     _confine(request["seconds"])
+    _trust_the_system()
     rule = AddressRule(request["own_host"], request["private"])
-    refusals = _guard_look_ups(rule)
+    refusals = _guard_connections(rule)
     answer: dict[str, Any]
     try:
         with contextlib.redirect_stdout(sys.stderr):
@@ -61,20 +65,55 @@ def _confine(seconds: float) -> None:
             resource.setrlimit(resource.RLIMIT_DATA, (_MEMORY, _MEMORY))
 
 
-def _guard_look_ups(rule: AddressRule) -> list[FetchError]:
-    """Put the address rule into `getaddrinfo`, which the libraries call before each connection, to numbers too."""
+def _trust_the_system() -> None:
+    """The libraries trust certifi's authorities alone, and a proxy that inspects TLS is not among them."""
+    load = ssl.SSLContext.load_verify_locations
+
+    def load_both(context: ssl.SSLContext, *args: Any, **kwargs: Any) -> None:
+        load(context, *args, **kwargs)
+        context.set_default_verify_paths()
+
+    ssl.SSLContext.load_verify_locations = load_both  # type: ignore[method-assign, assignment]
+
+
+def _guard_connections(rule: AddressRule) -> list[FetchError]:
+    """Put the address rule and the proxy under the libraries, which call `getaddrinfo` before each connection.
+
+    They are given no proxy themselves: they would then look nothing up, and so escape the rule.
+    """
     # This optional backend of yt-dlp connects without Python's sockets.
     sys.modules["curl_cffi"] = None  # type: ignore[assignment]
-    look_up, refusals = socket.getaddrinfo, []
+    look_up, connect, latest = socket.getaddrinfo, socket.socket.connect, threading.local()
+    refusals: list[FetchError] = []
 
-    def guarded(host: Any, *args: Any, **kwargs: Any) -> Any:
-        found = look_up(host, *args, **kwargs)
+    @contextlib.contextmanager
+    def noted(route: Route | None = None) -> Iterator[None]:
         try:
-            allowed = rule.allow(ascii_host(host), [str(entry[4][0]) for entry in found])
-        except FetchError as refusal:
-            refusals.append(refusal)
-            raise socket.gaierror(socket.EAI_FAIL, str(refusal)) from None
-        return [entry for entry in found if entry[4][0] in allowed]
+            yield
+        except (FetchError, OSError) as error:
+            if isinstance(error, FetchError):
+                refusals.append(error)
+            elif route:
+                refusals.append(FetchError(Outcome.OFFLINE, f"cannot connect to {route.proxy}"))
+            raise OSError(str(error)) from None
 
-    socket.getaddrinfo = guarded
+    def guarded_look_up(host: Any, port: Any, *_: Any, **__: Any) -> Any:
+        with noted():
+            route = latest.route = find_route(rule, "https" if port == 443 else "http", host, port, look_up)
+        if route.proxy:
+            with noted(route):
+                return look_up(route.proxy.host, route.proxy.port, type=socket.SOCK_STREAM)
+        return [entry for address in route.addresses for entry in look_up(address, port, type=socket.SOCK_STREAM)]
+
+    def guarded_connect(connection: socket.socket, address: Any) -> None:
+        route = latest.route
+        if not route.proxy:
+            connect(connection, address)
+            return
+        with noted(route):
+            connect(connection, address)
+            route.proxy.tunnel(connection, route.addresses[0], route.port)
+
+    socket.getaddrinfo = guarded_look_up
+    socket.socket.connect = guarded_connect  # type: ignore[method-assign, assignment]
     return refusals

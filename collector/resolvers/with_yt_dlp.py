@@ -78,7 +78,8 @@ def live_stream(info: dict[str, Any]) -> tuple[str, dict[str, str]]:
     usable = [entry for entry in videos if entry["protocol"].startswith("m3u8")]
     usable = usable or [entry for entry in videos if entry["protocol"] in ("http", "https")]
     if not usable:
-        raise FetchError(Outcome.RESOLVER_BROKEN, "yt-dlp finds no HLS stream for this broadcast")
+        dash = ", and DASH is not supported" if any("dash" in entry["protocol"] for entry in videos) else ""
+        raise FetchError(Outcome.RESOLVER_BROKEN, f"yt-dlp finds no HLS stream for this broadcast{dash}")
     best = max(usable, key=lambda entry: rank((entry.get("width") or 0) * (entry.get("height") or 0)))
     sent = best.get("http_headers", {})
     return best["url"], {name: sent[name] for name in ("Referer", "Origin") if name in sent}

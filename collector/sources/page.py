@@ -18,6 +18,12 @@ from collector.sources import site
 _MARKUP = re.compile(
     rb"<(!doctype html|html|head|body|img|iframe|video|script|meta|div|title|h1|p)[\s>]", re.IGNORECASE
 )
+_UNSUPPORTED = {
+    "a DASH stream": re.compile(rb"<MPD[\s>]"),
+    "a GIF": re.compile(rb"\AGIF8"),
+    "an AVIF or HEIC picture": re.compile(rb"\A.{4}ftyp", re.DOTALL),
+}
+_INSTEAD = "which is not supported: look for the camera's HLS (.m3u8), MJPEG or JPEG address"
 _MEDIA_PATH = re.compile(r"\.(jpe?g|png|webp|mjpe?g|m3u8)$", re.IGNORECASE)
 _DOMAIN = re.compile(r"\.[a-z]{2,}$")
 
@@ -36,6 +42,8 @@ def read(body: Body, asked_for: str) -> Page:
     kind = body.headers.get("Content-Type", "").partition(";")[0].strip()[:40]
     if not start.strip():
         raise FetchError(Outcome.NO_PICTURE, "the server's answer is empty")
+    if unsupported := next((name for name, sign in _UNSUPPORTED.items() if sign.search(start)), None):
+        raise FetchError(Outcome.NO_PICTURE, f"the server sends {unsupported}, {_INSTEAD}")
     if "html" not in kind.lower() and not _MARKUP.search(start):
         what = f"data marked {kind}" if kind else "data"
         raise FetchError(Outcome.NO_PICTURE, f"the server sends {what} that is no JPEG, PNG, WebP, stream or page")
@@ -65,6 +73,8 @@ def leads(attempt: Attempt, page: Page) -> Iterator[Lead]:
         yield Lead(url, _referer(page.url, url))
     for url in embeds.frames:
         yield Lead(url, _referer(page.url, url), guess=True)
+    if embeds.has_dash and not embeds.cameras:
+        raise FetchError(Outcome.NO_PICTURE, f"the page plays a DASH stream, {_INSTEAD}")
     if embeds.has_player and not embeds.cameras:
         yield from site.leads(attempt, page.url, any_page=True)
     raise FetchError(Outcome.NO_PICTURE, f"the server sends a web page{titled} that shows no camera")

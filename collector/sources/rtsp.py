@@ -14,14 +14,15 @@ from contextlib import suppress
 from urllib.parse import urlsplit
 
 from collector import limits
-from collector.address import PORTS, check_url
+from collector.address import check_url
 from collector.attempt import Attempt
 from collector.body import too_large
-from collector.client import USER_AGENT, why_failed
+from collector.client import USER_AGENT
 from collector.errors import AddressError, FetchError
 from collector.frame import Frame
-from collector.network import tls_context
+from collector.network import origin_of, tls_context
 from collector.outcome import Outcome
+from collector.refusals import why_failed
 
 _LOCATION = re.compile(rb"\nlocation:[ \t]*([^\n]*)(\n?)", re.IGNORECASE)
 _LONGEST_LINE = limits.URL_CHARACTERS
@@ -61,7 +62,7 @@ def frames(attempt: Attempt, url: str) -> Generator[Frame, None, None]:
 
 def _connect(attempt: Attempt, url: str) -> socket.socket:
     parts = urlsplit(url)
-    connection = attempt.network.connect(parts.hostname or "", parts.port or PORTS[parts.scheme])
+    connection = attempt.network.connect(attempt.network.route(*origin_of(url)))
     try:
         if parts.scheme == "rtsps":
             return tls_context().wrap_socket(connection, server_hostname=parts.hostname)

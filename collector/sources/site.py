@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -23,19 +24,8 @@ _NAMES = {"youtube.com": "youtube", "earthcam.com": "earthcam"}
 _PAGE_SUBDOMAINS = {"", "www", "m"}
 _UNKNOWN_SECONDS = 6 * 3600
 # The child reads strangers' pages, so it gets none of the study's passwords.
-_ENVIRONMENT = (
-    "PATH",
-    "HOME",
-    "LANG",
-    "LC_",
-    "TMP",
-    "TEMP",
-    "XDG_",
-    "SSL_",
-    "PYTHON",
-    "LD_",
-    "SYSTEMROOT",
-    "USERPROFILE",
+_ENVIRONMENT = re.compile(
+    r"PATH|HOME|LANG|LC_|TMP|TEMP|XDG_|SSL_|PYTHON|LD_|SYSTEMROOT|USERPROFILE|(HTTPS?|NO)_PROXY", re.IGNORECASE
 )
 
 
@@ -73,7 +63,7 @@ def leads(attempt: Attempt, url: str, *, any_page: bool = False) -> Iterator[Lea
 
 def _ask(attempt: Attempt, url: str, any_page: bool) -> dict[str, Any]:
     headers = {name.title(): value for name, value in attempt.headers.items() if name.lower() in SHAREABLE_HEADERS}
-    environment = {name: value for name, value in os.environ.items() if name.upper().startswith(_ENVIRONMENT)}
+    environment = {name: value for name, value in os.environ.items() if _ENVIRONMENT.match(name)}
     with attempt.deadline.slot(_PROCESSES, "a site resolver"):
         request = {
             "url": url,

@@ -16,6 +16,7 @@ _PAGES = {
     "ipcamlive": '<iframe src="/player/player.php?alias=harbour"></iframe>',
     # Nothing in the address shows what it is; yt-dlp goes by the type.
     "player": '<video><source src="/unnamed" type="application/x-mpegURL"></video>',
+    "dash": '<video><source src="/dash/live.mpd"></video>',
     "recording": '<video src="/video/file"></video>',
     "no-camera": "",
     "loop": '<iframe src="/page/loop"></iframe>',

@@ -7,7 +7,7 @@ STYLES is one or more of these, joined by `+`:
     late                          the newest segment is listed before it exists
     cut                           every segment ends inside its key frame
     stuck, ended                  the playlist no longer advances, or is a recording
-    frozen, quiet                 one picture under a ticking clock, or an empty street in changing light
+    frozen, quiet                 one picture under a ticking clock, or an empty street that only sensor noise changes
 
 A playlist advances each time that it is fetched.
 """
@@ -33,6 +33,7 @@ live.m3u8
 #EXT-X-STREAM-INF:BANDWIDTH=900000,CODECS="mp4a.40.2"
 /dead/sound.m3u8
 """
+_MANIFEST = b'<?xml version="1.0"?>\n<MPD xmlns="urn:mpeg:dash:schema:mpd:2011" type="dynamic"></MPD>'
 
 
 def hls(exchange: Exchange) -> None:
@@ -105,7 +106,7 @@ def segment_picture(styles: frozenset[str], number: int) -> Image.Image:
     if "frozen" in styles:
         return with_clock(view(0), number * 45)
     if "quiet" in styles:
-        return with_noise(street(0).point(lambda level: level * (1 - number // 10 % 5 / 100)), number)
+        return with_noise(street(0), number)
     return view(number, (320, 180) if "small" in styles else SMALL)
 
 
@@ -121,4 +122,4 @@ def video(exchange: Exchange) -> None:
         exchange.stream([data], "application/octet-stream")
 
 
-ROUTES: dict[str, Route] = {"hls": hls, "video": video}
+ROUTES: dict[str, Route] = {"hls": hls, "video": video, "dash": lambda exchange: exchange.send(_MANIFEST, "text/xml")}

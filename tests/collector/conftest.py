@@ -1,4 +1,5 @@
 import json
+import os
 import ssl
 import sys
 from urllib.parse import urlsplit
@@ -18,7 +19,9 @@ def authority(tmp_path_factory):
     """A certificate authority's file, and a certificate from it for the stand-in names."""
     authority, path = trustme.CA(), tmp_path_factory.mktemp("tls") / "authority.pem"
     authority.cert_pem.write_to_path(path)
-    return path, authority.issue_cert("127.0.0.1", "town.example", "www.youtube.com", "www.earthcam.com")
+    return path, authority.issue_cert(
+        "127.0.0.1", "town.example", "outside.invalid", "www.youtube.com", "www.earthcam.com"
+    )
 
 
 @pytest.fixture
@@ -39,14 +42,16 @@ def tls_server(authority, monkeypatch):
 
 
 @pytest.fixture(autouse=True)
-def internet(monkeypatch, authority):
+def internet(monkeypatch):
     """No test reaches beyond loopback, nor does a resolver that it starts. Call this to serve a port of every name."""
     ports = {}
+    for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
+        monkeypatch.delenv(name)
     stand_in.install(monkeypatch.setattr, ports)
 
     def serve(port, url):
         ports[str(port)] = urlsplit(url).port
-        command = [sys.executable, "-P", stand_in.__file__, json.dumps(ports), str(authority[0])]
+        command = [sys.executable, "-P", stand_in.__file__, json.dumps(ports)]
         monkeypatch.setattr(site, "COMMAND", command)
 
     serve(0, "http://127.0.0.1:1")

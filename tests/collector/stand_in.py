@@ -12,7 +12,7 @@ PUBLIC, PRIVATE = "93.184.216.34", "10.0.0.5"
 
 
 def install(patch, ports):
-    """Names that end in `.lan` are private and others public. `ports` maps each port to one on loopback."""
+    """`.lan` names are private, `.invalid` unknown, others public. `ports` maps each port to one on loopback."""
     look_up, connect = socket.getaddrinfo, socket.socket.connect
 
     def stand_in_look_up(host, port, family=0, type=0, proto=0, flags=0):
@@ -35,10 +35,7 @@ def install(patch, ports):
 
 
 if __name__ == "__main__":
-    import certifi
-
     from collector.resolvers.child import main
 
     install(setattr, json.loads(sys.argv[1]))
-    certifi.where = lambda: sys.argv[2]
     main()

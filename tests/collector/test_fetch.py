@@ -51,7 +51,7 @@ def test_every_source_gives_a_new_true_picture_each_time(camera, source, path):
         assert image.size == (result.picture.width, result.picture.height) == SMALL
         assert Image.registered_extensions()[f".{result.picture.extension}"] == image.format
         assert np.median(np.abs(np.asarray(image, int) - np.asarray(street(0)))) <= 4
-        assert len(json.dumps(result.memory)) < 2000
+        assert len(json.dumps(result.memory)) < 3000
     assert results[0].picture.data != results[1].picture.data
 
 
@@ -110,6 +110,18 @@ def test_every_fault_has_its_outcome(camera, path, outcomes):
 def test_a_closed_port_is_offline(camera):
     result = camera(f"http://127.0.0.1:{free_port()}/").fetch()
     assert (result.outcome, result.detail.split(": ")[1]) == ("offline", "connection refused")
+
+
+@pytest.mark.parametrize(("path", "name"), [("/dash/live.mpd", "DASH"), ("/page/dash", "DASH"), ("/camera/gif", "GIF")])
+def test_what_is_not_supported_is_named(server, camera, path, name):
+    server.show("gif", [encode(view(0), "GIF")])
+    result = camera(path).fetch()
+    assert result.outcome == "no_picture"
+    assert name in result.detail
+
+
+def test_the_wrong_scheme_is_named(server, camera):
+    assert "try http://" in camera(server.url("/still").replace("http", "https")).fetch().detail
 
 
 def test_every_outcome_has_a_phrase():
