@@ -1,6 +1,6 @@
 """Each model's latest calibration."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -8,7 +8,7 @@ import sqlalchemy as sa
 
 from storage.database import Connection, Record, upsert
 from storage.faces import EXCLUSION
-from storage.schema import analyses, calibrations, captures, faces
+from storage.schema import analyses, calibrations, cameras, captures, faces
 
 
 def save(connection: Connection, model_id: int, source: str, measures: Mapping[str, Any], now: datetime) -> None:
@@ -19,11 +19,12 @@ def by_model(connection: Connection) -> dict[int, Record]:
     return {row.model_id: row for row in connection.execute(sa.select(calibrations))}
 
 
-def capture_at(connection: Connection, camera_ids: Collection[int], second: datetime) -> Record | None:
-    """The id and the camera of the frame that one of these cameras gave in that second."""
+def frames_at(connection: Connection, second: datetime, camera_ids: Collection[int] | None) -> Sequence[Record]:
+    """The frames that these cameras, or any, gave in that second."""
     taken = (captures.c.captured_at >= second, captures.c.captured_at < second + timedelta(seconds=1))
-    query = sa.select(*captures.c["id", "camera_id"]).where(captures.c.camera_id.in_(camera_ids), *taken)
-    return connection.execute(query.where(captures.c.outcome == "ok").order_by(captures.c.id)).first()
+    among = captures.c.camera_id.in_(sa.select(cameras.c.id) if camera_ids is None else camera_ids)
+    query = sa.select(*captures.c["id", "camera_id", "frame_bytes"]).where(among, *taken, captures.c.outcome == "ok")
+    return connection.execute(query.order_by(captures.c.id)).all()
 
 
 def sightings(connection: Connection, model_id: int, capture_ids: Collection[int]) -> list[int]:

@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from maskwatch.cli.output import Format, note, print_rows
-from maskwatch.reports.query import Period, Query
+from maskwatch.reports.query import Period, Query, Series
 
 if TYPE_CHECKING:
     from maskwatch.reports.scope import Report
+    from maskwatch.reports.surveys import Survey
     from scheduler.study import Study
 
 Cameras = Annotated[list[str] | None, typer.Option("--camera", metavar="NAME", help="Only this camera. Repeatable.")]
@@ -52,13 +53,21 @@ def percentages(columns: Iterable[str]) -> dict[str, str]:
     return {name: ".1%" for name in columns if name.endswith(("_rate", "_low", "_high", "coverage", "gap"))}
 
 
-def title(study: "Study", query: Query) -> str:
+def draw(
+    study: "Study",
+    query: Query,
+    trend: "Report",
+    path: Path,
+    survey: "Survey | None" = None,
+    only: Series | None = None,
+) -> None:
     """A plot travels without the notes that were printed with it, so its title says what it is of."""
+    from maskwatch.reports.plots import plot_trend
     from storage.reports import is_simulated
 
     names = query.cameras or query.regions
-    subject = ", ".join(names) if 0 < len(names) <= 3 else f"{len(names)} {'cameras' if query.cameras else 'regions'}"
+    subject = ", ".join(names) if len(names) <= 3 else f"{len(names)} {'cameras' if query.cameras else 'regions'}"
     with study.database.read() as connection:
-        return f"Mask use by {query.by}: {subject if names else 'all cameras'}" + " (simulated)" * is_simulated(
-            connection
-        )
+        title = f"Mask use by {query.by}: {subject or 'all cameras'}" + " (simulated)" * is_simulated(connection)
+    plot_trend(trend, query.by, path, title, survey, only)
+    note(f"Wrote {path}")

@@ -1,9 +1,9 @@
 """Runs the study's detector over labelled frames, and keeps what it learns about the detector's errors."""
 
-import logging
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
+from pathlib import Path
 from typing import Any
 
 from estimation.calibration import FrameTally, calibrate
@@ -15,6 +15,7 @@ from maskwatch.research.evaluation.boxes import MASK, NO_MASK, UNSURE
 from maskwatch.research.evaluation.detectors import analysed
 from maskwatch.research.evaluation.scoring import NOTHING, confusion_of
 from maskwatch.research.labels import LabelledFace, LabelledImage
+from maskwatch.research.labels.checks import check_present
 from maskwatch.research.labels.names import as_sampled, camera_in_names
 from scheduler.looks import same_place
 from scheduler.models import pin_model, study_detector
@@ -22,8 +23,6 @@ from scheduler.study import Study
 from scheduler.timing import utc_now
 from storage import calibrations, cameras, faces, models
 from storage.database import Connection, Record
-
-logger = logging.getLogger(__name__)
 
 COLUMNS = ("labelled", "faces", "counted_mask", "counted_no_mask", "missed", "recall")
 
@@ -62,6 +61,7 @@ def measure(
     study: Study, model: str | None, images: Sequence[LabelledImage], iou: float, advance: Callable[[int], None]
 ) -> Measured:
     """Every frame must be there: leaving some out could leave out the hard ones."""
+    check_present(images)
     model_id, tallies = _model_id(study, model), []
     with study.database.read() as connection:
         origins = _origins(connection, images)
@@ -84,15 +84,16 @@ def _origins(connection: Connection, images: Sequence[LabelledImage]) -> list[Re
     camera_ids = defaultdict(list)
     for camera in cameras.every(connection):
         camera_ids[camera_in_names(camera.name)].append(camera.id)
-    drawn = [as_sampled(image.path.stem) for image in images]
-    origins = [each and calibrations.capture_at(connection, camera_ids[each.camera], each.at) for each in drawn]
-    if strangers := [each.camera for each, origin in zip(drawn, origins, strict=True) if each and not origin]:
-        logger.warning(
-            "%d sampled frames, such as those of %r, are not in this study under that name: no zones or fixtures apply",
-            len(strangers),
-            strangers[0],
-        )
-    return origins
+
+    def origin(path: Path) -> Record | None:
+        if not (drawn := as_sampled(path.stem)):
+            return None
+        # The camera may have been renamed since, or its name respelt by a labelling tool. The file's size still tells.
+        frames = calibrations.frames_at(connection, drawn.at, camera_ids.get(drawn.camera))
+        same = [frame for frame in frames if frame.frame_bytes == path.stat().st_size]
+        return next(iter(same or (frames if drawn.camera in camera_ids else ())), None)
+
+    return [origin(image.path) for image in images]
 
 
 def _where_it_counts(

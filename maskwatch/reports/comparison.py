@@ -7,7 +7,7 @@ from datetime import date
 from statistics import fmean
 from typing import Any
 
-from estimation.agreement import agreement
+from estimation.agreement import LEAST_PAIRS, agreement
 from maskwatch.errors import InputError
 from maskwatch.reports.query import Period, Query, Series
 from maskwatch.reports.scope import Report, unknown
@@ -30,10 +30,13 @@ def compare(
     """Each of the survey's places is compared by itself. With none named, a place named like the region is taken."""
     if query.by is Period.hour:
         raise InputError("surveys are compared by day, week or month")
+    days = {day for shares in survey.values() for day in shares}
+    if query.by is not Period.month and len(days) >= LEAST_PAIRS and all(day.day == 1 for day in days):
+        raise InputError("the survey has one value a month: compare it by month, not with each month's first day")
     survey = {place: _by_period(survey[place], query) for place in _choose(survey, places, query.regions)}
     ours = trend(database, query, every_model=False)
     if f"{series}_rate" not in ours.columns:
-        raise InputError("there is no corrected rate until `maskwatch calibrate` has been run")
+        raise InputError("there is no corrected rate: run `maskwatch calibrate`")
     rated = {row[query.by]: row for row in ours.rows if row[f"{series}_rate"] is not None}
     pairs, summary = [], []
     for place, shares in survey.items():
@@ -46,11 +49,15 @@ def compare(
         ]
         found = agreement([pair["webcam_rate"] for pair in shared], [pair["survey_rate"] for pair in shared])
         pairs += shared
-        summary.append({"place": place, "series": series.value} | asdict(found))
+        unreliable = sum(not pair["webcam_reliable"] for pair in shared)
+        summary.append({"place": place, "series": series.value} | asdict(found) | {"unreliable_periods": unreliable})
     if not pairs:
         theirs = _span([start for shares in survey.values() for start in shares])
         raise InputError(f"no {query.by} has both rates: the survey has {theirs}, the cameras {_span(list(rated))}")
-    return Comparison(ours, survey, Report(list(pairs[0]), pairs), Report(list(summary[0]), summary))
+    notes = list(ours.notes)
+    if len(survey) > 1 and not places:
+        notes.append(f"The survey has {len(survey)} places, each compared by itself. Choose one with --place.")
+    return Comparison(ours, survey, Report(list(pairs[0]), pairs, notes), Report(list(summary[0]), summary, notes))
 
 
 def _choose(survey: Survey, places: Sequence[str], regions: Sequence[str]) -> list[str]:

@@ -9,6 +9,7 @@ import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter, date2num
 from matplotlib.figure import Figure
+from matplotlib.font_manager import fontManager
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from maskwatch.errors import InputError
@@ -22,6 +23,8 @@ FORMATS = (".png", ".svg", ".pdf")
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9")
 GREY = "#6b7280"
 MOST_NAMED_PLACES = 4
+# Matplotlib's own, then those that Linux, macOS and Windows have for the letters that it lacks.
+FONTS = ("DejaVu Sans", "Noto Sans CJK JP", "Arial Unicode MS", "Microsoft YaHei", "Yu Gothic", "Malgun Gothic")
 STYLE: Any = {
     "text.parse_math": False,  # a $ in a name is a $
     "pdf.fonttype": 42,  # journals refuse Type 3 fonts
@@ -47,18 +50,17 @@ def plot_trend(
     lines = [line for line in trend_lines(report, by) if only in (None, line.series)]
     if not lines:
         raise InputError("there are no sightings to plot")
-    with matplotlib.rc_context(STYLE):
+    installed = {font.name for font in fontManager.ttflist}
+    with matplotlib.rc_context(STYLE | {"font.family": [name for name in FONTS if name in installed]}):
         figure = Figure(figsize=(9, 5.4), layout="constrained")
         rates, cameras = figure.subplots(2, sharex=True, height_ratios=(6, 1))
         colours = cycle(COLOURS)
+        bold = [line for line in lines if line.series is not Series.pooled or len(lines) == 1]
         for line in lines:
-            faint = line.series is Series.pooled and len(lines) > 1
-            _draw(rates, line, GREY if faint else next(colours), faint=faint)
+            _draw(rates, line, next(colours) if line in bold else GREY, faint=line not in bold)
         _draw_cameras(cameras, [row for row in report.rows if row["model"] == next(iter(report.rows))["model"]], by)
         _draw_survey(rates, survey or {}, [next(colours) for _ in range(MOST_NAMED_PLACES)])
-        if not all(
-            point.reliable for line in lines if line.series is (only or Series.adjusted) for point in line.points
-        ):
+        if not all(point.reliable for line in bold for point in line.points):
             rates.plot([], [], "o", color=GREY, markerfacecolor="white", markersize=4, label="Not reliable")
         rates.set(ylim=(0, 1), ylabel="Faces with a mask (band: 95% interval)")
         rates.set_title(title, loc="left")

@@ -18,7 +18,7 @@ DATES = ("timevalue", "date", "datetime", "day", "surveydate", "week", "month", 
 VALUES = ("maskusemean", "value", "adjustedrate", "maskrate")
 PLACES = ("geovalue", "locationname", "location", "place", "entity", "country", "state", "region", "county", "city")
 SIDE_FIGURES = re.compile(
-    r"n|se|sd|moe|ci\d*|(row|location)?id|index|unnamed\d*|year|month|week|wave|lag|base|count|weight|margin.*|std.*"
+    r"n|se|sd|moe|ci\d*|(row|location)?id|.*(fips|code)|index|unnamed\d*|year|month|week|wave|lag|base|count|weight|margin.*|std.*"
     r"|sample.*|.*(respondents|responses|error)|.*(lower|upper)(ci|bound|limit)?\d*|(rate|ci\d*)?(low|high|lo|hi)"
 )
 SUMMARIES = frozenset({"total", "totals", "grandtotal", "average", "mean", "sum", "overall"})
@@ -80,7 +80,8 @@ def _survey(table: Table, column: str | None, unit: Unit | None, order: DateOrde
     known = {cell: parse_date(cell, order) for cell in set(table.cells(table.dates))}
     values = _value_columns(table, column)
     scale = _scale(table, values, unit)
-    places, issues = _place_columns(table, values), table.find(["issue"])
+    issues = table.find(["issue"])
+    places = _place_columns(table, values, issues)
     seen: dict[tuple[str, date], list[tuple[date, float]]] = defaultdict(list)
     for line in table.lines:
         for c in (c for c in values if not is_missing(line.cells[c])):
@@ -145,18 +146,20 @@ def _scale(table: Table, values: list[int], unit: Unit | None) -> int:
     return 1
 
 
-def _place_columns(table: Table, values: list[int]) -> list[int]:
-    """The known place columns, and any other words that tell apart rows of one date."""
+def _place_columns(table: Table, values: list[int], issues: list[int]) -> list[int]:
+    """The known place columns, and any other words or recurring codes that tell apart rows of one date."""
     known = [c for c in table.find(PLACES) if c not in values]
     chosen = [c for c in known if len(set(table.cells(c))) > 1] or known[:1]
 
     def distinct(columns: list[int]) -> int:
-        return len({tuple(line.cells[c] for c in (table.dates, *columns)) for line in table.lines})
+        return len({tuple(line.cells[c] for c in (table.dates, *issues, *columns)) for line in table.lines})
 
-    for c in range(len(table.names)):
+    for c in (c for c in range(len(table.names)) if c not in values):
         if distinct(chosen) == len(table.lines):
             break
-        words = all(number(cell) is None and not looks_like_date(cell) for cell in set(table.cells(c)))
-        if words and distinct([*chosen, c]) > distinct(chosen):
+        cells = set(table.cells(c))
+        words = all(number(cell) is None and not looks_like_date(cell) for cell in cells)
+        codes = all(map(str.isdigit, cells)) and 2 * len(cells) <= len(table.lines)
+        if (words or codes) and distinct([*chosen, c]) > distinct(chosen):
             chosen.append(c)
     return chosen

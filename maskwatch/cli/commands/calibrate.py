@@ -11,7 +11,9 @@ app = typer.Typer()
 
 @app.command()
 def calibrate(
-    labels: Annotated[Path | None, typer.Argument(help="COCO, VOC or YOLO labels of frames drawn at random.")] = None,
+    labels: Annotated[
+        Path | None, typer.Argument(metavar="[LABELS]", help="COCO, VOC or YOLO labels of frames drawn at random.")
+    ] = None,
     iou: Annotated[float, typer.Option(min=0.01, max=1, help="The overlap at which a face matches a label.")] = 0.3,
     model: filters.Model = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Measure, but change no rate.")] = False,

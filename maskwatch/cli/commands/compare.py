@@ -4,7 +4,7 @@ from typing import Annotated
 import typer
 
 from maskwatch.cli import filters
-from maskwatch.cli.output import Format, FormatOption, note, print_rows
+from maskwatch.cli.output import Format, FormatOption
 from maskwatch.reports.query import DateOrder, Period, Query, Series, Unit
 
 app = typer.Typer()
@@ -12,12 +12,18 @@ app = typer.Typer()
 
 @app.command()
 def compare(
-    file: Annotated[Path, typer.Argument(help="A CSV file or workbook of dates and shares.")],
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="A CSV file or workbook of dates and shares.")],
     place: Annotated[list[str] | None, typer.Option(metavar="NAME", help="The survey's place. Repeatable.")] = None,
     column: Annotated[str | None, typer.Option(metavar="NAME", help="The survey's column of shares.")] = None,
-    unit: Annotated[Unit | None, typer.Option(help="Of the shares, where the file leaves it open.")] = None,
-    date_order: Annotated[DateOrder | None, typer.Option(help="Of 01/02/2021, where the file leaves it open.")] = None,
-    series: Annotated[Series, typer.Option(help="Which of the trend's series to compare.")] = Series.adjusted,
+    unit: Annotated[
+        Unit | None, typer.Option(case_sensitive=False, help="Of the shares, where the file leaves it open.")
+    ] = None,
+    date_order: Annotated[
+        DateOrder | None, typer.Option(case_sensitive=False, help="Of 01/02/2021, where the file leaves it open.")
+    ] = None,
+    series: Annotated[
+        Series, typer.Option(case_sensitive=False, help="Which of the trend's series to compare.")
+    ] = Series.adjusted,
     pairs: Annotated[bool, typer.Option("--pairs", help="Print both rates for each period, not the summary.")] = False,
     camera: filters.Cameras = None,
     region: filters.Regions = None,
@@ -37,11 +43,5 @@ def compare(
     with filters.open_study() as study:
         found = compare(study.database, query, survey, place or (), series)
         if plot:
-            from maskwatch.reports.plots import plot_trend
-
-            plot_trend(found.trend, by, plot, filters.title(study, query), found.survey, series)
-            note(f"Wrote {plot}")
-    report = found.pairs if pairs else found.summary
-    print_rows(report.columns, report.rows, form, styles=filters.percentages(report.columns))
-    if len(found.survey) > 1 and not place:
-        note(f"The survey has {len(found.survey)} places, each compared by itself. Choose one with --place.")
+            filters.draw(study, query, found.trend, plot, found.survey, series)
+    filters.print_report(found.pairs if pairs else found.summary, form)

@@ -1,7 +1,7 @@
 import typer
 
 from maskwatch.cli import filters
-from maskwatch.cli.output import Format, FormatOption, note
+from maskwatch.cli.output import Format, FormatOption
 from maskwatch.reports.query import Period, Query
 
 app = typer.Typer()
@@ -18,15 +18,12 @@ def trend(
     plot: filters.Plot = None,
     form: FormatOption = Format.table,
 ) -> None:
-    """Print or plot the trend, pooled and adjusted for cameras."""
+    """Print or plot the trend, pooled and adjusted for cameras and lost hours."""
     from maskwatch.reports.trends import trend
 
     query = Query.parse(camera, region, first, last, by, model)
     with filters.open_study() as study:
         report = trend(study.database, query)
         if plot:
-            from maskwatch.reports.plots import plot_trend
-
-            plot_trend(report, by, plot, filters.title(study, query))
-            note(f"Wrote {plot}")
+            filters.draw(study, query, report, plot)
     filters.print_report(report, form, rows=not plot or form is not Format.table)

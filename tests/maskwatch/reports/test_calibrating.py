@@ -69,7 +69,8 @@ def test_real_photos_are_corrected_to_their_labelled_rate(study, shared_data):
     assert corrected.rate == pytest.approx(410 / 560, abs=0.005)
 
 
-def test_what_fixtures_and_zones_leave_out_is_not_corrected_for_again(study, tmp_path):
+@pytest.mark.parametrize(("study", "name"), [("sqlite", "old-name"), ("postgresql", "the-plaza")], indirect=["study"])
+def test_what_fixtures_and_zones_leave_out_is_not_corrected_for_again(study, tmp_path, name):
     pictures = streets(1) * 2 + streets(12, seed=1)  # everyone in the first two holds still for an hour
     found = list(Detector().analyse(map(Picture, pictures)))
     times = [START + timedelta(hours=n / 2 + bool(n) / 2) for n in range(len(found))]
@@ -79,8 +80,9 @@ def test_what_fixtures_and_zones_leave_out_is_not_corrected_for_again(study, tmp
     images = []
     for n, (at, picture, analysis) in enumerate(zip(times, pictures, found, strict=True)):
         people = [f for f in analysis.faces if n > 1 and f.box[0] + f.box[2] > 0.6 * analysis.width]
-        path = tmp_path / f"{sampled_stem(Sampled('all', n + 1, 'the-plaza', at))}.jpg"
+        path = tmp_path / f"{sampled_stem(Sampled('all', n + 1, name, at))}.jpg"
         path.write_bytes(picture)
+        sql(study, "UPDATE captures SET frame_bytes = :size WHERE id = :id", size=len(picture), id=n + 1)
         images.append(LabelledImage(path, tuple(LabelledFace(f.box, f.counted_as) for f in people), None))
     measured = calibration.measure(study, None, images, 0.3, lambda _: None)
     total = measured.total

@@ -62,6 +62,12 @@ def test_places_are_kept_apart(tmp_path, text):
     assert read_survey(write(tmp_path, text)) == {"x": {date(2020, 11, 2): 0.8}, "y": {date(2020, 11, 2): 0.6}}
 
 
+@pytest.mark.parametrize("heading", ["fips,share", "location_id,value", "district,mask use"])
+def test_places_that_have_only_a_number_are_kept_apart(tmp_path, heading):
+    text = f"date,{heading}\n2020-11-02,17,80.5\n2020-11-02,36,50\n2020-11-13,17,70\n2020-11-13,36,40\n"
+    assert read_survey(write(tmp_path, text))["17"] == CLEAN
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [
@@ -114,8 +120,13 @@ def test_comparison(study, tmp_path):
     path = write(tmp_path, "date,ohio,utah\n2020-11-01,1,1\n2020-11-02,55,90\n2020-11-03,65,80\n2020-11-04,75,70\n")
     found = [(row["periods"], row["correlation"], row["mean_gap"]) for row in maskwatch.compare(path)]
     assert found == [pytest.approx((3, 1, -0.05)), pytest.approx((3, -1, -0.2))]
+    assert "2 places, each compared by itself" in maskwatch.compare(path).notes[0]
     assert [row["place"] for row in maskwatch.compare(path, region="Ohio")] == ["ohio"]
     (week,) = maskwatch.compare(path, place="UTAH", by="week", pairs=True)
     assert (week["survey_rate"], week["webcam_rate"]) == pytest.approx((0.8, 0.65))
+    monthly = write(tmp_path, "month,share\nOct 2020,50\nNov 2020,60\nDec 2020,70\n")
+    assert maskwatch.compare(monthly, by="month")[0]["mean_gap"] == pytest.approx(0.05)
+    with pytest.raises(InputError, match="one value a month: compare it by month"):
+        maskwatch.compare(monthly, by="week")
     with pytest.raises(InputError, match="the survey has 2019-01-01 to 2019-01-01, the cameras 2020-11-02 to"):
         maskwatch.compare(write(tmp_path, "2019-01-01,50\n"))
