@@ -4,11 +4,8 @@ Mornings and evenings differ, so a day that lost some hours has another rate alt
 days show how its hours differ, which gives the day an offset on the logit scale.
 """
 
-from collections.abc import Sequence
-from datetime import date
-
 import numpy as np
-from numpy.typing import NDArray
+from numpy.lib.stride_tricks import sliding_window_view
 
 from estimation.trend import Bools, Counts, Floats, usual_effort
 
@@ -22,25 +19,34 @@ NEGLIGIBLE = 0.01  # a quarter of a point at most
 
 def usual_days(effort: Counts) -> Bools:
     """The days with about as many frames as their camera usually gives."""
-    usual = usual_effort(effort)[:, None]
-    return np.asarray((effort >= usual * (1 - TOLERANCE)) & (effort <= usual * (1 + TOLERANCE)))
+    return _about(effort, usual_effort(effort)[:, None])
 
 
-def worth_reading(seen: Bools, usual: Bools, days: Sequence[date]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
-    """The cameras and days whose hours to read: all, in a small study.
+def worth_reading(effort: Counts, usual: Bools, whole: int) -> Bools:
+    """The camera-days whose hours to read: those with less than a `whole` day's effort, and others to compare with.
 
-    A large one can do without a camera's part-day, as it does without a camera that is down. It needs hours only for
-    the days that most cameras watched in part, and for some days nearby to compare them with.
+    A large study can do without a camera's part-day, as it does without a camera that is down. It needs hours only
+    where most cameras gave an unusual day, and only from some of them.
     """
-    if seen.size <= MOST_CAMERA_DAYS:
-        return np.arange(len(seen)), np.arange(len(days))
-    partial, cameras = seen & ~usual, np.count_nonzero(seen, axis=0)
-    needy = 2 * np.count_nonzero(partial, axis=0) > cameras
-    numbers = np.array([day.toordinal() for day in days])
-    nearby = np.isin(numbers, numbers[needy, None] + np.arange(-NEARBY_DAYS, NEARBY_DAYS + 1))
-    need = partial[:, needy] @ (1 / cameras[needy]) * usual[:, nearby].any(axis=1)
-    chosen = np.argsort(-need, kind="stable")[: MOST_CAMERA_DAYS // max(int(nearby.sum()), 1)]
-    return np.sort(chosen[need[chosen] > 0]), np.flatnonzero(nearby)
+    ran = effort > 0
+    if effort.size <= MOST_CAMERA_DAYS:
+        return ran & _nearby(ran & ~(usual & _about(effort, whole)))
+    unusual, cameras = ran & ~usual, np.count_nonzero(ran, axis=0)
+    needy = 2 * np.count_nonzero(unusual, axis=0) > cameras
+    days = _nearby(needy)
+    # The fewer cameras ran on such a day, the more it needs each.
+    need = unusual[:, needy] @ (1 / cameras[needy]) * usual[:, days].any(axis=1)
+    need[np.argsort(-need, kind="stable")[MOST_CAMERA_DAYS // max(int(days.sum()), 1) :]] = 0
+    return np.asarray(ran & np.outer(need > 0, days))
+
+
+def _about(effort: Counts, other: Counts | int) -> Bools:
+    return np.asarray((effort >= other * (1 - TOLERANCE)) & (effort <= other * (1 + TOLERANCE)))
+
+
+def _nearby(days: Bools) -> Bools:
+    padded = np.pad(days, [(0, 0)] * (days.ndim - 1) + [(NEARBY_DAYS, NEARBY_DAYS)])
+    return np.asarray(sliding_window_view(padded, 2 * NEARBY_DAYS + 1, axis=-1).any(axis=-1))
 
 
 def day_offsets(frames: Floats, masked: Floats, unmasked: Floats, usual: Bools) -> tuple[Floats, Bools]:

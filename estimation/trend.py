@@ -19,7 +19,7 @@ Bools = NDArray[np.bool_]
 # Every count is moved this far towards 50%, so that a camera or a period at 0% or 100% has a finite effect.
 SHRINK = 1e-5
 MAX_STEP = 2.0
-LEAST_WATCHED = 1e-3
+LEAST_WATCHED = 0.005  # one frame of a day
 # Offsets come from other days, and err alike on all cameras. This share of what they do is taken as a standard error.
 OFFSET_ERROR = 0.1
 # A camera's own level cannot be told from fewer sightings. Where such cameras weigh much, changes come out too small.

@@ -3,7 +3,7 @@
 import json
 import sys
 from array import array
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 from typing import Any, NamedTuple
@@ -16,6 +16,7 @@ from storage.schema import COUNTS, Time, camera_states, cameras, daily_counts, h
 
 # Tenths of the default schedule's frames, so that an archive's days and fetched days are on one scale.
 EFFORT_OF_A_DAY, EFFORT_OF_A_FRAME = 1920, 10
+JULIAN_1970 = 2440587.5
 
 
 @dataclass(frozen=True)
@@ -123,16 +124,18 @@ def pools(connection: Connection, selection: Selection, by: str, *, by_region: b
             yield Pool(*row[:4], *_unpack(row[4]), *_unpack(row[5]))
 
 
-def hours_of(connection: Connection, model_id: int, camera_ids: Sequence[int], days: Sequence[date]) -> Iterator[Hours]:
+def hours_of(connection: Connection, model_id: int, wanted: Mapping[tuple[date, ...], list[int]]) -> Iterator[Hours]:
+    """`wanted` gives, for each set of days, the cameras to read it of."""
     postgres, row = connection.dialect.name == "postgresql", hourly_counts.c
-    # On PostgreSQL, EXTRACT gives a numeric, which is several times slower.
-    seconds = sa.func.date_part("epoch", row.hour) if postgres else sa.extract("epoch", row.hour)
-    start = sa.cast(seconds, sa.BigInteger) // 60
+    # EXTRACT takes several times as long on both databases.
+    seconds = sa.func.date_part("epoch", row.hour) if postgres else (sa.func.julianday(row.hour) - JULIAN_1970) * 86400
+    start = sa.func.round(seconds / 60.0)
     query = sa.select(row.camera_id, _pack(start, row.frames, postgres), _pack(row.masked, row.unmasked, postgres))
-    query = query.where(row.model_id == model_id, row.camera_id.in_(camera_ids), row.day.in_(days))
+    query = query.where(row.model_id == model_id).group_by(row.camera_id)
     _tune(connection)
-    for camera_id, starts_and_frames, sightings in connection.execute(query.group_by(row.camera_id)):
-        yield Hours(camera_id, *_unpack(starts_and_frames), *_unpack(sightings))
+    for days, ids in wanted.items():
+        for camera_id, times, sightings in connection.execute(query.where(row.camera_id.in_(ids), row.day.in_(days))):
+            yield Hours(camera_id, *_unpack(times), *_unpack(sightings))
 
 
 def _tune(connection: Connection) -> None:

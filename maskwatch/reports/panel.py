@@ -1,5 +1,6 @@
 """Reads totals into arrays of cameras by periods, which is what a trend is fitted to."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
@@ -65,8 +66,8 @@ def read_panel(connection: Connection, selection: Selection, by: Period) -> Pane
     if by is Period.hour:
         offsets, sound = np.zeros(masked.shape), np.ones(masked.shape, bool)
     else:
-        days = [pool.period for pool in pools]
-        offsets, sound = _part_days(connection, selection.model_id, camera_ids, days, masked + unmasked > 0, effort)
+        days = np.array([pool.period for pool in pools])
+        offsets, sound = _part_days(connection, selection.model_id, camera_ids, days, effort)
     return Panel(
         camera_ids[masked.any(axis=1) | unmasked.any(axis=1)].tolist(),
         periods.tolist(),
@@ -94,34 +95,37 @@ def _arrays(pools: Sequence[Pool], unit: Period) -> tuple[Counts, Counts, Counts
 
 
 def _part_days(
-    connection: Connection, model_id: int, camera_ids: Counts, days: Sequence[date], seen: Bools, effort: Counts
+    connection: Connection, model_id: int, camera_ids: Counts, days: NDArray[Any], effort: Counts
 ) -> tuple[Floats, Bools]:
     """Each camera-day's offset, and whether with it the day can stand for a usual one."""
     offsets, sound = np.zeros(effort.shape), time_of_day.usual_days(effort)
-    rows, columns = time_of_day.worth_reading(seen, sound, days)
-    if len(rows):
+    wanted = time_of_day.worth_reading(effort, sound, reports.EFFORT_OF_A_DAY)
+    if wanted.any():
+        rows, columns = wanted.any(axis=1), wanted.any(axis=0)
         read = np.ix_(rows, columns)
-        frames, masked, unmasked = _hours(connection, model_id, camera_ids[rows].tolist(), [days[c] for c in columns])
+        frames, masked, unmasked = _hours(connection, model_id, camera_ids[rows], days[columns], wanted[read])
         offsets[read], comparable = time_of_day.day_offsets(frames, masked, unmasked, sound[read])
         sound[read] = np.where((masked + unmasked).any(axis=2), comparable, sound[read] | comparable)
     return offsets, sound
 
 
-def _hours(connection: Connection, model_id: int, camera_ids: Sequence[int], days: Sequence[date]) -> Floats:
+def _hours(connection: Connection, model_id: int, camera_ids: Counts, days: NDArray[Any], wanted: Bools) -> Floats:
     """Frames, masked and unmasked, each as cameras by days by hours since local midnight."""
 
     @cache
     def midnights(zone: str) -> NDArray[np.int64]:
         return np.array([day_start(day, zone).timestamp() // 60 for day in days], np.int64)
 
-    zones, rows = totals.timezones(connection, camera_ids), {camera_id: n for n, camera_id in enumerate(camera_ids)}
+    zones, alike = totals.timezones(connection, camera_ids.tolist()), defaultdict(list)
+    for camera_id, own_days in zip(camera_ids.tolist(), wanted, strict=True):
+        alike[tuple(days[own_days])].append(camera_id)
     # The 25th hour of the day when clocks go back has no hour to be compared with.
-    counts = np.zeros((3, len(camera_ids), len(days), time_of_day.HOURS + 1))
-    for hours in reports.hours_of(connection, model_id, camera_ids, days):
+    counts = np.zeros((3, *wanted.shape, time_of_day.HOURS + 1))
+    for hours in reports.hours_of(connection, model_id, alike):
         starts, own = np.asarray(hours.starts), midnights(zones[hours.camera_id] or "UTC")
         day = own.searchsorted(starts, "right") - 1
-        hour = np.minimum(np.abs(starts - own[day]) // 60, time_of_day.HOURS)
-        counts[:, rows[hours.camera_id], day, hour] = hours.frames, hours.masked, hours.unmasked
+        hour = np.clip((starts - own[day]) // 60, 0, time_of_day.HOURS)
+        counts[:, camera_ids.searchsorted(hours.camera_id), day, hour] = hours.frames, hours.masked, hours.unmasked
     return counts[..., : time_of_day.HOURS]
 
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from datetime import date, datetime, timedelta
+from functools import lru_cache
 
 from maskwatch.errors import InputError
 from maskwatch.reports.query import DateOrder
@@ -15,22 +16,26 @@ MONTH_NAME = re.compile(r"(?<![a-z])(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov
 NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
 # Spreadsheets count days from this one; the range is 1982 to 2064.
 SERIAL_ORIGIN, SERIALS = date(1899, 12, 30), range(30_000, 60_000)
+REMEMBERED = 50_000  # cells: each place repeats the same dates, and each value is looked at several times
 
 
 def is_missing(cell: str) -> bool:
     return cell.casefold() in MISSING
 
 
+@lru_cache(REMEMBERED)
 def number(cell: str) -> float | None:
     """A comma is a decimal mark: no share has thousands."""
     text = cell.removeprefix("'").removesuffix("%").strip()
     return float(text.replace(",", ".")) if NUMBER.fullmatch(text) else None
 
 
+@lru_cache(REMEMBERED)
 def looks_like_date(cell: str, *, serials: bool = False) -> bool:
     return any(parse_date(cell, order, serials=serials) for order in DateOrder)
 
 
+@lru_cache(REMEMBERED)
 def parse_date(cell: str, order: DateOrder, *, serials: bool = True) -> date | None:
     """The calendar day as written, whatever time or zone follows it. A month alone is its first day."""
     try:

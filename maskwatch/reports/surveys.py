@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
-from statistics import fmean
 
 from maskwatch.errors import InputError
 from maskwatch.reports.query import DateOrder, Unit
@@ -60,7 +59,8 @@ def read_survey(
 def _table(lines: list[Line]) -> Table | None:
     """The rows under the last line of words that comes before a date and a number."""
     width = max(len(line.cells) for line in lines)
-    lines = [Line(line.number, line.cells + [""] * (width - len(line.cells))) for line in lines]
+    for line in lines:
+        line.cells.extend([""] * (width - len(line.cells)))
     names, start = [""] * width, 0
     for at, line in enumerate(lines[:LINES_TO_FIRST_VALUE]):
         ranks = [DATES.index(name) if name in DATES else len(DATES) for name in map(heading, names)]
@@ -77,33 +77,35 @@ def _table(lines: list[Line]) -> Table | None:
 def _survey(table: Table, column: str | None, unit: Unit | None, order: DateOrder | None) -> Survey:
     table = Table(table.names, [line for line in table.lines if _is_data(line, table.dates)], table.dates)
     order = date_order({line.number: line.cells[table.dates] for line in table.lines}, order)
-    known = {cell: parse_date(cell, order) for cell in set(table.cells(table.dates))}
     values = _value_columns(table, column)
     scale = _scale(table, values, unit)
     issues = table.find(["issue"])
     places = _place_columns(table, values, issues)
-    seen: dict[tuple[str, date], list[tuple[date, float]]] = defaultdict(list)
+    latest: dict[tuple[str, date], tuple[date, float, int]] = {}  # the issue, and the sum and number of its values
     for line in table.lines:
         for c in (c for c in values if not is_missing(line.cells[c])):
-            day, value = known[line.cells[table.dates]], number(line.cells[c])
+            day, value = parse_date(line.cells[table.dates], order), number(line.cells[c])
             if day is None:
                 raise InputError(f"line {line.number}: {line.cells[table.dates]!r} is not a date")
             if value is None or not 0 <= value <= scale:
                 raise InputError(f"line {line.number}: {line.cells[c]!r} is not a number from 0 to {scale}")
             parts = [line.cells[p] for p in places] + [table.names[c]] * (len(values) > 1 or not places)
-            issue = parse_date(line.cells[issues[0]], order) if issues else None
-            seen[", ".join(filter(None, parts)) or "survey", day].append((issue or date.min, value / scale))
+            key = ", ".join(filter(None, parts)) or "survey", day
+            issue = (issues and parse_date(line.cells[issues[0]], order)) or date.min
+            newest, total, count = latest.get(key, (issue, 0, 0))
+            if issue >= newest:
+                latest[key] = (issue, total + value, count + 1) if issue == newest else (issue, value, 1)
     survey: Survey = defaultdict(dict)
-    for (place, day), given in sorted(seen.items()):
-        survey[place][day] = fmean(value for issue, value in given if issue == max(given)[0])
-    return dict(survey)
+    for (place, day), (_, total, count) in latest.items():
+        survey[place][day] = total / count / scale
+    return {place: dict(sorted(survey[place].items())) for place in sorted(survey)}
 
 
 def _is_data(line: Line, dates: int) -> bool:
     """Footnotes, totals and repeated headings are not."""
-    if heading(next(filter(None, line.cells))) in SUMMARIES and not looks_like_date(line.cells[dates], serials=True):
-        return False
-    return any(number(cell) is not None for cell in line.cells) or looks_like_date(line.cells[dates])
+    if looks_like_date(line.cells[dates], serials=True):
+        return True
+    return heading(next(filter(None, line.cells))) not in SUMMARIES and any(number(c) is not None for c in line.cells)
 
 
 def _value_columns(table: Table, column: str | None) -> list[int]:

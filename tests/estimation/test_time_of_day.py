@@ -1,5 +1,3 @@
-from datetime import date, timedelta
-
 import numpy as np
 import pytest
 from hypothesis import given
@@ -70,14 +68,18 @@ def test_days_that_share_no_hours_cannot_be_compared():
     assert not offsets.any()
 
 
-def test_a_large_study_reads_hours_only_around_days_that_most_cameras_watched_in_part(monkeypatch):
-    monkeypatch.setattr(time_of_day, "MOST_CAMERA_DAYS", 80)
-    effort, days = np.full((40, 60), 192), [date(2020, 1, 1) + timedelta(n) for n in range(60)]
+def test_hours_are_read_around_part_days_and_in_a_large_study_only_where_most_cameras_have_one(monkeypatch):
+    def read():
+        wanted = worth_reading(effort, usual_days(effort), 192)
+        return [np.flatnonzero(wanted.any(axis=axis)).tolist() for axis in (1, 0)]
+
+    effort = np.full((40, 60), 192)
     effort[3, 20] = 50
-    assert [len(each) for each in worth_reading(effort > 0, usual_days(effort), days)] == [0, 0]
+    assert read() == [[3], list(range(13, 28))]
+    monkeypatch.setattr(time_of_day, "MOST_CAMERA_DAYS", 80)
+    assert read() == [[], []]
     effort[:, -1], effort[:, 0], effort[-1, 0] = 50, 0, 50
-    cameras, chosen = worth_reading(effort > 0, usual_days(effort), days)
-    assert (cameras.tolist(), chosen.tolist()) == ([0, 1, 2, 3, 39], [*range(8), *range(52, 60)])
+    assert read() == [[0, 1, 2, 3, 39], [*range(8), *range(52, 60)]]
 
 
 @given(arrays(float, (3, 2, 3, 24), elements=st.sampled_from([0, 0, 0, 1, 2, 50, 100_000])))
