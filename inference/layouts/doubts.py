@@ -20,7 +20,7 @@ from inference.rule import scores
 NORMALISATION = ("channels", "mean", "std")
 BOX_SIZES = ("anchors", "templates")
 FIELDS = ("classes", *NORMALISATION, *BOX_SIZES)
-LARGE, SMALL = 1, 4
+LARGE, SMALL = 1, 5
 """Copies of the portraits along a side. Large faces are found in any colours, and other anchors draw small ones."""
 BOXES_A_FACE = 3
 """Only this many of the best boxes take part, or noise all over the picture would find every face."""

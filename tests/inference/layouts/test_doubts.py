@@ -25,7 +25,7 @@ def retinaface(channels="bgr", **fields):
 @pytest.fixture
 def trained(monkeypatch):
     """Stands in for weights: sure of the faces in BGR less the usual mean, less so in RGB, and blind otherwise."""
-    pictures = portraits(), portraits(4)
+    pictures = portraits(), portraits(doubts.SMALL)
 
     def run(finder, canvas):
         own = finder._manifest
