@@ -1,7 +1,7 @@
 """Stored frames as rows: adding an archive's, and letting them go."""
 
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import Any
 
@@ -9,7 +9,7 @@ import sqlalchemy as sa
 
 from storage import backlog
 from storage.database import Connection, Record, insert_new
-from storage.schema import ARCHIVED, STORED, analyses, camera_states, captures, faces, models, set_aside
+from storage.schema import STORED, analyses, camera_states, captures, faces, models, set_aside
 from storage.schema import backlog as waiting
 
 _FRAMES = sa.select(captures.c.id, captures.c.camera_id, captures.c.frame_key, captures.c.frame_bytes)
@@ -21,13 +21,12 @@ def newest_frame_key(connection: Connection) -> str | None:
     return connection.scalars(newest).first()
 
 
+def newest_id(connection: Connection) -> int:
+    return connection.scalar(sa.select(sa.func.max(captures.c.id))) or 0
+
+
 def stored(connection: Connection, after_id: int, most: int) -> Sequence[Record]:
     return connection.execute(_FRAMES.where(STORED, captures.c.id > after_id).order_by(captures.c.id).limit(most)).all()
-
-
-def known_digests(connection: Connection, camera_id: int, digests: Collection[str]) -> set[str]:
-    query = sa.select(captures.c.digest).where(captures.c.camera_id == camera_id, ARCHIVED)
-    return set(connection.scalars(query.where(captures.c.digest.in_(digests))))
 
 
 def add_archived(connection: Connection, rows: Sequence[Mapping[str, Any]]) -> int:

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from PIL import ExifTags, Image
 
 from maskwatch.archive.times import from_exif, from_name
+from maskwatch.errors import InputError
 
 
 @pytest.mark.parametrize(
@@ -25,6 +26,16 @@ from maskwatch.archive.times import from_exif, from_name
         ("quay 2020-11-02 12:30:05.5+05:30", "2020-11-02T12:30:05.500000+05:30"),
         ("Screenshot 2020-11-02 at 1.30.05 PM", "2020-11-02T13:30:05"),
         ("2020-11-02T12:30", "2020-11-02T12:30:00"),
+        ("2020-11-02T12-30-05-123Z", "2020-11-02T12:30:05.123000+00:00"),
+        ("20201102_123005-UTC", "2020-11-02T12:30:05+00:00"),
+        ("2020-11-02 12.30.05 UTC+2", "2020-11-02T12:30:05+02:00"),
+        ("2020-11-02 12.30.05 GMT-05", "2020-11-02T12:30:05-05:00"),
+        ("2020-11-02 12.30.05 -0500", "2020-11-02T12:30:05-05:00"),
+        ("2020-11-02_12h30m05s_+0100", "2020-11-02T12:30:05+01:00"),
+        ("2020-11-02_01-30-05_PM_quay", "2020-11-02T13:30:05"),
+        ("20201102_123005_amsterdam", "2020-11-02T12:30:05"),
+        ("20201102_123005_001", "2020-11-02T12:30:05"),
+        ("20201102_070000_1604318400", "2020-11-02T12:00:00+00:00"),
         ("cam_17", None),
         ("cam_0000000017", None),
         ("20201102_0017", None),
@@ -35,6 +46,11 @@ from maskwatch.archive.times import from_exif, from_name
 def test_times_in_names(stem, time):
     found = from_name(stem)
     assert (found and found.isoformat()) == time
+
+
+def test_a_serial_number_is_not_taken_for_the_time():
+    with pytest.raises(InputError, match="two different times"):
+        from_name("20201102_120000_1234567890")
 
 
 @given(st.datetimes(datetime.fromisoformat("2002-01-01"), datetime.fromisoformat("2030-01-01"), timezones=st.just(UTC)))

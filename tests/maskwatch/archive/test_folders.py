@@ -1,0 +1,76 @@
+from pathlib import Path
+
+import pytest
+
+from maskwatch.archive.folders import amos_file, read_archive
+from maskwatch.errors import InputError
+
+HOURS = [f"20201102_{hour:02}0000.jpg" for hour in range(4)]
+
+
+def made(*names, same=False):
+    for name in names:
+        Path("archive", name).parent.mkdir(parents=True, exist_ok=True)
+        Path("archive", name).write_text("?" if same else name)
+    return Path("archive")
+
+
+def labels(archive):
+    return {name: [shot.label for shot in shots] for name, shots in archive.cameras.items()}
+
+
+def test_files_come_in_order_of_time_without_litter_or_second_formats():
+    litter = ["quay/@eaDir/1604318400.jpg", "__MACOSX/quay/1604318400.jpg", "quay/.1604318400.jpg", "quay/Thumbs.db"]
+    files = ["quay/cam_1.jpg", "quay/Dec/1606824000.JPG", "quay/Nov/1604318400.jpg", "quay/Nov/1604318400.png"]
+    archive = read_archive(made(*litter, *files, "quay/2019.zip", "README"))
+    assert labels(archive) == {"quay": ["Nov/1604318400.jpg", "Dec/1606824000.JPG", "cam_1.jpg"]}
+    assert archive.others == {".zip": 1, "with no ending": 1}
+    assert list(archive.skipped.values()) == [[Path("archive/quay/Nov/1604318400.png")]]
+
+
+def test_linked_folders_are_read_once():
+    root = made("quay/1604318400.jpg", "../disk/1604318400.jpg")
+    for link, target in {"pier": "../disk", "latest": "quay", "quay/up": ".."}.items():
+        (root / link).symlink_to(target)
+    assert labels(read_archive(root)) == {"pier": ["1604318400.jpg"], "quay": ["1604318400.jpg"]}
+
+
+@pytest.mark.parametrize(
+    ("folders", "said"),
+    [
+        (["2020"], "date"),
+        (["2020.11"], "date"),
+        (["2020-11-02"], "date"),
+        (["unzipped/quay", "unzipped/pier"], "same hours"),
+        (["quay", "quay/thumbs"], "same hours"),
+    ],
+)
+def test_a_folder_that_may_not_be_a_camera_is_asked_about(folders, said):
+    root = made(*(f"{folder}/{name}" for folder in folders for name in HOURS))
+    with pytest.raises(InputError, match=said):
+        read_archive(root)
+    assert list(read_archive(root, "mine").cameras) == ["mine"]
+
+
+def test_folders_that_take_turns_or_hold_copies_are_one_camera():
+    made(*(f"2017/{day}/202011{day}_{hour:02}0000.jpg" for day in (10, 11) for hour in range(6)))
+    root = made(*(f"{folder}/{name}" for folder in ("quay", "quay/backup") for name in HOURS), same=True)
+    assert list(read_archive(root).cameras) == ["2017", "quay"]
+
+
+def test_an_archive_still_packed_says_what_it_holds():
+    with pytest.raises(InputError, match=r"only 2 \.zip"):
+        read_archive(made("quay/2020.10.zip", "quay/2020.11.ZIP"))
+
+
+@pytest.mark.parametrize(
+    ("name", "amos"),
+    [
+        (f"00017896/{HOURS[0]}", True),
+        (f"quay/2020.11/{HOURS[0]}", True),
+        (f"quay/{HOURS[0]}", False),
+        ("17/1604318400.jpg", False),
+    ],
+)
+def test_what_is_filed_as_in_amos(name, amos):
+    assert bool(amos_file(read_archive(made(name)))) == amos
