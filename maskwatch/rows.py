@@ -11,6 +11,7 @@ from typing import Any
 
 Row = Mapping[str, Any]
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+PLAIN = (int, float, type(None))
 
 
 class Format(StrEnum):
@@ -28,7 +29,7 @@ def as_text(columns: Sequence[str], rows: Iterable[Row], form: Format) -> Iterat
 
 
 def as_csv(columns: Sequence[str], rows: Iterable[Row]) -> Iterator[str]:
-    lines = ([_cell(row[column]) for column in columns] for row in rows)
+    lines = ([value if type(value := row[name]) in PLAIN else _cell(value) for name in columns] for row in rows)
     piece: list[Sequence[Any]] = [[_cell(column) for column in columns]]
     while piece:
         text = io.StringIO()
@@ -43,6 +44,10 @@ def as_json(columns: Sequence[str], rows: Iterable[Row]) -> Iterator[str]:
     for number, row in enumerate(rows):
         yield ("," if number else "") + "\n" + encode({column: row[column] for column in columns})
     yield "\n]\n"
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def iso(moment: date) -> str:

@@ -6,12 +6,14 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import date, datetime
+from functools import lru_cache
 from typing import Annotated, Any
 
 import typer
 
 from maskwatch.rows import Format as Format
 from maskwatch.rows import Row, as_text
+from maskwatch.rows import counted as counted
 
 LOG_EVERY = 10  # seconds between progress lines where there is no terminal to draw on
 
@@ -30,8 +32,8 @@ def print_rows(
         sys.stdout.reconfigure(encoding=None if form is Format.table else "utf-8", errors="backslashreplace")
     if form is not Format.table:
         sys.stdout.writelines(as_text(columns, rows, form))
-    elif rows := list(rows):
-        sys.stdout.writelines(_table(columns, rows, styles or {}))
+    elif lines := _table(columns, rows, styles or {}):
+        sys.stdout.writelines(lines)
     elif empty:
         note(empty)
     sys.stdout.flush()
@@ -71,10 +73,6 @@ def countdown(description: str, total: int) -> Iterator[Callable[[int], None]]:
         yield show
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 def _progress_lines(description: str, total: int | None) -> Callable[[int], None]:
     done, said = 0, time.monotonic()
 
@@ -88,17 +86,24 @@ def _progress_lines(description: str, total: int | None) -> Callable[[int], None
     return advance
 
 
-def _table(columns: Sequence[str], rows: list[Row], styles: Mapping[str, str]) -> Iterator[str]:
-    """Plain aligned columns: nothing is cut to fit the terminal, and 10,000 rows print at once."""
+def _table(columns: Sequence[str], rows: Iterable[Row], styles: Mapping[str, str]) -> list[str]:
+    """Plain aligned columns: nothing is cut to fit the terminal. With no rows there is no heading either."""
     from rich.cells import cell_len
 
-    texts = [list(columns), *([_text(row[name], styles.get(name)) for name in columns] for row in rows)]
-    widths = [max(map(cell_len, column)) for column in zip(*texts, strict=True)]
-    numeric = [any(type(row[name]) in (int, float) for row in rows) for name in columns]
-    for line in texts:
-        gaps = (" " * (width - cell_len(text)) for text, width in zip(line, widths, strict=True))
-        cells = (gap + text if right else text + gap for text, gap, right in zip(line, gaps, numeric, strict=True))
-        yield "  ".join(cells).rstrip() + "\n"
+    # Most of a column's values recur, and are spelt, measured and kept once.
+    spell, texts, numeric = lru_cache(100_000, typed=True)(_text), {name: [name] for name in columns}, set()
+    for row in rows:
+        for name, column in texts.items():
+            column.append(spell(value := row[name], styles.get(name)))
+            if type(value) in (int, float):
+                numeric.add(name)
+    for name, column in texts.items():
+        widths = {text: len(text) if text.isascii() else cell_len(text) for text in set(column)}
+        widest, pad = max(widths.values()), str.rjust if name in numeric else str.ljust
+        padded = {text: pad(text, widest - width + len(text)) for text, width in widths.items()}
+        column[:] = map(padded.__getitem__, column)
+    lines = ["  ".join(cells).rstrip() + "\n" for cells in zip(*texts.values(), strict=True)]
+    return lines if len(lines) > 1 else []
 
 
 def _text(value: Any, style: str | None) -> str:

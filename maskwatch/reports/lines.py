@@ -49,6 +49,13 @@ def runs(rows: Iterable[Mapping[str, Any]], by: Period, columns: Iterable[str]) 
     return found
 
 
+def camera_counts(report: Report, by: Period) -> dict[date, int]:
+    """The first model's cameras with sightings, in each period in which any model has some."""
+    rows = list(report.rows)
+    own = {row[by]: row["cameras"] for row in rows if row["model"] == rows[0]["model"]}
+    return {start: own.get(start, 0) for start in sorted({row[by] for row in rows if row["cameras"]})}
+
+
 def trend_lines(report: Report, by: Period) -> list[Line]:
     """Each model's adjusted trend, then the first model's other series."""
     models: dict[str, list[dict[str, Any]]] = {}

@@ -1,6 +1,7 @@
 """The trend as a figure for a paper: PNG, SVG or PDF."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from datetime import date
 from itertools import cycle
 from pathlib import Path
 from typing import Any
@@ -13,7 +14,7 @@ from matplotlib.font_manager import fontManager
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from maskwatch.errors import InputError
-from maskwatch.reports.lines import Line, trend_lines
+from maskwatch.reports.lines import Line, camera_counts, trend_lines
 from maskwatch.reports.query import Period, Series
 from maskwatch.reports.scope import Report
 from maskwatch.reports.surveys import Survey
@@ -58,7 +59,7 @@ def plot_trend(
         bold = [line for line in lines if line.series is not Series.pooled or len(lines) == 1]
         for line in lines:
             _draw(rates, line, next(colours) if line in bold else GREY, faint=line not in bold)
-        _draw_cameras(cameras, [row for row in report.rows if row["model"] == next(iter(report.rows))["model"]], by)
+        _draw_cameras(cameras, camera_counts(report, by), by)
         _draw_survey(rates, survey or {}, [next(colours) for _ in range(MOST_NAMED_PLACES)])
         if not all(point.reliable for line in bold for point in line.points):
             rates.plot([], [], "o", color=GREY, markerfacecolor="white", markersize=4, label="Not reliable")
@@ -86,10 +87,10 @@ def _draw(axes: Axes, line: Line, colour: str, *, faint: bool) -> None:
         axes.plot(xs, ys, "o", color=colour, markerfacecolor="white", markersize=4, clip_on=False)
 
 
-def _draw_cameras(axes: Axes, rows: Sequence[dict[str, Any]], by: Period) -> None:
-    starts = date2num([row[by] for row in rows])
-    widths = date2num([by.after(row[by]) for row in rows]) - starts
-    axes.bar(starts, [row["cameras"] for row in rows], widths, color="#c4cad4", antialiased=False)
+def _draw_cameras(axes: Axes, counts: Mapping[date, int], by: Period) -> None:
+    starts = date2num(list(counts))
+    widths = date2num(list(map(by.after, counts))) - starts
+    axes.bar(starts, list(counts.values()), widths, color="#c4cad4", antialiased=False)
     axes.set_ylabel("Cameras")
     axes.yaxis.set_major_locator(MaxNLocator(2, integer=True))
     locator = AutoDateLocator(minticks=3, maxticks=9)

@@ -14,6 +14,7 @@ from maskwatch.reports.panel import Panel, read_panel
 from maskwatch.reports.query import Period, Query
 from maskwatch.reports.rates import CORRECTED, own_intervals
 from maskwatch.reports.scope import Report, Scope, interval_cells, interval_columns, scopes
+from maskwatch.rows import counted
 from storage.database import Database
 
 POOLED, ADJUSTED = interval_columns("pooled"), interval_columns("adjusted")
@@ -74,11 +75,11 @@ def _rows(panel: Panel, pooled: Trend, adjusted: Trend, scope: Scope, by: Period
 def _notes(panel: Panel, pooled: Trend, adjusted: Trend, by: Period) -> Iterator[str]:
     if unlinked := sum(bool(raw and not found) for raw, found in zip(pooled, adjusted, strict=True)):
         yield (
-            f"No adjusted rate for {unlinked} {by}{'s' * (unlinked > 1)} whose cameras never ran alongside the others: "
+            f"No adjusted rate for {counted(unlinked, by)} whose cameras never ran alongside the others: "
             "a change of cameras cannot be told from a change of behaviour there."
         )
-    if doubtful := np.count_nonzero(panel.comparable.doubtful):
+    if doubtful := int(panel.comparable.doubtful.sum()):
         yield (
-            f"The adjusted rate is not reliable for {doubtful} {by}{'s' * int(doubtful > 1)} watched at other hours "
+            f"The adjusted rate is not reliable for {counted(doubtful, by)} watched at other hours "
             "than usual, with no days to show how those hours differ."
         )

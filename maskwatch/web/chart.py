@@ -114,7 +114,7 @@ def _describe(label: str, point: Point) -> str:
 def _ticks(first: date, last: date, by: Period) -> list[tuple[date, str]]:
     if isinstance(first, datetime):
         hours = (last - first) // timedelta(hours=1) + 1
-        step = next((n for n in (1, 3, 6, 12) if hours <= n * MOST_TICKS), 24 * ceil(hours / 24 / MOST_TICKS))
+        step = next((n for n in (1, 3, 6) if hours <= n * MOST_TICKS), 24 * ceil(hours / 24 / MOST_TICKS))
         moments = [first + timedelta(hours=n) for n in range(-first.hour % min(step, 24), hours, step)]
         return [(at, f"{at:%H:%M}" if at.hour else f"{at.day} {at:%b}") for at in moments]
     days = (last - first).days + 1

@@ -27,19 +27,20 @@ DAYS_OF_HOURS = 7
 
 
 @router.get("/")
-def overview(request: Request, study: TheStudy, trends: Trends, query: Filters) -> Response:
-    started, query = time.monotonic(), _bounded(study, query)
+def overview(request: Request, study: TheStudy, trends: Trends, asked: Filters) -> Response:
+    started, query = time.monotonic(), _bounded(study, asked)
     with study.database.read() as connection:
+        scopes(connection, query)  # a mistaken name is an error page; too large a trend is not
         cameras = listing(
             connection, {"region": query.regions[0]} if len(query.regions) == 1 else {}, size=OVERVIEW_CAMERAS
         )
     report, pending, problem = None, False, None
     try:
         report, pending = trends.at_hand(query, started)
-    except EstimationError as error:
+    except (EstimationError, InputError) as error:
         problem = error
-    trend = views.trend_view(report, query.by)
-    return _page(request, "overview.html", query=query, listing=cameras, trend=trend, pending=pending, problem=problem)
+    shown = {"trend": views.trend_view(report, query.by), "pending": pending, "problem": problem}
+    return _page(request, "overview.html", asked=asked, query=query, listing=cameras, **shown)
 
 
 @router.get("/trend")
@@ -59,13 +60,13 @@ def camera_table(request: Request, study: TheStudy, wanted: Wanted, page: int = 
 
 
 @router.get("/cameras/{camera_id}")
-def camera_page(request: Request, study: TheStudy, camera: TheCamera, query: Filters) -> Response:
+def camera_page(request: Request, study: TheStudy, camera: TheCamera, asked: Filters) -> Response:
     with study.database.read() as connection:
         (row,), details = with_rates(connection, [camera]), views.details(connection, camera.id)
-    query = _bounded(study, replace(query, cameras=(camera.camera,), regions=()))
+    query = _bounded(study, replace(asked, cameras=(camera.camera,), regions=()))
     report = rates(study.database, query)
     shown = {"series": views.series_view(report, query.by), "notes": report.notes, **vars(details)}
-    return _page(request, "camera.html", query=query, health=camera, row=row, **shown)
+    return _page(request, "camera.html", asked=asked, query=query, health=camera, row=row, **shown)
 
 
 @router.get("/cameras/{camera_id}/preview.png")

@@ -10,6 +10,7 @@ from fastapi.responses import HTMLResponse
 from jinja2 import Environment, PackageLoader
 
 from maskwatch.reports.query import Period, Query
+from maskwatch.rows import counted
 from maskwatch.web.chart import period_name
 from maskwatch.web.listing import Camera
 from scheduler.health import State
@@ -30,6 +31,7 @@ def _templates() -> Environment:
     templates.globals["periods"] = list(Period)
     templates.filters |= {
         "ago": _ago,
+        "counted": counted,
         "link": _link,
         "moment": lambda at: period_name(at, Period.hour) if at else "none fetched",
         "number": "{:,}".format,

@@ -8,7 +8,7 @@ from typing import Any
 
 from collector.outcome import Outcome
 from inference.faces import Box
-from maskwatch.reports.lines import Line, Point, runs, trend_lines
+from maskwatch.reports.lines import Line, Point, camera_counts, runs, trend_lines
 from maskwatch.reports.query import Period, Series
 from maskwatch.reports.rates import CORRECTED, RATE
 from maskwatch.reports.scope import Report
@@ -89,9 +89,8 @@ class Details:
 def trend_view(report: Report | None, by: Period) -> TrendView | None:
     if report is None or not (lines := trend_lines(report, by)):
         return None
-    rows = list(report.rows)
+    rows, counts = list(report.rows), camera_counts(report, by)
     own = [row for row in rows if row["model"] == rows[0]["model"]]
-    counts = dict.fromkeys((row[by] for row in rows), 0) | {row[by]: row["cameras"] for row in own}
     bars = {start: (count, f"Cameras with sightings: {count:,}") for start, count in counts.items()}
     # A day that has only just begun should not be the headline.
     points = [point for point in lines[0].points if point.reliable] or lines[0].points[-1:]
@@ -112,8 +111,7 @@ def series_view(report: Report, by: Period) -> SeriesView:
         bars = {row[by]: (row["frames"], f"Frames: {row['frames']:,}") for row in rows}
         return SeriesView(lay_out(lines, by, bars), *_sizes(rows), None)
     bars = {
-        row[by]: (row["coverage"] or 0, f"Frames: {row['frames']:,} of {row['frames_expected'] or 0:,} due")
-        for row in rows
+        row[by]: (row["coverage"] or 0, f"Frames: {row['frames']:,} of {row['frames_expected'] or 0:,}") for row in rows
     }
     return SeriesView(lay_out(lines, by, bars, tallest=1), *_sizes(rows), _coverage(scheduled, by))
 

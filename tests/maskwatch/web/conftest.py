@@ -4,6 +4,7 @@ import httpx
 import pytest
 
 from maskwatch.web.server import serving
+from scheduler.recounting import catch_up
 from scheduler.timing import utc_now
 from tests.studies import commit_frame, faces, sql, store_frames, streets
 from tests.totals import add_camera, add_days
@@ -29,6 +30,7 @@ def filled(study):
     )
     failed = "INSERT INTO captures (camera_id, due_at, captured_at, outcome, detail)"
     sql(study, f"{failed} SELECT 1, due_at, due_at, 'timeout', :detail FROM captures", detail=SCRIPT)
+    catch_up(study)
     add_days(study, 1, [80] * 20, first=now.date() - timedelta(20))
     add_days(study, 2, [20] * 10, first=now.date() - timedelta(20))
     return study

@@ -27,6 +27,16 @@ def test_a_camera_added_by_sql_has_a_page_at_once(study, client):
     assert "not an IANA time zone" in client.get("/cameras/1?by=hour").text
 
 
+@pytest.mark.parametrize(
+    "address", ["ftp://bob:hunter2@127.0.0.1/key-7", "http://bob@127.0.0.1:x/key-7", "http:///key-7"]
+)
+@pytest.mark.parametrize("study", ["sqlite"], indirect=True)
+def test_a_refused_address_is_not_shown(study, client, address):
+    sql(study, "INSERT INTO cameras (name, url) VALUES ('plaza', :address)", address=address)
+    for text in (client.get(path).text for path in ("/", "/cameras/1", "/api/cameras")):
+        assert "the address" in text and "key-7" not in text and "bob" not in text
+
+
 def test_rows_are_those_of_the_python_api_and_are_described(filled, client):
     described = client.get("/openapi.json").json()["components"]["schemas"]
     for path, rows, name in (

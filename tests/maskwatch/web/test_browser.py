@@ -88,9 +88,11 @@ def test_the_table_is_paged_and_searched(study, page):
 
 
 def test_pages_fit_a_phone_and_follow_dark_mode(filled, page):
+    sql(filled, "UPDATE cameras SET timezone = 'Mars' WHERE id = 2")
     page.set_viewport_size({"width": 360, "height": 700})
     page.emulate_media(color_scheme="dark")
     for path in ("/", "/cameras", "/cameras/1", "/cameras/3", "/api"):
         page.goto(path, wait_until="networkidle")
         assert page.evaluate("document.documentElement.scrollWidth") <= 360, path
+        assert page.evaluate("[...document.querySelectorAll('.scroll')].every(s => s.scrollWidth <= s.clientWidth)")
         expect(page.locator("body")).to_have_css("background-color", "rgb(15, 20, 27)")
