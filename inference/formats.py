@@ -4,7 +4,9 @@ from collections.abc import Collection
 from pathlib import Path
 
 FORMATS = ("JPEG", "PNG", "WEBP", "BMP", "TIFF", "GIF")
-SUFFIXES = frozenset({".jpg", ".jpeg", ".png", ".webp", ".bmp", ".tif", ".tiff", ".gif"})
+SUFFIXES = frozenset({".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".webp", ".bmp", ".tif", ".tiff", ".gif"})
+UNREAD_SUFFIXES = frozenset({".heic", ".heif", ".avif", ".jxl"})
+"""Pictures too, as phones and browsers save them, in formats that we cannot read."""
 
 
 def files_under(folder: Path, suffixes: Collection[str] = SUFFIXES) -> list[Path]:

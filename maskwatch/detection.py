@@ -10,8 +10,8 @@ from typing import Any, Literal
 import cv2
 
 from inference.detector import Detector
-from inference.faces import Face
-from inference.formats import SUFFIXES, files_under
+from inference.faces import CORNERS, Face
+from inference.formats import SUFFIXES, UNREAD_SUFFIXES, files_under
 from inference.pictures import MAX_BYTES, Analysis, Picture, Unreadable
 from maskwatch.errors import InputError
 from scheduler.settings import load_settings
@@ -20,7 +20,9 @@ logger = logging.getLogger(__name__)
 
 PathLike = str | os.PathLike[str]
 
-COLUMNS = ("file", "x1", "y1", "x2", "y2", "label", "score", "counted_as")
+COLUMNS = ("file", *CORNERS, "label", "score", "counted_as")
+DRAWN_AS_THEY_ARE = SUFFIXES - {".jfif"}
+"""Other files' drawings get .jpg added, since OpenCV writes by the suffix."""
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart; grey is for candidates.
 COLOURS = {"mask": (86, 180, 233), "no_mask": (213, 94, 0), "unsure": (240, 228, 66), None: (170, 170, 170)}
@@ -52,8 +54,8 @@ def open_detector(model: PathLike | None = None, device: Literal["auto", "cpu", 
     return Detector(model or settings.model, device or settings.device, settings.threads)
 
 
-def find_pictures(paths: Iterable[PathLike]) -> list[Path]:
-    """Each named file, and the pictures anywhere under each named folder, hidden ones aside."""
+def find_pictures(paths: Iterable[PathLike], drawings: Path | None = None) -> list[Path]:
+    """Each named file, and the pictures anywhere under each named folder, hidden ones and `drawings` aside."""
     files: list[Path] = []
     for path in map(Path, paths):
         if not path.exists():
@@ -61,7 +63,10 @@ def find_pictures(paths: Iterable[PathLike]) -> list[Path]:
         if not path.is_dir():
             files.append(path)
             continue
-        found = files_under(path)
+        found = files_under(path, SUFFIXES | UNREAD_SUFFIXES)
+        if drawings and path.resolve() in drawings.resolve().parents:
+            drawn = path / drawings.resolve().relative_to(path.resolve())
+            found = [file for file in found if not file.is_relative_to(drawn)]
         if not found:
             raise InputError(f"{path} holds no pictures ({', '.join(sorted(SUFFIXES))})")
         files += found
@@ -110,18 +115,20 @@ def face_rows(records: Iterable[dict[str, Any]]) -> Iterator[dict[str, Any]]:
     """One flat row a face."""
     for found in records:
         for face in found["faces"] or ():
-            edges = dict(zip(("x1", "y1", "x2", "y2"), face["box"], strict=True))
+            edges = dict(zip(CORNERS, face["box"], strict=True))
             yield {"file": found["file"], **edges, **{name: value for name, value in face.items() if name != "box"}}
 
 
 def drawing_paths(files: Sequence[Path], folder: Path) -> dict[Path, Path]:
     """Where each file's drawing goes. The files' own folders are kept, so that equal names do not collide."""
+    if folder.is_file():
+        raise InputError(f"drawings go into a folder, but {folder} is a file")
     absolute = [Path(os.path.normpath(file.absolute())) for file in files]
     root = os.path.commonpath([file.parent for file in absolute])
     targets = {}
     for file, whole in zip(files, absolute, strict=True):
         target = folder / whole.relative_to(root)
-        targets[file] = target if target.suffix.lower() in SUFFIXES else target.with_name(f"{target.name}.jpg")
+        targets[file] = target if target.suffix.lower() in DRAWN_AS_THEY_ARE else target.with_name(f"{target.name}.jpg")
     if {target.resolve() for target in targets.values()} & {file.resolve() for file in files}:
         raise InputError(f"drawing into {folder} would overwrite the pictures themselves; choose another folder")
     return targets

@@ -70,3 +70,18 @@ def test_a_path_without_pictures_is_refused(path, message):
 def test_drawings_never_replace_the_pictures(folder):
     with pytest.raises(InputError, match="would overwrite"):
         drawing_paths(find_pictures([folder]), folder)
+
+
+def test_a_second_run_does_not_take_the_drawings_for_pictures(folder):
+    first, second = (maskwatch("in", "--draw", "in/boxes").stdout for _ in range(2))
+    assert first == second and len(first.splitlines()) == 1 + 5
+    with pytest.raises(InputError, match="is a file"):
+        drawing_paths(find_pictures([folder]), Path("in/notes.txt"))
+
+
+def test_no_picture_in_a_folder_is_passed_over_in_silence(folder):
+    Path("in/north/a.JPG").rename("in/north/a.jfif")
+    Path("in/phone.HEIC").write_bytes(b"\0\0\0\x18ftypheic")
+    run = maskwatch("in", "--format", "json", "--draw", "out")
+    assert [record["faces"] and len(record["faces"]) for record in json.loads(run.stdout)] == [2, None, 3]
+    assert "phone.HEIC: not a JPEG" in run.stderr and Path("out/north/a.jfif.jpg").exists()

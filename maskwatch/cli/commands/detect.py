@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from inference.faces import CORNERS
 from maskwatch.cli.commands.models import MODEL_HELP
 from maskwatch.cli.output import Format, FormatOption, note, print_rows, progress
 
@@ -25,7 +26,7 @@ def detect(
     from inference.pictures import Unreadable
     from maskwatch import detection
 
-    files = detection.find_pictures(paths)
+    files = detection.find_pictures(paths, draw)
     drawings = detection.drawing_paths(files, draw) if draw else {}
     detector = detection.open_detector(model)
     note(f"Detecting on {detector.device}")
@@ -38,9 +39,11 @@ def detect(
             elif drawings:
                 detection.draw(result, drawings[file])
             advance(1)
+    failed = any(record["faces"] is None for record in records)
     if form is Format.json:
         print_rows(("file", "faces"), records, form)
     else:
-        print_rows(detection.COLUMNS, detection.face_rows(records), form, empty="No faces.")
-    if any(record["faces"] is None for record in records):
+        styles, empty = dict.fromkeys(CORNERS, ".1f"), "" if failed else "No faces."
+        print_rows(detection.COLUMNS, detection.face_rows(records), form, empty, styles)
+    if failed:
         raise typer.Exit(1)
