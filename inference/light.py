@@ -10,6 +10,8 @@ from inference.frame import Frame
 from inference.rule import Rows, Rule
 
 GRID = 16
+STRONGEST_HUE = 32
+"""Or a logo would make a grey picture colourful."""
 
 
 def light_of(frames: Sequence[Frame]) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
@@ -19,12 +21,14 @@ def light_of(frames: Sequence[Frame]) -> tuple[NDArray[np.float32], NDArray[np.f
     """
     grids = [cv2.resize(frame.levels[-1], (GRID, GRID), interpolation=cv2.INTER_NEAREST) for frame in frames]
     samples = np.array(grids, np.float32).reshape(len(frames), GRID * GRID, 3)
-    means = samples.mean(axis=1, keepdims=True)
-    samples -= means
     grey = samples.mean(axis=2, keepdims=True)
+    hues, brightness = samples - grey, grey.mean(axis=1, keepdims=True)
+    hues = (hues - hues.mean(axis=1, keepdims=True)).clip(-STRONGEST_HUE, STRONGEST_HUE)
+    hues -= hues.mean(axis=1, keepdims=True)
+    grey -= brightness
     variance = np.square(grey).mean(axis=1, keepdims=True) + 1
-    samples -= grey * ((samples * grey).mean(axis=1, keepdims=True) / variance)
-    return means.mean(axis=(1, 2)), np.abs(samples).mean(axis=(1, 2)) / np.sqrt(variance[:, 0, 0])
+    hues -= grey * ((hues * grey).mean(axis=1, keepdims=True) / variance)
+    return brightness[:, 0, 0], np.abs(hues).mean(axis=(1, 2)) / np.sqrt(variance[:, 0, 0])
 
 
 def even_out(frames: Sequence[Frame], found: Sequence[Rows], rule: Rule) -> None:

@@ -1,9 +1,11 @@
+import base64
 import itertools
 import json
 import platform
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -14,10 +16,11 @@ from onnx import TensorProto, helper, numpy_helper
 from inference import cuda
 from inference.detector import Detector, Picture, Unreadable
 from inference.errors import InferenceError
-from inference.graphs import RULE_KEY
+from inference.graphs import RULE_KEY, VERIFIER_KEY
 from inference.model import SHIPPED, model_hash
 from inference.pictures import decode
 from tests.inference.scenes import FACE, HEAD, crowd, iou, jpeg, portrait
+from tests.inference.tiny import second_stage
 
 
 @pytest.fixture(scope="module")
@@ -205,3 +208,18 @@ print([[*f.box, f.score] for f in next(Detector(None, "cpu").analyse([Picture(op
     expected = [[*face.box, face.score] for face in faces_in(detector, pixels)]
     assert len(expected) == 3
     np.testing.assert_allclose(json.loads(run.stdout), expected, atol=0.01)
+
+
+def test_a_detector_leaves_opencvs_threads_to_the_program():
+    code = """import cv2, inference.detector as ours
+cv2.setNumThreads(3); ours.Detector(None, "cpu"); assert cv2.getNumThreads() == 3"""
+    subprocess.run([sys.executable, "-c", code], check=True)
+
+
+@pytest.mark.parametrize(("side", "shift"), [(20, 0), (80, 20)])
+def test_only_a_close_ups_box_follows_the_turn(tmp_path, side, shift):
+    judge = Path(second_stage("judge.onnx", (0.3, 0.3, 0.7, 0.7, 0.9, 1, 0, 0, 0.1))).read_bytes()
+    metadata = {RULE_KEY: '{"close_up_extent": 32}', VERIFIER_KEY: base64.b64encode(judge).decode()}
+    model = bare_graph(tmp_path / "m.onnx", [[0, 0, 2 * side, 2 * side, 0.9, 1, 0, 0]], **metadata)
+    (face,) = faces_in(Detector(model, "cpu"), np.zeros((240, 320, 3), np.uint8))
+    assert face.box == pytest.approx((shift, 0, side + shift, side), abs=0.01)

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -36,3 +38,20 @@ def test_boxes_are_shaped_by_their_size():
 
 def test_a_rule_survives_its_file():
     assert Rule.from_json(RULE.to_json()) == RULE
+
+
+@pytest.mark.parametrize(
+    ("side", "score"), [(20, 0.4), (32, 0.4), (32 * 2**0.5, 0.8 * 0.5**0.5), (64, 0.8), (900, 0.8)]
+)
+def test_an_unclear_class_does_not_lower_a_close_ups_score(side, score):
+    rows = np.array([[0, 0, side, side, 0.8, 0.5, 0.3, 0.2]], np.float32)
+    assert replace(RULE, close_up_extent=32).faces(rows, 0.05)[0].score == pytest.approx(score)
+    assert RULE.faces(rows, 0.05)[0].score == pytest.approx(0.4)
+
+
+@pytest.mark.parametrize(
+    "fields", [{"close_up_extent": 0}, {"odds_by_colour": [[0, 0]]}, {"odds_by_brightness": [[1]]}]
+)
+def test_a_rule_that_cannot_be_applied_is_refused(fields):
+    with pytest.raises(ValueError, match="over 0"):
+        Rule(**fields)

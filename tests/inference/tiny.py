@@ -65,8 +65,8 @@ def spotter(file, height="height", width="width"):
 def second_stage(file, verdict=(0.3, 0.3, 0.7, 0.7, 0.9, 0.9, 0.1, 0.0), **metadata):
     return parsed(
         file,
-        f"""judge (uint8[n,16,16,3] crops) => (float[n,8] verdicts)
-        <float[1,8] verdict = {{{", ".join(map(str, verdict))}}}, int64[1] one = {{1}}> {{
+        f"""judge (uint8[n,16,16,3] crops) => (float[n,{len(verdict)}] verdicts)
+        <float[1,{len(verdict)}] verdict = {{{", ".join(map(str, verdict))}}}, int64[1] one = {{1}}> {{
             count = Shape<end = 1>(crops)
             repeats = Concat<axis = 0>(count, one)
             verdicts = Tile(verdict, repeats)
