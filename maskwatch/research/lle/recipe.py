@@ -12,6 +12,7 @@ import torch
 
 from inference.detector import Detector, usable_cores
 from inference.naming import attach, resolve
+from inference.rule import Rule
 from maskwatch.errors import InputError
 from maskwatch.research.datasets.writing import new_folder
 from maskwatch.research.evaluation.api import Progress, quiet
@@ -76,9 +77,12 @@ def train(
             heads = fit_heads(whole, embedded, options.seed, advance)
 
         stages = heads.stage(trunk, embedding), heads.stage(trunk, None), None
-        rule, thresholds = replace(detector.rule, verify_context=CONTEXT), {}
+        thresholds = {}
         with progress("Thresholds", len(stages) * len(tuning)) as advance:
             for name, stage in zip(MODELS, stages, strict=True):
+                rule = replace(detector.rule, verify_context=CONTEXT)
+                if stage and not detector.model.second:  # its thresholds are for other scores, and one for all classes
+                    rule = replace(rule, thresholds=Rule().thresholds)
                 (scratch / name).write_bytes(attach(source, stage, rule))
                 found = run_model(str(scratch / name), tuning, advance).found
                 own = tuned(rule, Truth.of(tuning), found)
