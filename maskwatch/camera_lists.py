@@ -1,34 +1,33 @@
-"""Camera lists: reading them as people save them, and merging them into a study."""
+"""Camera lists, read as people save them."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from itertools import dropwhile
 from pathlib import Path
 
-from collector.address import redact
-from collector.errors import AddressError
-from maskwatch.cameras import Values, checked, insert, name_for
+from maskwatch.cameras import checked
 from maskwatch.errors import InputError
 from maskwatch.rows import FORMULA_STARTS
 from maskwatch.tables import Line, heading, read_sheets
 from scheduler.days import zone_name
 from scheduler.errors import SettingsError
-from scheduler.recounting import catch_up
-from scheduler.study import Study
-from storage import cameras
-from storage.database import Record
 
 MOST_CAMERAS = 100_000
 # For each column, its headings from the most telling to the least.
 HEADINGS = {
     "name": ("name", "cameraname", "camera", "webcam", "cam", "title", "cameraid", "id"),
     "url": ("url", "cameraurl", "streamurl", "imageurl", "webcamurl", "urls", "uri", "link", "address", "source"),
-    "timezone": ("timezone", "ianatimezone", "tz", "zone"),
+    "timezone": ("timezone", "ianatimezone", "timezoneiana", "tz", "zone"),
     "region": ("region", "state", "area"),
-    "interval": ("interval",),
+    "interval": ("interval", "intervals", "intervalsec", "intervalseconds"),
     "min_interval": ("mininterval",),
     "max_interval": ("maxinterval",),
+    "enabled": ("enabled",),
 }
+_LIKE_AN_ADDRESS = re.compile(r"\S+\.\S+/\S*")
+_REST_OF_AN_ADDRESS = re.compile(r"\S*[=&?/]\S*|-?[\d.]+|\S+\.(jpe?g|png|m3u8)", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -36,16 +35,7 @@ class Entry:
     where: str
     cells: dict[str, str]  # by column; an empty cell is left out, so it blanks nothing
     problem: str | None = None
-
-
-@dataclass
-class Merged:
-    added: int = 0
-    changed: int = 0
-    unchanged: int = 0
-    without_zone: int = 0
-    removed: list[str] = field(default_factory=list)
-    problems: list[str] = field(default_factory=list)
+    unused: tuple[str, ...] = ()  # the list's other headings
 
 
 def read_list(path: Path) -> list[Entry]:
@@ -65,83 +55,26 @@ def entry_for(url: str) -> Entry:
     return Entry("the command line", checked(url=url))
 
 
-def merge(study: Study, entries: Sequence[Entry], timezone: str | None = None) -> Merged:
-    """Add new cameras and update known ones. A bad row is named, and stops no other.
-
-    `timezone` is for the cameras that would otherwise have none.
-    """
-    timezone = timezone and zone_name(timezone)
-    merged, seen, new = Merged(), dict[str, Values](), []
-    with study.database.write() as connection:
-        known = {camera.name: camera for camera in cameras.every(connection)}
-        names = {camera.url: name for name, camera in known.items()}
-        taken = {*known, *(entry.cells.get("name", "") for entry in entries)}
-        for entry in entries:
-            try:
-                values = _values(entry, known)
-                if "name" not in values:
-                    values["name"] = names.setdefault(values["url"], name_for(values["url"], taken))
-                    taken.add(values["name"])
-                if seen.setdefault(values["name"], values) != values:
-                    raise InputError(f"{values['name']!r} is in an earlier row with other values")
-            except (AddressError, InputError, SettingsError) as error:
-                merged.problems.append(f"{entry.where}: {error}")
-        for name, values in seen.items():
-            camera = known.get(name)
-            if not (values.get("timezone") or (camera and camera.timezone)):
-                values["timezone"] = timezone
-                merged.without_zone += not timezone
-            if camera is None:
-                new.append(values)
-            elif camera.removed_at:
-                merged.removed.append(name)
-            elif any(getattr(camera, column) != value for column, value in values.items()):
-                cameras.change(connection, camera.id, values | ({"enabled": True} if camera.url is None else {}))
-                merged.changed += 1
-            else:
-                merged.unchanged += 1
-        insert(connection, new)
-    merged.added = len(new)
-    catch_up(study)
-    return merged
-
-
-def _values(entry: Entry, known: dict[str, Record]) -> Values:
-    if entry.problem:
-        raise InputError(entry.problem)
-    cells = dict(entry.cells)
-    if bounds := [cells.pop(bound) for bound in ("min_interval", "max_interval") if bound in cells]:
-        if len(bounds) == 1:
-            raise InputError("min_interval and max_interval go together")
-        cells["interval"] = "-".join(bound.removesuffix(".0") for bound in bounds)
-    camera = known.get(cells.get("name", ""))
-    if camera and camera.url and cells.get("url") == redact(camera.url):  # our own export, with its password hidden
-        cells["url"] = camera.url
-    if "url" not in cells:
-        raise InputError("the address is missing")
-    return checked(**cells)
-
-
 def _entries(lines: list[Line], source: str) -> Iterator[Entry]:
+    lines = [line for line in lines if not _is_comment(line)]
     first = next((n for n, line in enumerate(lines) if any(map(_is_url, line.cells)) and _filled(line) > 1), len(lines))
     header = next((n for n, line in enumerate(lines[:first]) if _columns(line, lines[n + 1 :])), None)
     if header is None:
-        # Rows before the first address are titles if they are a single cell.
-        rows = [
-            line for n, line in enumerate(lines) if n >= first or _filled(line) > 1 or any(map(_is_url, line.cells))
-        ]
+        rows, unused = list(dropwhile(_is_title, lines)), tuple[str, ...]()
         columns, width = _guess_columns(rows, source)
     else:
-        rows = [line for line in lines[header + 1 :] if line.cells != lines[header].cells]
-        columns, width = _columns(lines[header], rows), len(lines[header].cells)
+        headings = lines[header].cells
+        rows = [line for line in lines[header + 1 :] if line.cells != headings]
+        columns, width = _columns(lines[header], rows), len(headings)
+        unused = tuple(cell for at, cell in enumerate(headings) if cell and at not in columns.values())
     for line in rows:
-        cells = {column: _unescaped(line.cell(at)) for column, at in columns.items() if line.cell(at)}
+        cells = {column: _unescaped(cell) for column, at in columns.items() if (cell := line.cell(at))}
         problem = None
         if any(line.cells[width:]):
             problem = "it has more cells than the other rows: put quotes around a value that holds the separator"
         elif "name" in columns and "name" not in cells:
             problem = "the name is missing"
-        yield Entry(f"{source}, row {line.number}", cells, problem)
+        yield Entry(f"{source}, row {line.number}", cells, problem, unused)
 
 
 def _columns(header: Line, rows: Sequence[Line]) -> dict[str, int]:
@@ -172,7 +105,21 @@ def _guess_columns(rows: Sequence[Line], source: str) -> tuple[dict[str, int], i
         columns["region"] = zones[0] + 1
     if set(others) - set(columns.values()):
         raise InputError(f"{source}: cannot tell the columns apart: add a header row such as name,url,timezone,region")
+    if columns.get("name") == url + 1 and any(_REST_OF_AN_ADDRESS.fullmatch(line.cell(url + 1)) for line in rows):
+        raise InputError(
+            f"{source}: cannot tell whether what follows each address belongs to it: "
+            "put quotes around the addresses, or add a header row such as url,name"
+        )
     return columns, max(columns.values()) + 1
+
+
+def _is_comment(line: Line) -> bool:
+    """A note, or an address that was switched off. `#1 Pier,https://...` is a camera."""
+    return line.cell(0).startswith("#") and _filled(line) == 1
+
+
+def _is_title(line: Line) -> bool:
+    return _filled(line) == 1 and not any(_is_url(cell) or _LIKE_AN_ADDRESS.fullmatch(cell) for cell in line.cells)
 
 
 def _is_url(cell: str) -> bool:

@@ -2,11 +2,10 @@
 
 import json
 import re
-from collections.abc import Callable, Container, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
-from urllib.parse import urlsplit
 
-from collector.address import HIDDEN, check_headers, check_url, redact
+from collector.address import HIDDEN, check_headers, check_url
 from maskwatch.errors import InputError
 from scheduler.days import zone_name
 from scheduler.recounting import catch_up
@@ -62,7 +61,8 @@ def add(study: Study, values: Values) -> str | None:
         if known is None:
             insert(connection, [values])
         elif known.removed_at or known.url is None:
-            cameras.change(connection, known.id, values | {"enabled": True, "removed_at": None})
+            # Its old headers may be secrets of another server.
+            cameras.change(connection, known.id, {"headers": None, **values, "enabled": True, "removed_at": None})
         else:
             raise InputError(f"a camera named {known.name!r} exists: change it with `maskwatch cameras edit`")
         zone: str | None = cameras.find(connection, values["name"]).timezone
@@ -104,17 +104,6 @@ def purge(study: Study, name: str, advance: Callable[[int], None]) -> None:
         with study.database.write() as connection:
             captures.delete(connection, [row.id for row in rows])
         advance(len(rows))
-
-
-def name_for(url: str, taken: Container[str]) -> str:
-    """A name for a camera given by its address alone."""
-    parts = urlsplit(redact(url))
-    words = re.findall(r"[^\W_]+", f"{parts.path.rstrip('/').rpartition('/')[2].partition('.')[0]} {parts.query}")
-    stem = "-".join([(parts.hostname or "camera").removeprefix("www."), *words])[:60]
-    name, number = stem, 1
-    while name in taken:
-        name = f"{stem}-{(number := number + 1)}"
-    return name
 
 
 def _interval(text: str) -> tuple[int, int]:

@@ -7,6 +7,7 @@ from typing import Any
 from collector.address import check_url
 from collector.fetch import fetch
 from maskwatch.cameras import parse_headers
+from maskwatch.errors import InputError
 from scheduler.edits import read_headers, url_of
 from scheduler.settings import load_settings
 from scheduler.study import Study
@@ -22,7 +23,9 @@ def try_camera(url_or_name: str, header_lines: Sequence[str]) -> tuple[dict[str,
         with Study(settings) as study, study.database.read() as connection:
             looks_like_address = "/" in url or "@" in url
             camera = cameras.named(connection, url) if looks_like_address else cameras.find(connection, url)
-        if camera and camera.url:
+        if camera and not camera.url:
+            raise InputError(f"{url!r} is known only from an archive, and has no address")
+        if camera:
             url, headers = url_of(camera), read_headers(camera.headers) | headers
     check_url(url)
     start = time.monotonic()

@@ -5,7 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from maskwatch.camera_lists import merge, read_list
+from maskwatch import cameras
+from maskwatch.camera_lists import read_list
+from maskwatch.camera_merging import merge
 from maskwatch.errors import InputError
 from maskwatch.rows import as_csv
 from tests.studies import sql
@@ -83,10 +85,63 @@ def test_addresses_alone_get_names_that_hold_no_secret_and_stay_put(laptop):
     assert listed(laptop, "name") == [("127.0.0.1-cam-token",), ("127.0.0.1-cam-token-2",)]
 
 
-@pytest.mark.parametrize("text", ["", "name,url\n", "date,value\n2020-01-01,3\n", f"1,plaza,{A}\n2,quay,{B}\n"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "",
+        "name,url\n",
+        "date,value\n2020-01-01,3\n",
+        f"1,plaza,{A}\n2,quay,{B}\n",
+        f"{A}?size=640,480\n{B};q=1,2\n",
+        f'name,url,notes\na,{A},"wide\nb,{B},\n',
+    ],
+)
 def test_what_is_no_list_or_is_ambiguous_is_refused(laptop, text):
     with pytest.raises(InputError, match=r"list\.csv"):
         imported(laptop, text)
+
+
+def test_among_addresses_alone_a_bad_one_is_named_and_comments_are_not(laptop):
+    problems = imported(laptop, f"Cameras\ntown.example/a.jpg\n# by the sea\n{A}\n#{B}\ntown.example/b.jpg\n").problems
+    assert [problem.split(":")[0] for problem in problems] == ["list.csv, row 2", "list.csv, row 6"]
+    assert listed(laptop, "url") == [(A,)]
+
+
+def test_a_file_is_read_by_what_it_holds_whatever_its_ending(laptop):
+    book = openpyxl.Workbook()
+    book.active.append(["a", A])
+    book.save("book.csv")
+    Path("text.xls").write_text(f"b\t{B}\n")
+    merge(laptop, read_list(Path("book.csv")) + read_list(Path("text.xls")))
+    assert listed(laptop) == [("a", A), ("b", B)]
+
+
+def test_a_camera_under_a_second_name_is_not_counted_twice_unasked(laptop):
+    imported(laptop, f"a,{A}\n")
+    merged = imported(laptop, f"renamed,{A}\nb,{B}\nb too,{B}\n")
+    assert len(merged.problems) == 1 and "'a' has this address" in merged.problems[0]
+    assert merged.twins == [("b", "b too")]
+    assert imported(laptop, f"a,{A}2\nrenamed,{A}\n").problems == []
+
+
+def test_enabled_holds_for_new_cameras_and_other_columns_are_named(laptop):
+    merged = imported(laptop, f"name,url,Enabled,Interval (s),Notes\na,{A},FALSE,60,x\nb,{B},yes,,\n")
+    assert merged.unused == ["Notes"]
+    assert imported(laptop, f"name,url,enabled\na,{A},true\nb,{B},false\n").unchanged == 2
+    assert listed(laptop, "enabled, max_interval") == [(False, 60), (True, 500)]
+
+
+def test_many_addresses_that_end_alike_are_numbered(laptop):
+    imported(laptop, f"127.0.0.1-now-2,{A}\n")
+    imported(laptop, "".join(f"http://127.0.0.1:9/{number}/now.jpg\n" for number in range(3)))
+    assert [name[9:] for (name,) in listed(laptop, "name")] == ["-now-2", "-now", "-now-3", "-now-4"]
+
+
+def test_a_camera_added_again_does_not_send_its_old_headers(laptop):
+    cameras.add(laptop, cameras.checked(name="a", url=A, headers=["X-Key: secret"]))
+    cameras.remove(laptop, ["a"])
+    cameras.add(laptop, cameras.checked(name="a", url=B))
+    assert listed(laptop, "url, headers") == [(B, None)]
 
 
 @given(

@@ -10,7 +10,7 @@ from maskwatch.cli.output import Format, FormatOption, counted, note, print_rows
 from maskwatch.errors import InputError
 
 if TYPE_CHECKING:
-    from maskwatch.camera_lists import Merged
+    from maskwatch.camera_merging import Merged
 
 group = typer.Typer(no_args_is_help=True, help="Add, list, change, test and remove cameras.")
 app = typer.Typer()
@@ -19,7 +19,7 @@ app.add_typer(group, name="cameras")
 Url = Annotated[str, typer.Argument(metavar="URL", help="A picture, a stream, or a page that shows one.")]
 COLUMNS = ("name", "url", "timezone", "region", "enabled", "min_interval", "max_interval")
 NO_CAMERAS = "No cameras yet: add one with `maskwatch cameras add NAME URL`."
-SET_ZONE = "days are UTC. Set one with `maskwatch cameras edit NAME --timezone ZONE`."
+NO_ZONE = " It has no time zone, so its days are UTC. Set one with `maskwatch cameras edit NAME --timezone ZONE`."
 
 
 @group.command()
@@ -38,20 +38,24 @@ def add(
     values = cameras.checked(name=name, url=url, timezone=timezone, region=region, interval=interval, headers=header)
     with Study() as study:
         zone = cameras.add(study, values)
-    note(f"Added {values['name']}." + ("" if zone else f" It has no time zone, so its {SET_ZONE}"))
+    note(f"Added {values['name']}." + ("" if zone else NO_ZONE))
 
 
 @group.command("import")
 def import_(
-    file: Annotated[Path, typer.Argument(metavar="FILE", help="CSV or xlsx: name, url, timezone, region.")],
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="CSV or a workbook: name, url, timezone, region.")],
+    timezone: Annotated[
+        str | None, typer.Option(metavar="ZONE", help="The IANA zone of cameras that have none.")
+    ] = None,
 ) -> None:
     """Add the cameras in a list, and update those already known by name."""
-    from maskwatch.camera_lists import merge, read_list
+    from maskwatch.camera_lists import read_list
+    from maskwatch.camera_merging import merge
     from scheduler.study import Study
 
     entries = read_list(file)
     with Study() as study:
-        merged = merge(study, entries)
+        merged = merge(study, entries, timezone)
     report(merged)
     if merged.problems:
         raise typer.Exit(1)
@@ -60,6 +64,12 @@ def import_(
 def report(merged: "Merged") -> None:
     for problem in merged.problems:
         note(f"maskwatch: {problem}")
+    if merged.unused:
+        note(f"Columns that are not used: {', '.join(merged.unused)}.")
+    if merged.twins:
+        one, other = merged.twins[0]
+        more = f", and {len(merged.twins) - 1:,} more like them" if merged.twins[1:] else ""
+        note(f"{one!r} and {other!r} have the same address, so both count the same faces{more}.")
     for name in merged.removed:
         note(f"{name} was removed, and stays so until `maskwatch cameras resume`.")
     left_out = f"; {counted(len(merged.problems), 'bad row')} left out" if merged.problems else ""
@@ -69,7 +79,7 @@ def report(merged: "Merged") -> None:
 
 def note_missing_zones(cameras: int) -> None:
     if cameras:
-        note(f"For {counted(cameras, 'camera')} with no time zone, {SET_ZONE}")
+        note(f"For {counted(cameras, 'camera')} with no time zone, days are UTC: run this again with --timezone ZONE.")
 
 
 @group.command("list")
