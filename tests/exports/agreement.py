@@ -1,6 +1,15 @@
-"""Real exports against their own libraries' predictions. Not in the default suite: see docs/models.md.
+"""Real exports against their own libraries' predictions. Not in the default suite.
 
-EXPORTS=FOLDER pytest tests/exports/agreement.py -s
+The cases are made in an environment of their own, since Ultralytics is AGPL:
+
+    python -m venv peers
+    peers/bin/pip install torch torchvision ultralytics onnx onnxruntime onnxscript pandas seaborn scipy gitpython tqdm
+    peers/bin/pip install 'setuptools<80' 'huggingface_hub<0.25'
+    peers/bin/pip install --no-deps yolov5 facenet-pytorch
+    peers/bin/python -m tests.exports.libraries cases
+    EXPORTS=cases pytest tests/exports/agreement.py -s
+
+`cases.save` makes a case of any other export and its library's boxes.
 """
 
 import json
