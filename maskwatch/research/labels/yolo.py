@@ -1,6 +1,7 @@
 """YOLO: one text file a picture, with boxes as fractions of it."""
 
 import logging
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -19,10 +20,6 @@ YAML = (".yaml", ".yml")
 SUFFIXES = (*YAML, ".names", ".labels", ".txt")
 NAME_LISTS = ("classes", "labels", "predefined_classes", "class_names", "names")
 OTHER_TEXTS = (*SUBSETS, "readme", "license", "notes")
-
-
-def _is_list(file: Path) -> bool:
-    return file.name.lower().split(".")[0] in NAME_LISTS
 
 
 def may_be_labels(file: Path) -> bool:
@@ -48,20 +45,25 @@ def read_yolo(folder: Path, root: Path, pictures: Pictures) -> list[LabelledImag
 def class_names(root: Path, texts: Sequence[Path]) -> dict[int, str]:
     """The data set's own list, which for one split lies a folder up, or else the webcam study's order."""
     above = sorted(root.resolve().parent.iterdir()) if root.resolve().name.lower() in OTHER_TEXTS else []
-    lists = {file: names for file in (*texts, *above) if file.suffix.lower() in SUFFIXES and (names := _listed(file))}
+    lists = {file: _listed(file) for file in (*texts, *above) if _is_list(file)}
     if not lists:
         logger.info("%s has no list of classes, so 0 is mask, 1 is no_mask and 2 is unsure", root)
         return dict(enumerate(CLASSES))
     longest = max(lists, key=lambda file: len(lists[file]))
-    for (
-        file,
-        names,
-    ) in lists.items():  # labelImg writes a list in each folder, in the order that classes were first used
+    # labelImg writes a list in each folder, in the order in which the classes were first used there.
+    for file, names in lists.items():
         if any(meaning(name) != meaning(lists[longest].get(number, "")) for number, name in names.items()):
-            raise InputError(
-                f"{longest} and {file} number the classes differently: keep the one that the labels follow"
-            )
+            raise InputError(f"{longest} and {file} number the classes differently: keep the one that the labels use")
     return lists[longest]
+
+
+def _is_list(file: Path) -> bool:
+    """Other YAML files hold a training run's settings or, with a backbone, a network's design."""
+    suffix, stem = file.suffix.lower(), file.name.lower().split(".")[0]
+    if suffix not in YAML:
+        return suffix in (".names", ".labels") or (suffix == ".txt" and stem in NAME_LISTS)
+    keys = set(re.findall(r"(\w+)\W*:", read_text(file).lower()))
+    return "backbone" not in keys and (stem.startswith("data") or not keys.isdisjoint(("names", "nc")))
 
 
 def _listed(file: Path) -> dict[int, str]:
@@ -70,15 +72,9 @@ def _listed(file: Path) -> dict[int, str]:
         if file.suffix.lower() in YAML:
             settings = parse_yaml(file.read_bytes())
             fields = {str(key).lower(): value for key, value in settings.items()} if isinstance(settings, dict) else {}
-            if "names" not in fields and "nc" not in fields and not file.stem.lower().startswith("data"):
-                return {}
-            if "backbone" in fields:  # a network's design
-                return {}
             names = fields.get("names")
-        elif file.suffix.lower() != ".txt" or _is_list(file):
-            names = list(filter(str.strip, read_text(file).splitlines()))
         else:
-            return {}
+            names = list(filter(str.strip, read_text(file).splitlines()))
         if not names or not isinstance(names, list | dict):
             raise ValueError("it lists no classes" + " under `names`" * (file.suffix.lower() in YAML))
         return {int(n): str(name) for n, name in (names.items() if isinstance(names, dict) else enumerate(names))}

@@ -162,6 +162,7 @@ def test_a_list_of_classes_as_people_save_it(name, text, encoding):
     pictures("set")
     write("set/busy.txt", yolo(mask=1, bare=0).replace(".", ","), encoding)
     write("set/yolov5s.yaml", "nc: 2\nbackbone: []")
+    write("set/runs/opt.yaml", "save_dir: !!python/object/apply:pathlib.PosixPath [runs]")
     write(f"set/{name}", text, encoding)
     assert found("set") == EXPECTED
 
