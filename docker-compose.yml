@@ -114,6 +114,9 @@ services:
     environment:
       <<: *environment
       MALLOC_MMAP_THRESHOLD_: "1048576"  # large buffers go back to the system as soon as a fetch ends
+      HTTP_PROXY: ${HTTP_PROXY:-}
+      HTTPS_PROXY: ${HTTPS_PROXY:-}
+      NO_PROXY: ${STACK_HOST:-s3},${NO_PROXY:-}  # frames go straight to the store
     healthcheck:
       <<: *check
       test: [CMD, maskwatch, health, fetch]

@@ -30,15 +30,17 @@ COLUMNS = ("camera", "day", "frames", "masked", "unmasked", "unsure", "mask_rate
 @contextmanager
 def simulated_study() -> Iterator[Study]:
     """Whatever the settings say, nothing here touches the user's own database or frames."""
-    with TemporaryDirectory(prefix="maskwatch-demo-") as folder, CameraServer() as server:
-        apart = {"home": Path(folder), "database_url": None, "frames_url": None, "keep_days": None}
-        with Study(load_settings().model_copy(update=apart)) as study:
-            pin_model(study)
-            for seed, (name, (region, share)) in enumerate(CAMERAS.items()):
-                url = server.show(name, (scene.jpeg for scene in scenes(seed, share)))
-                cameras.add(study, cameras.checked(name=name, url=url, timezone="UTC", region=region, interval="2-3"))
-            simulate_history(study, {name: share for name, (_, share) in CAMERAS.items()})
-            yield study
+    with (
+        TemporaryDirectory(prefix="maskwatch-demo-") as folder,
+        CameraServer() as server,
+        Study(load_settings().in_folder(Path(folder))) as study,
+    ):
+        pin_model(study)
+        for seed, (name, (region, share)) in enumerate(CAMERAS.items()):
+            url = server.show(name, (scene.jpeg for scene in scenes(seed, share)))
+            cameras.add(study, cameras.checked(name=name, url=url, timezone="UTC", region=region, interval="2-3"))
+        simulate_history(study, {name: share for name, (_, share) in CAMERAS.items()})
+        yield study
 
 
 def todays_rates(study: Study) -> list[dict[str, Any]]:

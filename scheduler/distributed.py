@@ -2,6 +2,7 @@
 
 import logging
 import time
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
@@ -9,6 +10,7 @@ from typing import Any
 
 from celery import Celery, signals
 from celery.beat import Scheduler, Service
+from celery.exceptions import SecurityWarning
 from kombu.exceptions import OperationalError
 
 from scheduler import tick
@@ -32,6 +34,7 @@ def celery_app(settings: Settings) -> Celery:
         raise SettingsError("set MASKWATCH_BROKER_URL to a redis:// address, or use `maskwatch run`, which needs none")
     app = Celery("maskwatch", broker=settings.broker_url, set_as_current=False)
     app.conf.update(
+        accept_content=["json"],
         task_ignore_result=True,
         task_publish_retry=False,  # the tick sends again whatever has not started
         broker_connection_retry_on_startup=True,
@@ -133,6 +136,8 @@ def _serve(app: Celery, worker: Worker, role: str, **options: Any) -> None:
     def keep_our_logging(**_: Any) -> None:
         logging.getLogger("celery.worker.consumer").setLevel(logging.ERROR)
 
+    # Celery warns that root could be made to unpickle a message. It accepts only JSON here.
+    warnings.filterwarnings("ignore", category=SecurityWarning)
     signals.worker_shutting_down.connect(stop, weak=False)
     signals.setup_logging.connect(keep_our_logging, weak=False)
     log.info("The %s worker is running", role)

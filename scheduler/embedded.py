@@ -56,7 +56,7 @@ class Fetchers:
 
 
 @contextmanager
-def running(study: Study) -> Iterator[None]:
+def running(study: Study) -> Iterator[Analyst]:
     """Collect and count in the background."""
     with Worker(study, BEAT, FETCH, INFER) as worker:
         analyst = Analyst(worker)
@@ -72,7 +72,7 @@ def running(study: Study) -> Iterator[None]:
                 *start_upkeep(worker),
             ]
             try:
-                yield
+                yield analyst
             finally:
                 worker.stopping.set()
                 for thread in threads:

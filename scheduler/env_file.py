@@ -12,7 +12,9 @@ from dotenv.parser import Binding, parse_stream
 from scheduler.errors import SettingsError
 
 FILE = Path(".env")
-OURS = re.compile(r"^[^#=\n]*(MASKWATCH|AWS_)", re.IGNORECASE | re.MULTILINE)  # other programs share the file
+OURS = re.compile(
+    r"^[^#=\n]*(MASKWATCH|AWS_|_PROXY|SSL_CERT_FILE)", re.IGNORECASE | re.MULTILINE
+)  # other programs share the file
 
 
 def read_env_file() -> dict[str, str]:

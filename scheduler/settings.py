@@ -4,7 +4,7 @@ import difflib
 import os
 import re
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
 from platformdirs import user_data_path
 from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, ValidationError, field_validator
@@ -55,6 +55,10 @@ class Settings(BaseSettings):
             raise ValueError(f"{value} is ambiguous: write a whole number in digits alone")
         return value
 
+    def in_folder(self, folder: Path) -> Self:
+        """For the study whose database and frames are both in that folder."""
+        return self.model_copy(update={"home": folder.absolute(), "database_url": None, "frames_url": None})
+
     @property
     def sqlite_file(self) -> Path:
         return self.home / "maskwatch.db"
@@ -69,10 +73,10 @@ class Settings(BaseSettings):
 
 
 def load_settings() -> Settings:
-    """The environment wins over `.env`, whose `AWS_*` lines are handed on to boto3."""
+    """The environment wins over `.env`, whose lines for boto3 and the collector are handed on to them."""
     saved = read_env_file()
     for name, value in saved.items():
-        if name.startswith("AWS_"):
+        if name.startswith("AWS_") or name in ("HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "SSL_CERT_FILE"):
             os.environ.setdefault(name, value)
     given = saved | {name.upper(): value for name, value in os.environ.items() if value}
     known = {PREFIX + field.upper(): field for field in Settings.model_fields}

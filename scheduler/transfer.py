@@ -1,50 +1,94 @@
-"""Moves a laptop study to the distributed stack. The laptop's copy stays as it is."""
+"""Copies a whole study: out to a backup, or in from a laptop's data folder. The original stays as it is."""
 
 import logging
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import NamedTuple
 
 from scheduler.errors import SettingsError
+from scheduler.settings import Settings
 from scheduler.study import Study
 from scheduler.timing import utc_now
-from storage import cameras, captures, transfer, workers
-from storage.database import Record
+from scheduler.worker import require_own_store
+from storage import cameras, captures, facts, transfer, workers
+from storage.database import Connection, Record
 from storage.errors import MissingFrame
 
 log = logging.getLogger(__name__)
+Advance = Callable[[int], None]
 
 
-def laptop_study(home: Path, target: Study) -> Study:
-    settings = target.settings.model_copy(update={"home": home.absolute(), "database_url": None, "frames_url": None})
+class Copied(NamedTuple):
+    cameras: int
+    frames: int
+
+
+def copy_in(folder: Path, target: Study, advance: Advance) -> Copied:
+    """The rows go last, all or none, so this can be run again."""
+    settings = target.settings.in_folder(folder)
     if not settings.sqlite_file.is_file():
-        raise SettingsError(f"{home} is not a study's data folder: it has no {settings.sqlite_file.name}")
+        raise SettingsError(f"{folder} is not a study's data folder: it has no {settings.sqlite_file.name}")
     if settings.database == target.settings.database:
         raise SettingsError("set MASKWATCH_DATABASE_URL and MASKWATCH_FRAMES_URL to where the study should go")
-    return Study(settings)
+    with target.database.read() as connection:
+        transfer.require_empty(connection)
+    # Holding the source's write lock keeps it still from the first frame to the last row.
+    with Study(settings) as source, source.database.write() as old:
+        if workers.alive(old, utc_now()):
+            raise SettingsError("that study is running: stop `maskwatch run` first")
+        copied = _copy_frames(old, source, target, advance)
+        with target.database.write() as new:
+            transfer.copy_rows(old, new)
+    return copied
 
 
-def copy_study(source: Study, target: Study, advance: Callable[[int], None]) -> tuple[int, int]:
-    """Returns how many cameras and frames it has. The rows go last, all or none, so this can be run again."""
+def back_up(source: Study, folder: Path, advance: Advance) -> Copied:
+    """An earlier backup in that folder gives way only once the new one is whole."""
+    settings = source.settings.in_folder(folder)
+    require_own_store(source)
+    _require_replaceable(source, settings)
+    unfinished = settings.sqlite_file.with_suffix(".unfinished")
+    for left in settings.home.glob(f"{unfinished.name}*"):
+        left.unlink()
+    with Study(settings.model_copy(update={"database_url": f"sqlite:///{unfinished}"})) as copy:
+        transfer.snapshot(source.database, copy.database)
+        with copy.database.write() as rows:
+            facts.put(rows, facts.BACKUP_OF, str(source.database))
+            copied = _copy_frames(rows, source, copy, advance)
+    unfinished.replace(settings.sqlite_file)
+    return copied
+
+
+def _require_replaceable(source: Study, settings: Settings) -> None:
+    """A backup that is run with the wrong settings, or after a loss, must not take the good one's place."""
+    with source.database.read() as connection:
+        if not cameras.every(connection):
+            raise SettingsError(f"the study at {source.database} has no cameras, so there is nothing to back up")
+        newest = captures.newest_id(connection)
+    if settings.sqlite_file.exists():
+        with Study(settings) as earlier, earlier.database.read() as connection:
+            if facts.get(connection, facts.BACKUP_OF) != str(source.database):
+                raise SettingsError(f"{settings.home} holds a study that is no backup of this one: name a new folder")
+            if captures.newest_id(connection) > newest:
+                raise SettingsError(f"the backup in {settings.home} has later frames than the study: name a new folder")
+
+
+def _copy_frames(rows: Connection, source: Study, target: Study, advance: Advance) -> Copied:
+    """Those that `rows` names and that the target lacks."""
 
     def copy(frame: Record) -> None:
         try:
-            if target.frames.find(frame.frame_key.rpartition(".")[0]) != (frame.frame_key, frame.frame_bytes):
+            if target.frames.size(frame.frame_key) != frame.frame_bytes:
                 target.frames.put(frame.frame_key, source.frames.get(frame.frame_key))
         except MissingFrame as error:
             log.warning("%s; its counts are copied all the same", error)
 
-    with target.database.read() as connection:
-        transfer.require_empty(connection)
-    with source.database.read() as connection:
-        if workers.alive(connection, utc_now()):
-            raise SettingsError("that study is running: stop `maskwatch run` first")
-    # Holding the source's write lock keeps it still from the first frame to the last row.
-    with source.database.write() as old, ThreadPoolExecutor(8) as pool:
-        count = last = 0
-        while frames := captures.stored(old, last, 200):
-            advance(len(list(pool.map(copy, frames))))
+    count = last = 0
+    with ThreadPoolExecutor(8) as pool:
+        while frames := captures.stored(rows, last, 2000):
+            # In slices, since handing a thread one frame costs more than finding that it is there already.
+            list(pool.map(lambda first: [*map(copy, frames[first : first + 25])], range(0, len(frames), 25)))
+            advance(len(frames))
             count, last = count + len(frames), frames[-1].id
-        with target.database.write() as new:
-            transfer.copy_rows(old, new)
-        return len(cameras.every(old)), count
+    return Copied(len(cameras.every(rows)), count)

@@ -50,7 +50,10 @@ class Worker:
 
     def __enter__(self) -> Self:
         pin_model(self.study)
-        check_store(self.study)
+        require_own_store(self.study)
+        with self.study.database.write() as connection:
+            facts.put(connection, facts.FRAMES, str(self.study.frames))
+            facts.forget(connection, facts.BACKUP_OF)
         self.report()
         self._heartbeat = repeat("The heartbeat", self.report, HEARTBEAT, self._gone)
         return self
@@ -63,14 +66,11 @@ class Worker:
             workers.leave(connection, self.name)
 
 
-def check_store(study: Study) -> None:
-    """A worker with the wrong store would scatter the study's frames, or set the whole backlog aside as lost."""
-    here = str(study.frames)
+def require_own_store(study: Study) -> None:
+    """The wrong store would scatter the study's frames, or set the whole backlog aside as lost."""
     with study.database.read() as connection:
-        recorded, newest = facts.get(connection, "frames"), captures.newest_frame_key(connection)
-    if recorded == here:
-        return
-    if recorded and newest and not study.frames.find(newest.rpartition(".")[0]):
-        raise SettingsError(f"this study's frames are in {recorded}, not in {here}: correct MASKWATCH_FRAMES_URL")
-    with study.database.write() as connection:
-        facts.put(connection, "frames", here)
+        recorded, newest = facts.get(connection, facts.FRAMES), captures.newest_frame_key(connection)
+    if recorded not in (None, str(study.frames)) and newest and study.frames.size(newest) is None:
+        raise SettingsError(
+            f"this study's frames are in {recorded}, not in {study.frames}: correct MASKWATCH_FRAMES_URL"
+        )

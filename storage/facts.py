@@ -5,6 +5,9 @@ import sqlalchemy as sa
 from storage.database import Connection, upsert
 from storage.schema import facts
 
+FRAMES = "frames"  # where they are stored
+BACKUP_OF = "backup_of"  # the database that this one is a backup of, until it is put to work itself
+
 
 def get(connection: Connection, name: str) -> str | None:
     return connection.scalars(sa.select(facts.c.value).where(facts.c.name == name)).first()
@@ -12,3 +15,7 @@ def get(connection: Connection, name: str) -> str | None:
 
 def put(connection: Connection, name: str, value: str) -> None:
     upsert(connection, facts, [{"name": name, "value": value}])
+
+
+def forget(connection: Connection, name: str) -> None:
+    connection.execute(sa.delete(facts).where(facts.c.name == name))

@@ -21,6 +21,9 @@ class FrameStore(Protocol):
     def find(self, stem: str) -> tuple[str, int] | None:
         """The key and size of the frame whose key is this plus an extension."""
 
+    def size(self, key: str) -> int | None:
+        """None where there is no such frame."""
+
     def delete(self, keys: Sequence[str]) -> None: ...
 
 
@@ -78,6 +81,11 @@ class FolderStore:
         with self._explained():
             for path in self.root.glob(f"{stem}.*"):
                 return stem + path.suffix, path.stat().st_size
+        return None
+
+    def size(self, key: str) -> int | None:
+        with self._explained(), suppress(FileNotFoundError):
+            return (self.root / key).stat().st_size
         return None
 
     def delete(self, keys: Sequence[str]) -> None:

@@ -60,6 +60,10 @@ class S3Store:
                 return found["Key"].removeprefix(self.prefix), found["Size"]
         return None
 
+    def size(self, key: str) -> int | None:
+        found = self.find(key.rpartition(".")[0])
+        return found[1] if found and found[0] == key else None
+
     def delete(self, keys: Sequence[str]) -> None:
         # One request a key: DeleteObjects needs a checksum that not every server accepts.
         with self._explained(), ThreadPoolExecutor(8) as pool:

@@ -2,14 +2,33 @@
 
 import sqlalchemy as sa
 
-from storage.database import Connection, Lock, lock
+from storage import facts
+from storage.database import Connection, Database, Lock, lock
 from storage.errors import StorageError
-from storage.schema import calibrations, cameras, facts, metadata, models, workers
+from storage.schema import calibrations, cameras, metadata, models, recounts, workers
+from storage.schema import facts as known
+
+# What holds for one copy of a study alone.
+OWN_FACTS = known.c.name.in_([facts.FRAMES, facts.BACKUP_OF])
 
 
 def require_empty(target: Connection) -> None:
     if target.scalar(sa.select(cameras.c.id).limit(1)) is not None:
         raise StorageError("the target study already has cameras: a transfer needs an empty one")
+
+
+def snapshot(source: Database, target: Database) -> None:
+    """The rows of one moment, into a new SQLite file. Writers carry on meanwhile."""
+    with source.read() as old:
+        if not source.is_sqlite:
+            with target.write() as new:
+                copy_rows(old.execution_options(isolation_level="REPEATABLE READ", stream_results=True), new)
+            return
+        with target.read() as new:
+            old.connection.backup(new.connection.driver_connection)
+    with target.write() as new:
+        new.execute(sa.delete(workers))
+        new.execute(sa.delete(known).where(OWN_FACTS))
 
 
 def copy_rows(source: Connection, target: Connection) -> None:
@@ -19,11 +38,16 @@ def copy_rows(source: Connection, target: Connection) -> None:
     for table in (calibrations, models):
         target.execute(sa.delete(table))
     for table in metadata.sorted_tables:
-        if table is workers:
-            continue
-        rows = sa.select(table).where(facts.c.name != "frames") if table is facts else sa.select(table)
-        for some in source.execute(rows).mappings().partitions(5000):
-            target.execute(sa.insert(table), [dict(row) for row in some])
-        if target.dialect.name == "postgresql" and (key := table.autoincrement_column) is not None:
-            sequence = sa.func.pg_get_serial_sequence(table.name, key.name)
-            target.execute(sa.select(sa.func.setval(sequence, sa.func.coalesce(sa.func.max(key), 0) + 1, False)))
+        if table not in (workers, recounts):
+            _copy(source, target, table)
+    target.execute(sa.delete(recounts))  # copying the zones set off their triggers
+    _copy(source, target, recounts)
+
+
+def _copy(source: Connection, target: Connection, table: sa.Table) -> None:
+    rows = sa.select(table).where(~OWN_FACTS) if table is known else sa.select(table)
+    for some in source.execute(rows).partitions(5000):
+        target.execute(sa.insert(table), [row._asdict() for row in some])
+    if target.dialect.name == "postgresql" and (key := table.autoincrement_column) is not None:
+        sequence = sa.func.pg_get_serial_sequence(table.name, key.name)
+        target.execute(sa.select(sa.func.setval(sequence, sa.func.coalesce(sa.func.max(key), 0) + 1, False)))

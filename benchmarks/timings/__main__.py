@@ -32,21 +32,21 @@ def time_group(group: Group, folder: Path, size: inputs.Size, url: str) -> Itera
         for case in group.cases:
             try:
                 if not case.text.startswith("/"):
-                    yield time_process(case, url.format(0))
+                    yield time_process(case, url=url.format(0), long=folder / "long")
                     continue
                 if server is None:
                     server, _ = measuring.until_ready([*MASKWATCH, "serve"], "http://")
                     servers.callback(measuring.stop, server)
                     measuring.request(server, f"http://127.0.0.1:{port}/healthz")
-                yield measuring.request(server, f"http://127.0.0.1:{port}{case.text}")
+                yield measuring.request(server, f"http://127.0.0.1:{port}{case.text.format(frame=size.history)}")
             except measuring.Failed as error:
                 yield f"FAILED: {' '.join(str(error).split())}"
 
 
-def time_process(case: Case, url: str) -> measuring.Cost:
+def time_process(case: Case, **names: object) -> measuring.Cost:
     if case.text.startswith("maskwatch."):
         return measuring.to_its_end([sys.executable, "-c", f"import maskwatch; {case.text}"])
-    command = [*MASKWATCH, *shlex.split(case.text.format(url=url))]
+    command = [*MASKWATCH, *shlex.split(case.text.format(**names))]
     if case.until is None:
         return measuring.to_its_end(command)
     process, cost = measuring.until_ready(command, case.until)
@@ -83,7 +83,7 @@ def main() -> None:
             print(f"\n| {title} | {' | '.join(options.sizes).title()} |\n|{'---|' * (len(columns) + 1)}")
             for case, *costs in zip(cases, *columns, strict=True):
                 cells = " | ".join(cell(cost, options.cpu) for cost in costs)
-                print(f"| `{case.text.format(url='URL')}` | {cells} |", flush=True)
+                print(f"| `{case.text.format(url='URL', frame='ID', long='FOLDER')}` | {cells} |", flush=True)
 
 
 main()

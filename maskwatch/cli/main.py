@@ -1,25 +1,15 @@
-"""The `maskwatch` command: gathers the subcommands, and turns a user's mistake into one line."""
+"""The `maskwatch` command, which gathers the subcommands."""
 
 import importlib
-import logging
-import os
 import pkgutil
 import signal
-import sys
 from typing import Annotated
 
 import typer
 
-from collector.errors import AddressError
-from estimation.errors import EstimationError
-from inference.errors import InferenceError
 from maskwatch.cli import commands
+from maskwatch.cli.process import as_a_command
 from maskwatch.cli.sections import Sections
-from maskwatch.errors import InputError
-from scheduler.errors import SettingsError
-from storage.errors import StorageError
-
-USER_ERRORS = (AddressError, EstimationError, InferenceError, InputError, SettingsError, StorageError, OSError)
 
 app = typer.Typer(
     cls=Sections, no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
@@ -44,14 +34,6 @@ def options(
 
 
 def main() -> None:
-    logging.basicConfig(format="%(asctime)s %(message)s", datefmt="%Y-%m-%d %H:%M:%S")
-    for package in ("collector", "inference", "maskwatch", "scheduler", "storage"):
-        logging.getLogger(package).setLevel(logging.INFO)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    try:
+    with as_a_command():
         app()
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        sys.exit(1)
-    except USER_ERRORS as error:
-        sys.exit(f"maskwatch: {error}")

@@ -9,7 +9,8 @@ SECTIONS = {
     "Results": ("rates", "trend", "compare", "calibrate", "serve"),
     "What counts": ("zones", "fixtures", "recount", "reanalyse"),
     "Detectors": ("detect", "dataset", "train", "evaluate", "models", "lle"),
-    "Distributed stack": ("migrate", "beat", "worker", "health", "transfer"),
+    "Copies of a study": ("backup", "transfer"),
+    "Distributed stack": ("migrate", "beat", "worker", "health"),
 }
 
 

@@ -8,6 +8,7 @@ from rich.filesize import decimal
 
 from maskwatch.cli.output import counted
 from scheduler.health import Overview, State
+from scheduler.study import Study
 from scheduler.worker import BEAT, FETCH, INFER
 
 COLUMNS = ("camera", "state", "since", "last_frame", "timezone", "why")
@@ -20,10 +21,11 @@ def headline(seen: Overview) -> str:
     return f"{counted(states.total(), 'camera')}{parts and ': '}{parts}. {counted(seen.stored_frames, 'frame')} stored."
 
 
-def summary(seen: Overview, keep_days: int | None) -> Iterator[str]:
+def summary(seen: Overview, study: Study) -> Iterator[str]:
     yield headline(seen)
     if zoneless := sum(not camera.timezone and not camera.removed_at for camera, _ in seen.cameras):
         yield f"No time zone: {counted(zoneless, 'camera')}, whose days are UTC."
+    yield f"Database: {study.database}"
     yield from _workers(seen)
     for model in seen.models:
         if model.counting or model.taking_over:
@@ -33,7 +35,7 @@ def summary(seen: Overview, keep_days: int | None) -> Iterator[str]:
     if seen.set_aside:
         yield f"Set aside: {counted(seen.set_aside, 'frame')}, the latest because {seen.set_aside_reason}."
         yield "  `maskwatch reanalyse` tries them again."
-    daily = round(seen.bytes_a_day)
+    daily, keep_days = round(seen.bytes_a_day), study.settings.keep_days
     future = f"frames expire after {counted(keep_days, 'day')}" if keep_days else f"{decimal(daily * 30)} in 30 days"
     yield f"Storage: {decimal(seen.stored_bytes)} of frames, growing by {decimal(daily)} a day; {future}."
 

@@ -31,9 +31,10 @@ def picture(data, region=None, original=analyse.Picture):
     return original(data, region)
 
 
-if __name__ == "__main__":
+if __name__ in ("__main__", "__mp_main__"):  # the second is the process that `run` supervises
     hold_after(tick, "hand_out")  # inside the tick's transaction
     hold_after(collect, "_store")  # between the frame store and the database
     hold_after(analyse, "commit")  # inside the batch's transaction
     analyse.Picture = picture
+if __name__ == "__main__":
     main()

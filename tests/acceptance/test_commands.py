@@ -3,8 +3,10 @@ import re
 import signal
 import subprocess
 import sys
+from contextlib import suppress
 from pathlib import Path
 
+import psutil
 import pytest
 import requests
 import typer
@@ -78,6 +80,23 @@ def test_run_picks_up_a_camera_from_sql_and_stops_cleanly(laptop, camera_server,
         assert run.stop(how) == 0
         assert "Traceback" not in run.output
     assert sql(laptop, "SELECT count(*) FROM workers UNION SELECT count(started_at) FROM open_attempts") == [(0,)]
+
+
+def test_run_stops_once_for_a_signal_to_all_its_processes_and_leaves_none_when_killed(laptop):
+    for how, status in ((signal.SIGINT, 0), (signal.SIGTERM, 0), (signal.SIGKILL, -signal.SIGKILL)):
+        with Service("run", "--no-dashboard") as run:
+            wait_for(lambda: "No cameras yet" in run.output)
+            children = psutil.Process(run.process.pid).children()
+            for child in children if status == 0 else ():
+                child.send_signal(how)
+            assert run.stop(how) == status
+            wait_for(lambda children=children: not any(map(is_alive, children)))
+            assert ("Stopped." in run.output, "starts again" in run.output) == (status == 0, False)
+
+
+def is_alive(process):
+    with suppress(psutil.NoSuchProcess):
+        return process.status() != psutil.STATUS_ZOMBIE
 
 
 def test_cuda_that_does_not_work_stops_the_run():

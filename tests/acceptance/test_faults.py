@@ -112,9 +112,10 @@ def test_the_distributed_stack_survives(monkeypatch, camera_server):
 
 def test_the_embedded_runner_survives(laptop, camera_server):
     with Service("run", "--no-dashboard", program=SABOTAGED) as run:
-        trial = Trial(laptop, camera_server, [run])
+        trial = Trial(laptop, camera_server, [])
         for step in ("_store", "hand_out", "commit"):
             trial.kill_in(step, run)
         trial.poison()
+        assert run.output.count("starts again") == 3
         root = laptop.frames.root
         trial.check(lambda: [file.relative_to(root).as_posix() for file in root.rglob("*.jpg")])

@@ -9,18 +9,19 @@ from scheduler.settings import load_settings
 
 
 def test_an_env_file_as_windows_saves_it(monkeypatch):
-    monkeypatch.setattr(os, "environ", os.environ.copy() | {"MASKWATCH_THREADS": "3"})
+    monkeypatch.setattr(os, "environ", {"MASKWATCH_THREADS": "3"})
     lines = [
         "MASKWATCH_DEVICE = CPU",
         "MASKWATCH_THREADS=8",
         "MASKWATCH_KEEP_DAYS=",
         'export AWS_ACCESS_KEY_ID="id"',
+        "https_proxy=http://127.0.0.1:9",
         "OTHER=1",
     ]
     Path(".env").write_text("\r\n".join(lines), encoding="utf-8-sig")
     settings = load_settings()
     assert (settings.device, settings.threads, settings.keep_days) == ("cpu", 3, None)
-    assert os.environ["AWS_ACCESS_KEY_ID"] == "id"
+    assert (os.environ["AWS_ACCESS_KEY_ID"], os.environ["HTTPS_PROXY"]) == ("id", "http://127.0.0.1:9")
 
 
 @pytest.mark.parametrize(

@@ -22,6 +22,7 @@ def test_frames_are_kept_found_and_deleted(store):
     store.put("1/2020-11-02/7_12.png", b"another")
     assert store.get("1/2020-11-02/7_1.jpg") == b"first"
     assert store.find("1/2020-11-02/7_1") == ("1/2020-11-02/7_1.jpg", 5)
+    assert [store.size(f"1/2020-11-02/7_1.{kind}") for kind in ("jpg", "png")] == [5, None]
     store.delete(["1/2020-11-02/7_1.jpg", "1/2020-11-02/never.jpg"])
     with pytest.raises(MissingFrame):
         store.get("1/2020-11-02/7_1.jpg")

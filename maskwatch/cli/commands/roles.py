@@ -1,11 +1,8 @@
-"""The distributed stack's roles, and moving a study into it."""
-
-from pathlib import Path
-from typing import Annotated
+"""The distributed stack's roles."""
 
 import typer
 
-from maskwatch.cli.output import counted, note, progress
+from maskwatch.cli.output import note
 
 worker = typer.Typer(no_args_is_help=True, help="Run a Celery worker of the distributed stack.")
 app = typer.Typer()
@@ -48,16 +45,3 @@ def infer() -> None:
     from scheduler import distributed
 
     distributed.run_infer_worker()
-
-
-@app.command()
-def transfer(home: Annotated[Path, typer.Argument(metavar="FOLDER", help="The laptop study's data folder.")]) -> None:
-    """Copy a laptop study into the database and frame store of the settings."""
-    from scheduler.study import Study
-    from scheduler.transfer import copy_study, laptop_study
-
-    with Study() as target, laptop_study(home, target) as source, progress("Frames", None) as advance:
-        cameras, frames = copy_study(source, target, advance)
-    note(
-        f"Copied {counted(cameras, 'camera')} and {counted(frames, 'frame')} to {target.database} and {target.frames}."
-    )

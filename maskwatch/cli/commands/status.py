@@ -32,7 +32,7 @@ def status(
     with Study() as study:
         seen = overview(study, utc_now())
     table = form is Format.table
-    (print if table else note)("\n".join(summary(seen, study.settings.keep_days)) + "\n")
+    (print if table else note)("\n".join(summary(seen, study)) + "\n")
     rows = camera_rows(seen, troubled_only=table and not every and len(seen.cameras) > MOST_SHOWN)
     print_rows(COLUMNS, rows, form, "No camera needs attention." if seen.cameras else NO_CAMERAS)
 
