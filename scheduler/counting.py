@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from inference.faces import Box
+from inference.faces import CORNERS, Box
 from scheduler.fixtures import Frame, Recall, discover, known_fixtures
 from scheduler.totals import refresh
 from scheduler.zones import region_text, search_regions
@@ -44,7 +44,7 @@ def commit(
         marks = known_fixtures(frame, known.get(frame.view, []))
         for number, (face, look, fixture_id) in enumerate(zip(frame.faces, frame.looks, marks, strict=True)):
             found.append(
-                {"capture_id": frame.capture_id, "number": number, **dict(zip(fixtures.CORNERS, face.box, strict=True))}
+                {"capture_id": frame.capture_id, "number": number, **dict(zip(CORNERS, face.box, strict=True))}
                 | {"score": face.score, "label": face.label, "counted_as": face.counted_as}
                 | {"look": look, "fixture_id": fixture_id}
             )

@@ -6,7 +6,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from storage.database import Connection, Record
-from storage.schema import analyses, captures, faces, fixtures, zones
+from storage.schema import CORNERS, analyses, captures, faces, fixtures, zones
 
 
 def _outside_zones(camera_id: Any, x: Any, y: Any) -> sa.ColumnElement[bool]:
@@ -33,7 +33,7 @@ def is_outside_zones(connection: Connection, camera_id: int, x: float, y: float)
 def fixture_boxes(connection: Connection, model_id: int, capture_id: int) -> Sequence[Record]:
     """What was left out of the frame as a fixture."""
     own = (faces.c.capture_id == capture_id, faces.c.model_id == model_id)
-    return connection.execute(sa.select(*faces.c["x1", "y1", "x2", "y2"]).where(*own, _FIXTURE)).all()
+    return connection.execute(sa.select(*faces.c[CORNERS]).where(*own, _FIXTURE)).all()
 
 
 def replace(

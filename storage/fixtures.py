@@ -8,14 +8,14 @@ from typing import Any, NamedTuple
 import sqlalchemy as sa
 
 from storage.database import Connection, Record
-from storage.schema import STORED, Time, analyses, cameras, captures, faces, fixtures, models
+from storage.schema import CORNERS, STORED, Time, analyses, cameras, captures, faces, fixtures, models
 
 # Counted in frames, not days, so that neither a long study nor a dense archive makes a search slower.
 RECENT_FRAMES, NEXT_FRAMES, RECENT_SIGHTINGS = 48, 1, 300
 EARLIER_FRAMES, LATER_FRAMES = 2400, 200
 FORGET_AFTER = timedelta(days=14)  # or every car that ever parked would be looked for in every frame
 
-given, CORNERS = sa.bindparam, ("x1", "y1", "x2", "y2")
+given = sa.bindparam
 
 
 class View(NamedTuple):

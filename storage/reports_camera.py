@@ -7,7 +7,7 @@ import sqlalchemy as sa
 
 from storage.database import Connection, Record
 from storage.faces import EXCLUSION
-from storage.schema import STORED, analyses, cameras, captures, daily_counts, faces
+from storage.schema import CORNERS, STORED, analyses, cameras, captures, daily_counts, faces
 
 # How far back to look for a frame that is both analysed and still stored.
 NEWEST_ATTEMPTS = 5_000
@@ -48,7 +48,7 @@ def latest_frames(connection: Connection, model_id: int, camera_id: int) -> Sequ
 def frame_faces(connection: Connection, model_id: int, capture_id: int) -> Sequence[Record]:
     """Candidates too. `excluded` says why a face is left out of the totals."""
     query = (
-        sa.select(*faces.c["x1", "y1", "x2", "y2", "counted_as"], EXCLUSION.label("excluded"))
+        sa.select(*faces.c[(*CORNERS, "counted_as")], EXCLUSION.label("excluded"))
         .select_from(captures.join(analyses).join(faces))
         .where(captures.c.id == capture_id, analyses.c.model_id == model_id)
     )

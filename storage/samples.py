@@ -9,7 +9,7 @@ import sqlalchemy as sa
 
 from storage.database import Connection, Record
 from storage.faces import EXCLUSION
-from storage.schema import STORED, analyses, captures, faces
+from storage.schema import CORNERS, STORED, analyses, captures, faces
 
 PRIME = 2**31 - 1
 DEGREE = 4
@@ -53,7 +53,7 @@ def in_random_order(
 def found_faces(connection: Connection, model_id: int, capture_ids: Collection[int]) -> dict[int, list[Record]]:
     """By frame, the faces over the counting threshold, fixtures aside. A frame is labelled whole, zones or not."""
     query = (
-        sa.select(*faces.c["capture_id", "x1", "y1", "x2", "y2", "counted_as"])
+        sa.select(*faces.c[("capture_id", *CORNERS, "counted_as")])
         .select_from(faces.join(analyses).join(captures))
         .where(faces.c.model_id == model_id, faces.c.capture_id.in_(capture_ids), _FOUND)
     )

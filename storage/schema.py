@@ -9,6 +9,7 @@ from sqlalchemy import CheckConstraint, Column, ForeignKey, Index, Table
 REVISION = "0002"
 SHORTEST_INTERVAL, LONGEST_INTERVAL = 1, 86_400
 DEFAULT_INTERVAL = (400, 500)
+CORNERS = ("x1", "y1", "x2", "y2")
 
 
 class Time(sa.TypeDecorator[datetime]):
@@ -84,7 +85,7 @@ zones = Table(
     Column("id", sa.Integer, primary_key=True),
     _camera(index=True),
     Column("kind", sa.Text, nullable=False),
-    *_required(sa.Float, "x1", "y1", "x2", "y2"),
+    *_required(sa.Float, *CORNERS),
     CheckConstraint("kind IN ('count', 'ignore')", "kind_must_be_count_or_ignore"),
     CheckConstraint("0 <= x1 AND x1 < x2 AND x2 <= 1 AND 0 <= y1 AND y1 < y2 AND y2 <= 1", "corners_must_be_0_to_1"),
 )
@@ -209,7 +210,7 @@ fixtures = Table(
     _camera(index=True),
     _model(),
     *_required(sa.Integer, "width", "height"),
-    *_required(sa.Float, "x1", "y1", "x2", "y2"),
+    *_required(sa.Float, *CORNERS),
     Column("look", sa.LargeBinary, nullable=False),
     Column("sightings", sa.Integer, nullable=False),  # those over the counting threshold
     *_required(Time, "first_seen_at", "last_seen_at"),
@@ -222,7 +223,7 @@ faces = Table(
     Column("capture_id", BigId, primary_key=True),
     Column("model_id", sa.Integer, primary_key=True),
     Column("number", sa.Integer, primary_key=True),
-    *_required(sa.Float, "x1", "y1", "x2", "y2", "score"),
+    *_required(sa.Float, *CORNERS, "score"),
     Column("label", sa.Text, nullable=False),
     Column("counted_as", sa.Text),  # NULL for a candidate under the counting threshold
     Column("look", sa.LargeBinary),

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 import sqlalchemy as sa
 
 from storage.database import Connection, Record
-from storage.schema import zones
+from storage.schema import CORNERS, zones
 
 
 def of(connection: Connection, camera_ids: Collection[int]) -> Sequence[Record]:
@@ -13,7 +13,7 @@ def of(connection: Connection, camera_ids: Collection[int]) -> Sequence[Record]:
 
 
 def add(connection: Connection, camera_id: int, kind: str, box: Sequence[float]) -> None:
-    corners = dict(zip(("x1", "y1", "x2", "y2"), box, strict=True))
+    corners = dict(zip(CORNERS, box, strict=True))
     connection.execute(sa.insert(zones).values(camera_id=camera_id, kind=kind, **corners))
 
 

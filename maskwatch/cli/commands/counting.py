@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from inference.faces import CORNERS
 from maskwatch.cli.commands.models import MODEL_HELP
 from maskwatch.cli.filters import Cameras
 from maskwatch.cli.options import Name, Yes
@@ -21,7 +22,6 @@ app.add_typer(zones, name="zones")
 app.add_typer(fixtures, name="fixtures")
 
 FixtureId = Annotated[int, typer.Argument(metavar="ID", min=1, max=2**31 - 1, help="As `fixtures list` shows it.")]
-CORNERS = ("x1", "y1", "x2", "y2")
 
 
 class Kind(StrEnum):
