@@ -178,11 +178,12 @@ def test_a_mistyped_manifest_beside_a_graph_is_not_passed_over(text, cause):
         resolve(yolo())
 
 
-def test_our_second_stage_gives_a_face_detectors_masked_faces_the_benefit():
+def test_a_face_detector_only_proposes_to_our_second_stage():
     ours, paired = (Pack.of(resolve(name).data).rule for name in ("shipped", yunet()))
-    assert paired.thresholds["mask"] < ours.thresholds["mask"]
-    assert paired.thresholds["no_mask"] > ours.thresholds["no_mask"]
-    assert paired.verify_from == paired.verify_tiny_from == 0.05
+    assert (
+        paired.thresholds["no_mask"] / ours.thresholds["no_mask"] > paired.thresholds["mask"] / ours.thresholds["mask"]
+    )
+    assert (paired.verify_weight, paired.verify_from, paired.verify_tiny_from) == (1, 0.05, 0.05)
     # A pack's rule is already made for its own first stage.
     Path("pair.maskwatch").write_bytes(resolve("model.onnx").data)
     assert Pack.of(resolve(manifest(second_stage="pair.maskwatch")).data).rule == paired
