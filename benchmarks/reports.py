@@ -19,7 +19,7 @@ import numpy as np
 import psutil
 import sqlalchemy as sa
 
-from estimation.trend import fit_odds
+from estimation.effects import fit_effects
 from maskwatch.reports.query import Group, Period, Query
 from maskwatch.reports.rates import rates
 from maskwatch.reports.trends import trend
@@ -134,7 +134,7 @@ def time_against_statsmodels(cameras: int = 200, days: int = 100) -> None:
     design = np.hstack([np.eye(cameras)[camera], np.eye(days)[day][:, 1:]])
     model = sm.GLM(np.column_stack([masked.ravel(), (sizes - masked).ravel()]), design, sm.families.Binomial())
     timed(f"fit of {cameras} x {days}: statsmodels GLM", lambda _: model.fit(), 1)
-    timed(f"fit of {cameras} x {days}: maskwatch", lambda _: fit_odds(masked.astype(float), sizes.astype(float)), 3)
+    timed(f"fit of {cameras} x {days}: maskwatch", lambda _: fit_effects(masked, sizes, np.zeros(sizes.shape)), 3)
 
 
 def main() -> None:

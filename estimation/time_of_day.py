@@ -7,13 +7,14 @@ days show how its hours differ, which gives the day an offset on the logit scale
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from estimation.trend import Bools, Counts, Floats, usual_effort
+from estimation.effects import Bools, Counts, Floats
+from estimation.trend import usual_effort
 
 HOURS = 24
 TOLERANCE = 0.05  # of a usual day's frames: about an hour
-MOST_CAMERA_DAYS = 25_000
+MOST_CAMERA_DAYS, MOST_CAMERAS = 25_000, 500  # whose hours are read
 NEARBY_DAYS = 7
-RIDGE = 0.02  # settles the hours that the counts say nothing about
+RIDGE = 0.02  # settles the hours that the counts say little about
 NEGLIGIBLE = 0.01  # a quarter of a point at most
 
 
@@ -36,7 +37,7 @@ def worth_reading(effort: Counts, usual: Bools, whole: int) -> Bools:
     days = _nearby(needy)
     # The fewer cameras ran on such a day, the more it needs each.
     need = unusual[:, needy] @ (1 / cameras[needy]) * usual[:, days].any(axis=1)
-    need[np.argsort(-need, kind="stable")[MOST_CAMERA_DAYS // max(int(days.sum()), 1) :]] = 0
+    need[np.argsort(-need, kind="stable")[min(MOST_CAMERA_DAYS // max(int(days.sum()), 1), MOST_CAMERAS) :]] = 0
     return np.asarray(ran & np.outer(need > 0, days))
 
 
@@ -60,13 +61,19 @@ def day_offsets(frames: Floats, masked: Floats, unmasked: Floats, usual: Bools) 
     # As many frames at quite other hours do not make a usual day.
     usual = usual & (frames[np.arange(len(frames)), :, busiest] > 0)
     standard, watched = _shares((expected * usual[..., None]).sum(axis=1))[:, None], _shares(expected)
-    overlap = np.maximum((watched * (standard > 0)).sum(axis=2), (standard * (watched > 0)).sum(axis=2))
     shift = ((watched - standard) * _hour_effects(masked, sizes)[:, None]).sum(axis=2)
     rate = _ratio((masked.sum(axis=2) * usual).sum(axis=1), (sizes.sum(axis=2) * usual).sum(axis=1))[:, None]
     # The effects are slopes at the camera's rate, which moves by rate * (1 - rate) * shift. This is that in logits.
     offsets = np.log(np.maximum(1 + (1 - rate) * shift, 0.05) / np.maximum(1 - rate * shift, 0.05))
-    comparable = overlap >= 0.5
+    comparable = _comparable(watched, standard)
     return offsets * (comparable & (np.abs(offsets) >= NEGLIGIBLE)), comparable
+
+
+def _comparable(watched: Floats, standard: Floats) -> Bools:
+    """The days that hold half of a usual day, or half of which lie in hours that other days tie to the usual ones."""
+    covered = (standard * (watched > 0)).sum(axis=2)
+    ties = (watched > 0) & (covered > 0)[..., None]
+    return np.asarray(np.maximum(covered, (watched * (ties.sum(axis=1, keepdims=True) > ties)).sum(axis=2)) >= 0.5)
 
 
 def _hour_effects(masked: Floats, sizes: Floats) -> Floats:

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from estimation import time_of_day
-from estimation.trend import Bools, Counts, Floats
+from estimation.effects import Bools, Counts, Floats
 from maskwatch.errors import InputError
 from maskwatch.reports.query import Period
 from scheduler.days import day_start

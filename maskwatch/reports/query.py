@@ -89,7 +89,7 @@ def choice(kind: type[Choice], text: str) -> Choice:
 
 
 def names(given: Names) -> tuple[str, ...]:
-    found = tuple(dict.fromkeys(filter(None, [given] if isinstance(given, str) else given or ())))
+    found = tuple(dict.fromkeys(map(str, filter(None, [given] if given is None or isinstance(given, str) else given))))
     if len(found) > MAX_NAMES:
         raise InputError(f"name at most {MAX_NAMES:,} cameras or regions")
     if any(re.search("[\0\ud800-\udfff]", name) for name in found):
@@ -101,7 +101,7 @@ def _day(given: Day) -> date | None:
     if not given or isinstance(given, date):
         return given.date() if isinstance(given, datetime) else given or None
     try:
-        parts = re.fullmatch(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)", given.strip())
-        return date(*map(int, parts.groups())) if parts else date.fromisoformat(given)
+        parts = re.fullmatch(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)", str(given).strip())
+        return date(*map(int, parts.groups())) if parts else datetime.fromisoformat(str(given)).date()
     except ValueError:
         raise InputError(f"{given!r} is not a date: write it as YYYY-MM-DD") from None

@@ -68,6 +68,12 @@ def test_days_that_share_no_hours_cannot_be_compared():
     assert not offsets.any()
 
 
+def test_a_few_frames_a_day_at_any_hours_can_be_compared():
+    frames = np.random.default_rng(2).poisson(0.2, (5, 60, 24)).astype(float)
+    _, comparable = day_offsets(frames, frames * 3, frames, usual_days(frames.sum(axis=2)))
+    assert comparable[frames.any(axis=2)].all()
+
+
 def test_hours_are_read_around_part_days_and_in_a_large_study_only_where_most_cameras_have_one(monkeypatch):
     def read():
         wanted = worth_reading(effort, usual_days(effort), 192)

@@ -6,8 +6,9 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 from scipy.special import expit
 
+from estimation.effects import fit_effects
 from estimation.intervals import rate_interval
-from estimation.trend import adjusted_trend, fit_odds, pooled_trend
+from estimation.trend import adjusted_trend, pooled_trend
 
 
 def rates(trend):
@@ -48,8 +49,8 @@ def test_fit_matches_statsmodels():
     counts = np.column_stack([masked[camera, day], (sizes - masked)[camera, day]])
     offsets = np.random.default_rng(0).normal(0, 0.3, sizes.shape)
     expected = sm.GLM(counts, design, family=sm.families.Binomial(), offset=offsets[camera, day]).fit().fittedvalues
-    odds = fit_odds(masked.astype(float), sizes.astype(float), np.exp(offsets))
-    assert expit(np.log(odds) + offsets)[camera, day] == pytest.approx(expected, abs=2e-5)
+    fit = fit_effects(masked, sizes, offsets)
+    assert expit(fit.camera[camera] + fit.period[day] + offsets[camera, day]) == pytest.approx(expected, abs=2e-5)
 
 
 @pytest.mark.parametrize(("cameras", "noise"), [(2, 0.15), (3, 0.15), (10, 0.15), (60, 0.15), (10, 0)])
@@ -89,6 +90,13 @@ def test_a_studys_first_day_is_the_pooled_rate():
     masked, sizes, _ = panel(np.random.default_rng(6), 30, 4)
     first = masked[:, :1], (sizes - masked)[:, :1]
     assert adjusted_trend(*first) == pooled_trend(*first)
+
+
+def test_the_size_of_a_block_changes_nothing(monkeypatch):
+    masked, sizes, _ = panel(np.random.default_rng(8), 30, 10)
+    whole = [each.low for each in adjusted_trend(masked, sizes - masked)]
+    monkeypatch.setattr("estimation.effects.BLOCK", 70)
+    assert [each.low for each in adjusted_trend(masked, sizes - masked)] == pytest.approx(whole)
 
 
 def test_many_cameras_pool_like_few():

@@ -118,4 +118,6 @@ def test_mistakes_are_named(filled, given, message):
 def test_rows_are_ready_for_pandas(filled):
     frame = maskwatch.rates().to_pandas()
     assert frame.groupby(frame.day.dt.month).masked.sum().to_dict() == {11: 6100}
+    again = maskwatch.rates(frame.camera.unique(), start=frame.day.to_numpy().min(), end=frame.day.max())
+    assert again == maskwatch.rates()
     assert list(maskwatch.rates(start="2030-01-01").to_pandas().columns) == list(frame.columns)
