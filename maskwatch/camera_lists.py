@@ -58,7 +58,7 @@ def entry_for(url: str) -> Entry:
 def _entries(lines: list[Line], source: str) -> Iterator[Entry]:
     lines = [line for line in lines if not _is_comment(line)]
     first = next((n for n, line in enumerate(lines) if any(map(_is_url, line.cells)) and _filled(line) > 1), len(lines))
-    header = next((n for n, line in enumerate(lines[:first]) if _columns(line, lines[n + 1 :])), None)
+    header = next((n for n, line in enumerate(lines[:first]) if _is_header(line)), None)
     if header is None:
         rows, unused = list(dropwhile(_is_title, lines)), tuple[str, ...]()
         columns, width = _guess_columns(rows, source)
@@ -78,11 +78,8 @@ def _entries(lines: list[Line], source: str) -> Iterator[Entry]:
 
 
 def _columns(header: Line, rows: Sequence[Line]) -> dict[str, int]:
-    """Empty unless this line is a header."""
     headings = [heading(cell) for cell in header.cells]
     found = {column: [headings.index(name) for name in names if name in headings] for column, names in HEADINGS.items()}
-    if not found["url"]:
-        return {}
     found["url"].sort(key=lambda at: not any(_is_url(line.cell(at)) for line in rows))
     columns = {column: places[0] for column, places in found.items() if places}
     others = [at for at, name in enumerate(headings) if name and at not in columns.values()]
@@ -111,6 +108,10 @@ def _guess_columns(rows: Sequence[Line], source: str) -> tuple[dict[str, int], i
             "put quotes around the addresses, or add a header row such as url,name"
         )
     return columns, max(columns.values()) + 1
+
+
+def _is_header(line: Line) -> bool:
+    return any(heading(cell) in HEADINGS["url"] for cell in line.cells)
 
 
 def _is_comment(line: Line) -> bool:
