@@ -16,6 +16,11 @@ from storage.reports import Selection
 SHORT_HASH = 8
 # The share of the labelled frames' sightings that may change before their calibration no longer holds.
 MOST_DRIFT = 0.01
+STALE = (
+    "No corrected rates: zones, fixtures or a purge have changed what counts in the labelled frames. "
+    "Run `maskwatch calibrate` again, with the same labels."
+)
+OTHER_MODEL = "No corrected rates: only another model was calibrated. Run `maskwatch calibrate`."
 
 
 @dataclass(frozen=True)
@@ -90,19 +95,12 @@ def _calibration(
 ) -> tuple[Calibration | None, str | None]:
     """The model's calibration if it still holds, and else why corrected rates have gone."""
     if model.id not in measured:
-        gone = measured and model.counting
-        return (
-            None,
-            "No corrected rates: only another model was calibrated. Run `maskwatch calibrate`." if gone else None,
-        )
+        return None, OTHER_MODEL if measured and model.counting else None
     measures = dict(measured[model.id].measures)
     if sample := measures.pop("sample", None):
         now = calibrations.sightings(connection, model.id, sample["capture_ids"])
         if sum(abs(a - b) for a, b in zip(now, sample["sightings"], strict=True)) > MOST_DRIFT * sum(now):
-            return None, (
-                "No corrected rates: zones, fixtures or a purge have changed what counts in the labelled frames. "
-                "Run `maskwatch calibrate` again, with the same labels."
-            )
+            return None, STALE
     return Calibration(**measures), None
 
 

@@ -4,6 +4,7 @@ from typing import Annotated
 import typer
 
 from maskwatch.cli import filters
+from maskwatch.cli.commands.dataset import Pictures
 from maskwatch.cli.output import Format, FormatOption, note, print_rows, progress
 
 app = typer.Typer()
@@ -14,6 +15,7 @@ def calibrate(
     labels: Annotated[
         Path | None, typer.Argument(metavar="[LABELS]", help="COCO, VOC or YOLO labels of frames drawn at random.")
     ] = None,
+    pictures: Pictures = None,
     iou: Annotated[float, typer.Option(min=0.01, max=1, help="The overlap at which a face matches a label.")] = 0.3,
     model: filters.Model = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Measure, but change no rate.")] = False,
@@ -31,7 +33,7 @@ def calibrate(
         if labels is None:
             note("Forgot the calibration." if calibration.forget(study, model) else "There was no calibration.")
             return
-        images = read_labels(labels)
+        images = read_labels(labels, pictures)
         check_for_calibration(images)
         with progress("Analysing labelled frames", len(images)) as advance:
             measured = calibration.measure(study, model, images, iou, advance)
