@@ -21,6 +21,7 @@ class Sampled(NamedTuple):
 
 
 def original_stem(stem: str) -> str:
+    stem = unicodedata.normalize("NFC", stem)  # macOS parts accents from their letters
     return stem if _DATE.match(stem) and stem[8:9] == "-" else _TOOL_PREFIX.sub("", stem)
 
 
@@ -33,7 +34,7 @@ def sampled_stem(frame: Sampled) -> str:
 
 
 def as_sampled(stem: str) -> Sampled | None:
-    if not (found := _SAMPLED.search(unicodedata.normalize("NFC", stem))):  # macOS parts accents from their letters
+    if not (found := _SAMPLED.search(original_stem(stem))):
         return None
     try:
         return Sampled(found[1], int(found[2]), found[3], datetime.fromisoformat(found[4]))

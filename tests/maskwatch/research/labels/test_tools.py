@@ -44,6 +44,12 @@ def test_label_studios_names_lead_back_to_the_sample(name):
     assert read_labels(write("elsewhere/result.json", coco(name)), Path("set"))[0].path == picture
 
 
+@pytest.mark.parametrize(("stored", "listed"), [("é", "e\u0301"), ("e\u0301", "é")])
+def test_accents_as_macos_spells_them(stored, listed):
+    write(f"set/images/{stored}.jpg")
+    assert read_labels(write("set/a.json", coco(f"{listed}.jpg")))[0].path.is_file()
+
+
 @pytest.mark.parametrize("key", ["attributes", "metadata"])
 def test_attributes_of_cvat_and_coco_annotator(key):
     (image,) = read_labels(write("a.json", coco("a.jpg", isbbox=True, color="#fff", **{key: {"occ_type": 2}})))
