@@ -46,7 +46,7 @@ def commit(
             found.append(
                 {"capture_id": frame.capture_id, "number": number, **dict(zip(CORNERS, face.box, strict=True))}
                 | {"score": face.score, "label": face.label, "counted_as": face.counted_as}
-                | {"look": look, "fixture_id": fixture_id}
+                | {"look": look.tobytes(), "fixture_id": fixture_id}
             )
             if fixture_id:
                 seen.append((fixture_id, frame.at, bool(face.counted_as)))

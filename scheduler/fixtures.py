@@ -4,12 +4,15 @@ An earlier sighting is compared with what the present frame shows at that very p
 the detector fired there this time, nor how it drew the box.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
+from itertools import compress
+
+import numpy as np
 
 from inference.faces import Face
-from scheduler.looks import Box, Grey, likeness, look_at, same_place
+from scheduler.looks import Boxes, Grey, Looks, boxes_of, from_bytes, likeness, looks_at, same_place
 from storage import fixtures
 from storage.database import Connection, Record
 from storage.fixtures import View
@@ -30,60 +33,73 @@ class Frame:
     view: View
     grey: Grey
     faces: Sequence[Face]
-    looks: list[bytes] = field(init=False)
+    boxes: Boxes = field(init=False)
+    looks: Looks = field(init=False)
 
     def __post_init__(self) -> None:
-        self.looks = [look_at(self.grey, face.box) for face in self.faces]
+        self.boxes = boxes_of(face.box for face in self.faces)
+        self.looks = looks_at(self.grey, self.boxes)
 
-    def shows(self, earlier: Record) -> float:
-        """How like an earlier sighting or fixture this frame is.
+    def shows(self, earlier: Sequence[Record]) -> list[float]:
+        """How like each earlier sighting or fixture this frame is.
 
         A face a little aside allows for camera shake, but is never identical: look-alikes stand near each other too.
         """
-        box = earlier[:4]
-        nearby = (look for face, look in zip(self.faces, self.looks, strict=True) if same_place(face.box, box, SHAKE))
-        aside = max((likeness(earlier.look, look) for look in nearby), default=0.0)
-        return max(likeness(earlier.look, look_at(self.grey, box)), min(aside, ALIKE))
+        if not earlier:
+            return []
+        boxes, looks = boxes_of(earlier), from_bytes(row[4] for row in earlier)
+        scores = likeness(looks, looks_at(self.grey, boxes)).astype(float)
+        theirs, ours = np.nonzero(same_place(boxes[:, None], self.boxes, SHAKE))
+        np.maximum.at(scores, theirs, np.minimum(likeness(looks[theirs], self.looks[ours]).astype(float), ALIKE))
+        return list(scores.tolist())
 
-    def has_face_at(self, box: Box) -> bool:
-        return any(same_place(face.box, box) for face in self.faces)
+    def still_showing(self, earlier: Iterable[Record]) -> list[Record]:
+        rows = list(earlier)
+        return [row for row, score in zip(rows, self.shows(rows), strict=True) if score >= ALIKE]
+
+    def has_face_at(self, earlier: Sequence[Record]) -> list[bool]:
+        return list(same_place(boxes_of(earlier)[:, None], self.boxes).any(axis=1).tolist())
 
 
 def known_fixtures(frame: Frame, known: Sequence[Record]) -> list[int | None]:
     """For each of the frame's faces, the fixture that it is."""
-    present = [f for f in known if frame.has_face_at(f[:4]) and frame.shows(f) >= ALIKE]
-    return [next((f.id for f in present if same_place(face.box, f[:4])), None) for face in frame.faces]
+    if not (present := known and frame.still_showing(compress(known, frame.has_face_at(known)))):
+        return [None] * len(frame.faces)
+    same = same_place(frame.boxes[:, None], boxes_of(present))
+    return [present[places.argmax()].id if places.any() else None for places in same]
 
 
 def discover(connection: Connection, frame: Frame, recall: Recall) -> list[datetime]:
     """Find new fixtures with this frame's help. Returns the times of the sightings that no longer count."""
-    recent = [
-        s for s in fixtures.recent_sightings(connection, frame.view, frame.at) if s.capture_id != frame.capture_id
-    ]
+    if not (recent := fixtures.recent_sightings(connection, frame.view, frame.at, but=frame.capture_id)):
+        return []
     latest = sorted({sighting.captured_at for sighting in recent})[-2:]
-    tried: list[Box] = []
+    beside_a_face = zip(recent, frame.has_face_at(recent), strict=True)
+    suspects = frame.still_showing(
+        sighting for sighting, near in beside_a_face if near or sighting.captured_at in latest
+    )
     changed = []
-    for sighting in recent:
-        box = sighting[:4]
-        worth_a_look = sighting.captured_at in latest or frame.has_face_at(box)
-        if worth_a_look and not any(same_place(box, other) for other in tried) and frame.shows(sighting) >= ALIKE:
-            tried.append(box)
-            changed += _investigate(connection, frame, sighting, recall)
-            if len(tried) == MOST_SUSPECTS:
-                break
+    for _ in range(MOST_SUSPECTS):
+        if not suspects:
+            break
+        changed += _investigate(connection, frame, suspects[0], recall)
+        suspects = list(compress(suspects, ~same_place(boxes_of(suspects), suspects[0][:4])))
     return changed
+
+
+def _at(box: Sequence[float], rows: Sequence[Record]) -> list[Record]:
+    return list(compress(rows, same_place(boxes_of(rows), box)))
 
 
 def _investigate(connection: Connection, frame: Frame, suspect: Record, recall: Recall) -> list[datetime]:
     box = suspect[:4]
-    there = (s for s in fixtures.sightings_at(connection, frame.view, frame.at, box) if same_place(s[:4], box))
-    alike = [(sighting, score) for sighting in there if (score := frame.shows(sighting)) >= ALIKE]
+    there = _at(box, fixtures.sightings_at(connection, frame.view, frame.at, box))
+    alike = [(sighting, score) for sighting, score in zip(there, frame.shows(there), strict=True) if score >= ALIKE]
     if not alike or not (_lasts(frame, alike) or _was_there_before(connection, frame, alike, recall)):
         return []
     # The same lamp by day and by night is two fixtures; a user's decision to count a place holds for both.
-    known = fixtures.of_views(connection, [frame.view], [frame.at])[frame.view]
-    others = [fixture for fixture in known if same_place(fixture[:4], box)]
-    fixture_id = next((f.id for f in others if frame.shows(f) >= ALIKE), None) or fixtures.add(
+    others = _at(box, fixtures.of_views(connection, [frame.view], [frame.at])[frame.view])
+    fixture_id = next((fixture.id for fixture in frame.still_showing(others)), None) or fixtures.add(
         connection, frame.view, box, suspect.look, frame.at, ignored=all(f.ignored for f in others)
     )
     sightings = [sighting for sighting, _ in alike]
@@ -112,4 +128,4 @@ def _was_there_before(
     older = recall(key) if key else None
     if older is None or older.shape != frame.grey.shape:
         return False
-    return likeness(first.look, look_at(older, first[:4])) >= ALIKE
+    return bool(likeness(from_bytes([first.look]), looks_at(older, boxes_of([first])))[0] >= ALIKE)

@@ -3,15 +3,16 @@
 A look is 12 by 12 values of local contrast. It is only ever compared with the same place of the same camera.
 """
 
-import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from functools import cache
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 Grey = NDArray[np.uint8]
-Box = Sequence[float]
+Boxes = NDArray[np.float64]  # x1, y1, x2, y2 a row
+Looks = NDArray[np.int8]  # one a row
 
 SIDE = 12
 MARGIN = 0.1  # more would let a shared background make two faces alike
@@ -23,23 +24,44 @@ def grey_of(rgb: NDArray[np.uint8]) -> Grey:
     return np.asarray(cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY), np.uint8)
 
 
-def look_at(grey: Grey, box: Box) -> bytes:
-    x1, y1, x2, y2 = box
-    dx, dy = (max(MARGIN * side, (SIDE - side) / 2) for side in (x2 - x1, y2 - y1))
-    patch = grey[max(int(y1 - dy), 0) : int(y2 + dy) + 1, max(int(x1 - dx), 0) : int(x2 + dx) + 1]
-    light = _LOG[np.asarray(cv2.resize(patch, (SIDE, SIDE), interpolation=cv2.INTER_AREA), np.uint8)]
-    contrast = light - cv2.GaussianBlur(light, (0, 0), 1.5)
-    return bytes((contrast * (127 / max(float(np.abs(contrast).max()), 0.01))).astype(np.int8).tobytes())
+def boxes_of(rows: Iterable[Sequence[float]]) -> Boxes:
+    """From rows that begin with a box."""
+    return np.array([row[:4] for row in rows], np.float64).reshape(-1, 4)
 
 
-def likeness(first: bytes, second: bytes) -> float:
-    """1 for the same look, around 0 for unrelated ones."""
-    a, b = (np.frombuffer(look, np.int8).astype(np.float32) for look in (first, second))
-    return float(a @ b) / math.sqrt(max(float(a @ a) * float(b @ b), 1.0))
+def from_bytes(stored: Iterable[bytes]) -> Looks:
+    return np.frombuffer(b"".join(stored), np.int8).reshape(-1, SIDE * SIDE)
 
 
-def same_place(a: Box, b: Box, overlap: float = SAME_PLACE) -> bool:
-    if a[0] >= b[2] or b[0] >= a[2] or a[1] >= b[3] or b[1] >= a[3]:
-        return False
-    shared = (min(a[2], b[2]) - max(a[0], b[0])) * (min(a[3], b[3]) - max(a[1], b[1]))
-    return shared >= overlap * ((a[2] - a[0]) * (a[3] - a[1]) + (b[2] - b[0]) * (b[3] - b[1]) - shared)
+def looks_at(grey: Grey, boxes: Boxes) -> Looks:
+    sides = boxes[:, 2:] - boxes[:, :2]
+    margins = np.maximum(MARGIN * sides, (SIDE - sides) / 2)
+    edges = np.hstack([np.maximum(boxes[:, :2] - margins, 0), boxes[:, 2:] + margins + 1]).astype(int)
+    patches = np.empty((len(boxes), SIDE, SIDE), np.uint8)
+    for patch, (x1, y1, x2, y2) in zip(patches, edges.tolist(), strict=True):
+        cv2.resize(grey[y1:y2, x1:x2], (SIDE, SIDE), patch, interpolation=cv2.INTER_AREA)
+    light = _LOG[patches]
+    contrast = (light - _blur() @ light @ _blur().T).reshape(-1, SIDE * SIDE)
+    return np.asarray(contrast * (127 / np.abs(contrast).max(axis=1, keepdims=True, initial=0.01)), np.int8)
+
+
+def likeness(first: Looks, second: Looks) -> NDArray[np.float32]:
+    """Row by row: 1 for the same look, around 0 for unrelated ones."""
+    a, b = first.astype(np.float32), second.astype(np.float32)
+    return np.asarray((a * b).sum(axis=1) / np.sqrt(np.maximum((a * a).sum(axis=1) * (b * b).sum(axis=1), 1)))
+
+
+def same_place(first: ArrayLike, second: ArrayLike, overlap: float = SAME_PLACE) -> NDArray[np.bool_]:
+    """For boxes along the last axis; the other axes broadcast."""
+    a, b = np.asarray(first), np.asarray(second)
+    ax1, ay1, ax2, ay2, bx1, by1, bx2, by2 = (boxes[..., corner] for boxes in (a, b) for corner in range(4))
+    across, down = np.minimum(ax2, bx2) - np.maximum(ax1, bx1), np.minimum(ay2, by2) - np.maximum(ay1, by1)
+    both = (ax2 - ax1) * (ay2 - ay1) + (bx2 - bx1) * (by2 - by1)
+    return np.asarray((across > 0) & (down > 0) & (across * down >= overlap * (both - across * down)))
+
+
+@cache
+def _blur() -> NDArray[np.float32]:
+    """A Gaussian blur of a look's columns as a matrix, so that all of a frame's looks are blurred in one step."""
+    kernel = cv2.getGaussianKernel(13, 1.5, cv2.CV_32F)
+    return np.asarray(cv2.filter2D(np.eye(SIDE, dtype=np.float32), -1, kernel), np.float32)

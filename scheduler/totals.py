@@ -1,8 +1,8 @@
 """Derives hourly and daily totals from faces."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import UTC, date, datetime
+from itertools import groupby
 from statistics import fmean
 from typing import Any
 
@@ -37,18 +37,27 @@ def _zones(connection: Connection, camera_ids: set[int]) -> dict[int, str]:
 
 
 def _count(connection: Connection, model_id: int, spans: Sequence[totals.Span], zones: Mapping[int, str]) -> None:
-    frames: dict[tuple[int, Hour], list[Record]] = defaultdict(list)
-    for frame in totals.frame_counts(connection, model_id, spans):
-        frames[frame.camera_id, hour_of(frame.captured_at, zones[frame.camera_id])].append(frame)
-    totals.save_hours(
-        connection,
-        [
-            {"camera_id": camera, "model_id": model_id, "day": hour.day, "hour": hour.start}
-            | {"frames": len(rows), "spacing": _spacing(rows), **_sums(rows)}
-            for (camera, hour), rows in frames.items()
-        ],
-    )
-    sum_days(connection, model_id, {(camera, hour.day) for camera, hour in frames}, zones)
+    hours = [
+        {"camera_id": camera, "model_id": model_id, "day": hour.day, "hour": hour.start}
+        | {"frames": len(rows), "spacing": _spacing(rows), **_sums(rows)}
+        for camera, hour, rows in _by_hour(totals.frame_counts(connection, model_id, spans), zones)
+    ]
+    totals.save_hours(connection, hours)
+    sum_days(connection, model_id, {(row["camera_id"], row["day"]) for row in hours}, zones)
+
+
+def _by_hour(frames: Iterable[Record], zones: Mapping[int, str]) -> Iterator[tuple[int, Hour, list[Record]]]:
+    """Each hour's frames come together, so that a whole history is never in memory."""
+    latest: tuple[int, Hour] | None = None
+
+    def hour(frame: Record) -> tuple[int, Hour]:
+        nonlocal latest
+        camera, at = frame[:2]
+        if not (latest and latest[0] == camera and latest[1].start <= at < latest[1].end):
+            latest = camera, hour_of(at, zones[camera])
+        return latest
+
+    return ((*key, list(rows)) for key, rows in groupby(frames, hour))
 
 
 def sum_days(

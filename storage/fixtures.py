@@ -1,4 +1,4 @@
-"""Fixtures, and the earlier sightings that they are recognised from. Rows here begin with x1, y1, x2, y2."""
+"""Fixtures, and the earlier sightings that they are recognised from. Rows here begin with a box and its look."""
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
@@ -49,13 +49,23 @@ def _sightings(frames: sa.Subquery) -> sa.Select[*tuple[Any, ...]]:
 
 # The next frame counts as recent too, for frames that are analysed out of order.
 _AROUND = sa.union_all(*(sa.select(part) for part in (_frames(RECENT_FRAMES), _frames(NEXT_FRAMES, later=True))))
-_RECENT = _sightings(_AROUND.subquery()).order_by(sa.desc("captured_at")).limit(RECENT_SIGHTINGS)
+_OTHERS = _sightings(_AROUND.subquery()).where(faces.c.capture_id != given("but"))
+_RECENT = _OTHERS.order_by(sa.desc("captured_at")).limit(RECENT_SIGHTINGS)
 _OVERLAPS = (faces.c.x1 < given("x2"), faces.c.x2 > given("x1"), faces.c.y1 < given("y2"), faces.c.y2 > given("y1"))
 _AT = sa.union_all(
     _sightings(_frames(EARLIER_FRAMES)).where(*_OVERLAPS),
     _sightings(_frames(LATER_FRAMES, later=True)).where(*_OVERLAPS),
 )
 _AT_TIME, _FIRST, _LAST = given("at", type_=Time), fixtures.c.first_seen_at, fixtures.c.last_seen_at
+_CURRENT = (
+    sa.select(*fixtures.c[(*CORNERS, "look", "id", "ignored", *View._fields)])
+    .where(fixtures.c.camera_id.in_(given("cameras", expanding=True)))
+    .where(
+        sa.or_(sa.and_(given("after", type_=Time) < _LAST, given("before", type_=Time) > _FIRST), ~fixtures.c.ignored)
+    )
+    .order_by(fixtures.c.id)
+)
+_ADD = sa.insert(fixtures).returning(fixtures.c.id)
 _SEEN = (
     sa.update(fixtures)
     .where(fixtures.c.id == given("fixture"))
@@ -65,9 +75,9 @@ _SEEN = (
 )
 
 
-def recent_sightings(connection: Connection, view: View, at: datetime) -> Sequence[Record]:
-    """Faces and candidates that belong to no fixture, newest first."""
-    return connection.execute(_RECENT, {**view._asdict(), "at": at}).all()
+def recent_sightings(connection: Connection, view: View, at: datetime, *, but: int) -> Sequence[Record]:
+    """Faces and candidates that belong to no fixture, newest first, in every capture but that one."""
+    return connection.execute(_RECENT, {**view._asdict(), "at": at, "but": but}).all()
 
 
 def sightings_at(connection: Connection, view: View, at: datetime, box: Sequence[float]) -> Sequence[Record]:
@@ -82,19 +92,16 @@ def frame_before(connection: Connection, view: View, at: datetime) -> str | None
 
 def of_views(connection: Connection, views: Collection[View], times: Collection[datetime]) -> dict[View, list[Record]]:
     """Those seen around these times, and those that a user has overruled."""
-    current = sa.and_(min(times) - FORGET_AFTER < _LAST, max(times) + FORGET_AFTER > _FIRST)
-    query = sa.select(*fixtures.c[(*CORNERS, "look", "id", "ignored", *View._fields)]).order_by(fixtures.c.id)
-    query = query.where(sa.or_(current, ~fixtures.c.ignored))
     found = defaultdict(list)
-    for row in connection.execute(query.where(fixtures.c.camera_id.in_({view.camera_id for view in views}))):
+    span = {"after": min(times) - FORGET_AFTER, "before": max(times) + FORGET_AFTER}
+    for row in connection.execute(_CURRENT, span | {"cameras": list({view.camera_id for view in views})}):
         found[View(*row[-4:])].append(row)
     return found
 
 
 def add(connection: Connection, view: View, box: Sequence[float], look: bytes, at: datetime, *, ignored: bool) -> int:
     values = view._asdict() | dict(zip(CORNERS, box, strict=True)) | {"first_seen_at": at, "last_seen_at": at}
-    insert = sa.insert(fixtures).values(look=look, sightings=0, ignored=ignored, **values)
-    return int(connection.execute(insert.returning(fixtures.c.id)).scalar_one())
+    return int(connection.execute(_ADD, values | {"look": look, "sightings": 0, "ignored": ignored}).scalar_one())
 
 
 def mark(connection: Connection, model_id: int, fixture_id: int, sightings: Sequence[Record]) -> None:

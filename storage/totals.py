@@ -40,7 +40,10 @@ def reset(connection: Connection, camera_id: int) -> Sequence[int]:
 
 
 def frame_counts(connection: Connection, model_id: int, spans: Sequence[Span]) -> Iterator[Record]:
-    """For each analysed frame in spans that do not overlap: camera, time, spacing, and its faces by class."""
+    """For each analysed frame in spans that do not overlap: camera, time, spacing, and its faces by class.
+
+    A span's frames come together and in order.
+    """
     for some in _batches(spans):
         yield from connection.execute(_frame_counts(len(some)), _values(model_id, some))
 
@@ -76,6 +79,7 @@ def _frame_counts(spans: int) -> sa.Select[*tuple[Any, ...]]:
         .outerjoin(faces, sa.and_(own, faces.c.counted_as.is_not(None), EXCLUSION.is_(None)))
         .where(sa.or_(*within))
         .group_by(captures.c.camera_id, captures.c.captured_at, captures.c.id)
+        .order_by(captures.c.camera_id, captures.c.captured_at, captures.c.id)
     )
 
 

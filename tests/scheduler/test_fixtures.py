@@ -141,3 +141,15 @@ def test_a_real_face_at_a_fixed_place_counts_only_if_it_changes(shared_data, tmp
     ((detected, left_out),) = sql(laptop, f"SELECT count(*), count(fixture_id) FROM faces WHERE {there}")
     assert detected >= 10
     assert left_out == (detected if same else 0)
+
+
+def test_no_face_among_hundreds_at_one_spot_is_taken_for_a_fixture(shared_data, laptop):
+    def passing(turn, head):
+        pixels = texture(10_000, (120, 160))
+        pixels[39:58, 48:64] = cv2.resize(head[19:57, 16:48, 1], (16, 19), interpolation=cv2.INTER_AREA)
+        grey = cv2.imdecode(np.frombuffer(weathered(pixels, turn), np.uint8), cv2.IMREAD_GRAYSCALE)
+        return START + timedelta(seconds=450 * turn), [Face((48, 39, 64, 58), "mask", 0.8, "mask")], grey
+
+    heads = [head for name in ("tight", "street") for head in real_heads(shared_data / "dev" / name)]
+    count_frames(laptop, insert_camera(laptop), [passing(turn, head) for turn, head in enumerate(heads)])
+    assert masked(laptop) == len(heads) > 100
