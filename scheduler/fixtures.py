@@ -57,8 +57,8 @@ class Frame:
         rows = list(earlier)
         return [row for row, score in zip(rows, self.shows(rows), strict=True) if score >= ALIKE]
 
-    def has_face_at(self, earlier: Sequence[Record]) -> list[bool]:
-        return list(same_place(boxes_of(earlier)[:, None], self.boxes).any(axis=1).tolist())
+    def has_face_at(self, earlier: Sequence[Record]) -> Iterable[bool]:
+        return np.asarray(same_place(boxes_of(earlier)[:, None], self.boxes).any(axis=1))
 
 
 def known_fixtures(frame: Frame, known: Sequence[Record]) -> list[int | None]:

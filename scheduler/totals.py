@@ -37,7 +37,7 @@ def _zones(connection: Connection, camera_ids: set[int]) -> dict[int, str]:
 
 
 def _count(connection: Connection, model_id: int, spans: Sequence[totals.Span], zones: Mapping[int, str]) -> None:
-    hours = [
+    hours: list[dict[str, Any]] = [
         {"camera_id": camera, "model_id": model_id, "day": hour.day, "hour": hour.start}
         | {"frames": len(rows), "spacing": _spacing(rows), **_sums(rows)}
         for camera, hour, rows in _by_hour(totals.frame_counts(connection, model_id, spans), zones)
