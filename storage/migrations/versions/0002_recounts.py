@@ -6,9 +6,10 @@ from alembic import op
 revision = "0002"
 down_revision = "0001"
 
-# As its owner, so that a role which may only edit zones can still do so.
+# As its owner, so that a role which may only edit zones can still do so. Nobody's temporary table can stand in for ours.
 POSTGRES_FUNCTION = """
-CREATE FUNCTION ask_for_recount() RETURNS trigger LANGUAGE plpgsql SECURITY DEFINER SET search_path FROM CURRENT AS $$
+CREATE FUNCTION ask_for_recount() RETURNS trigger LANGUAGE plpgsql
+SECURITY DEFINER SET search_path = {}, pg_temp AS $$
 BEGIN
     IF TG_OP = 'TRUNCATE' THEN
         EXECUTE 'INSERT INTO recounts SELECT DISTINCT camera_id FROM ' || quote_ident(TG_TABLE_NAME);
@@ -30,7 +31,7 @@ EVENTS = [
 def upgrade() -> None:
     op.create_table("recounts", sa.Column("camera_id", sa.Integer(), nullable=False))
     if postgres := op.get_bind().dialect.name == "postgresql":
-        op.execute(POSTGRES_FUNCTION)
+        op.execute(POSTGRES_FUNCTION.format(op.get_bind().scalar(sa.text("SELECT quote_ident(current_schema())"))))
         for table in ("zones", "fixtures"):
             op.execute(f"CREATE TRIGGER {table}_truncate BEFORE TRUNCATE ON {table} EXECUTE FUNCTION ask_for_recount()")
     for table, event, cameras in EVENTS:

@@ -10,7 +10,7 @@ SET client_min_messages = warning;
 SET row_security = off;
 CREATE FUNCTION public.ask_for_recount() RETURNS trigger
     LANGUAGE plpgsql SECURITY DEFINER
-    SET search_path TO '$user', 'public'
+    SET search_path TO 'public', 'pg_temp'
     AS $$
 BEGIN
     IF TG_OP = 'TRUNCATE' THEN
