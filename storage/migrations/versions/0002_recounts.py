@@ -6,7 +6,7 @@ from alembic import op
 revision = "0002"
 down_revision = "0001"
 
-# As its owner, so that a role which may only edit zones can still do so. Nobody's temporary table can stand in for ours.
+# As its owner, so that a role which may only edit zones can still do so. No temporary table can stand in for ours.
 POSTGRES_FUNCTION = """
 CREATE FUNCTION ask_for_recount() RETURNS trigger LANGUAGE plpgsql
 SECURITY DEFINER SET search_path = {}, pg_temp AS $$
