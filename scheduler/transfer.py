@@ -46,6 +46,8 @@ def copy_in(folder: Path, target: Study, advance: Advance) -> Copied:
 def back_up(source: Study, folder: Path, advance: Advance) -> Copied:
     """An earlier backup in that folder gives way only once the new one is whole."""
     settings = source.settings.in_folder(folder)
+    if folder.is_file():
+        raise SettingsError(f"{folder} is a file: a backup is a folder")
     require_own_store(source)
     _require_replaceable(source, settings)
     unfinished = settings.sqlite_file.with_suffix(".unfinished")

@@ -145,8 +145,8 @@ def reanalyse(
             question = f"{counted(lost, 'counted frame')} expired, and would drop out of daily_mask_rates. Switch?"
             typer.confirm(question, abort=True, err=True)
         queue_again(study, model_id, chosen, switch=switch)
-        _analyse_again(study)
-    note("Done. `maskwatch trend` shows one line a model.")
+        frames = _analyse_again(study)
+    note(f"Analysed {counted(frames, 'frame')}. `maskwatch trend` shows one line a model.")
 
 
 def _finish(study: "Study", queued: int) -> None:
@@ -155,7 +155,7 @@ def _finish(study: "Study", queued: int) -> None:
     note("Recounted.")
 
 
-def _analyse_again(study: "Study") -> None:
+def _analyse_again(study: "Study") -> int:
     from scheduler.analyse import Analyst
     from scheduler.embedded import work_off
     from scheduler.worker import INFER, Worker
@@ -165,3 +165,4 @@ def _analyse_again(study: "Study") -> None:
         waiting = backlog.size(connection, backlog.Priority.AGAIN)
     with Worker(study, INFER) as worker, countdown("Analysing", waiting) as show:
         work_off(Analyst(worker), show, backlog.Priority.AGAIN)
+    return waiting

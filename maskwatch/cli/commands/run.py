@@ -29,6 +29,8 @@ def run(
 
     if sources:
         running.add_cameras(sources, timezone)
+    elif timezone:
+        note("--timezone is for the cameras that this command adds. `maskwatch cameras edit` changes another's.")
     if once:
         running.once()
     else:
