@@ -167,6 +167,14 @@ def test_the_database_refuses_rows_that_make_no_sense(study, columns):
         insert_camera(study, **columns)
 
 
+def test_sqlite_refuses_bytes_for_text(laptop):
+    with pytest.raises(sa.exc.IntegrityError, match="not bytes"):
+        insert_camera(laptop, b"plaza")
+    insert_camera(laptop)
+    with pytest.raises(sa.exc.IntegrityError, match="not bytes"):
+        sql(laptop, "UPDATE cameras SET region = x'41'")
+
+
 def test_a_stray_delete_cannot_take_history(study):
     count_frames(study, insert_camera(study), [(START, faces(1))])
     with pytest.raises(sa.exc.IntegrityError):

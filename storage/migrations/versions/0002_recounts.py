@@ -1,4 +1,4 @@
-"""Triggers that ask for a camera to be recounted when its zones or fixtures change, whoever changes them."""
+"""Triggers for changes by SQL: zones and fixtures ask for a recount, and SQLite refuses bytes where text belongs."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -26,6 +26,7 @@ EVENTS = [
     ("fixtures", "UPDATE OF ignored", "NEW.camera_id"),
     ("fixtures", "DELETE", "OLD.camera_id"),
 ]
+TEXTS = ("name", "url", "timezone", "region", "headers")
 
 
 def upgrade() -> None:
@@ -38,7 +39,18 @@ def upgrade() -> None:
         in_sqlite = f"BEGIN INSERT INTO recounts SELECT id FROM cameras WHERE id IN ({cameras}); END"
         action = "EXECUTE FUNCTION ask_for_recount()" if postgres else in_sqlite
         op.execute(f"CREATE TRIGGER {table}_{event.split()[0].lower()} AFTER {event} ON {table} FOR EACH ROW {action}")
+    if not postgres:
+        _refuse_bytes()
     # These may have been changed by SQL, and never recounted.
     op.execute(
         "INSERT INTO recounts SELECT camera_id FROM zones UNION SELECT camera_id FROM fixtures WHERE NOT ignored"
     )
+
+
+def _refuse_bytes() -> None:
+    for name in TEXTS:
+        op.execute(f"UPDATE OR IGNORE cameras SET {name} = CAST({name} AS TEXT) WHERE typeof({name}) = 'blob'")
+    given = ", ".join(f"typeof(NEW.{name})" for name in TEXTS)
+    for event in ("INSERT", "UPDATE"):
+        refusal = f"WHEN 'blob' IN ({given}) BEGIN SELECT RAISE(ABORT, 'a camera takes text, not bytes'); END"
+        op.execute(f"CREATE TRIGGER cameras_{event.lower()} BEFORE {event} ON cameras {refusal}")

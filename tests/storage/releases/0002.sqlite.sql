@@ -302,6 +302,8 @@ CREATE TRIGGER zones_update AFTER UPDATE ON zones FOR EACH ROW BEGIN INSERT INTO
 CREATE TRIGGER zones_delete AFTER DELETE ON zones FOR EACH ROW BEGIN INSERT INTO recounts SELECT id FROM cameras WHERE id IN (OLD.camera_id); END;
 CREATE TRIGGER fixtures_update AFTER UPDATE OF ignored ON fixtures FOR EACH ROW BEGIN INSERT INTO recounts SELECT id FROM cameras WHERE id IN (NEW.camera_id); END;
 CREATE TRIGGER fixtures_delete AFTER DELETE ON fixtures FOR EACH ROW BEGIN INSERT INTO recounts SELECT id FROM cameras WHERE id IN (OLD.camera_id); END;
+CREATE TRIGGER cameras_insert BEFORE INSERT ON cameras WHEN 'blob' IN (typeof(NEW.name), typeof(NEW.url), typeof(NEW.timezone), typeof(NEW.region), typeof(NEW.headers)) BEGIN SELECT RAISE(ABORT, 'a camera takes text, not bytes'); END;
+CREATE TRIGGER cameras_update BEFORE UPDATE ON cameras WHEN 'blob' IN (typeof(NEW.name), typeof(NEW.url), typeof(NEW.timezone), typeof(NEW.region), typeof(NEW.headers)) BEGIN SELECT RAISE(ABORT, 'a camera takes text, not bytes'); END;
 DELETE FROM "sqlite_sequence";
 INSERT INTO "sqlite_sequence" VALUES('cameras',2);
 INSERT INTO "sqlite_sequence" VALUES('captures',8);
