@@ -50,7 +50,9 @@ class Archive:
 def read_archive(root: Path, camera: str | None = None) -> Archive:
     """Each folder in `root` is a camera, and so is `root` for the pictures directly in it; or all is one `camera`."""
     if not root.is_dir():
-        raise InputError(f"{root} is not a folder" + (": unpack it first" if root.is_file() else ""))
+        raise InputError(
+            f"{root} is not a folder" + (": give the archive's folder, unpacked" if root.is_file() else "")
+        )
     archive = Archive()
     for folder, names in _walk(root, archive):
         parts = Path(folder).relative_to(root).parts

@@ -37,9 +37,10 @@ def import_archive(
 ) -> tuple[list[Folder], list[str]]:
     """Returns the folders that have a camera, and the files that turned out to be no readable pictures."""
     study, total = loader.study, sum(map(len, archive.cameras.values()))
+    timezone = timezone and zone_name(timezone)
     with ThreadPoolExecutor(1) as background, Worker(study, INFER) as worker:
         analyst = Analyst(worker)
-        folders, created = _register(study, archive, timezone and zone_name(timezone))
+        folders, created = _register(study, archive, timezone)
         with study.database.read() as connection:
             before = archives.unreadable(connection)
         loading = background.submit(loader.load, folders, worker.stopping.is_set)

@@ -47,7 +47,7 @@ def import_(
     if unreadable:
         note(f"maskwatch: {counted(len(unreadable), 'picture')} could not be read, such as {unreadable[0]}")
     if archive.others:
-        note(f"Left alone, as no pictures: {endings(archive.others)}.")
+        note(f"Other files were left alone: {endings(archive.others)}.")
     note(f"Imported {counted(loader.added, 'frame')} of {counted(len(folders), 'camera')}.")
     _explain(loader, sum(not folder.timezone for folder in folders))
     if loader.skipped or unreadable:
