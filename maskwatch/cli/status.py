@@ -1,7 +1,9 @@
 """The study's health in plain words."""
 
+import shutil
 from collections import Counter
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 from rich.filesize import decimal
@@ -38,6 +40,10 @@ def summary(seen: Overview, study: Study) -> Iterator[str]:
     daily, keep_days = round(seen.bytes_a_day), study.settings.keep_days
     future = f"frames expire after {counted(keep_days, 'day')}" if keep_days else f"{decimal(daily * 30)} in 30 days"
     yield f"Storage: {decimal(seen.stored_bytes)} of frames, growing by {decimal(daily)} a day; {future}."
+    if daily and Path(study.settings.frames).is_dir():
+        free = shutil.disk_usage(study.settings.frames).free
+        if not keep_days or daily * keep_days > free + seen.stored_bytes:
+            yield f"  Its disk has {decimal(free)} free, which lasts {counted(free // daily, 'day')}."
 
 
 def camera_rows(seen: Overview, *, troubled_only: bool) -> list[dict[str, Any]]:

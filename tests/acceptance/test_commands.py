@@ -76,7 +76,8 @@ def test_run_picks_up_a_camera_from_sql_and_stops_cleanly(laptop, camera_server,
         wait_for(lambda: "No cameras yet" in run.output)
         insert_camera(laptop, url=camera_server.url("/still/a.jpg"), min_interval=1, max_interval=1)
         wait_for(lambda: daily(laptop))
-        assert re.search(r"infer: \S+ on (cpu|cuda)", maskwatch("status").stdout)
+        status = maskwatch("status").stdout
+        assert re.search(r"infer: \S+ on (cpu|cuda)", status) and re.search(r"free, which lasts [\d,]+ day", status)
         assert run.stop(how) == 0
         assert "Traceback" not in run.output
     assert sql(laptop, "SELECT count(*) FROM workers UNION SELECT count(started_at) FROM open_attempts") == [(0,)]
