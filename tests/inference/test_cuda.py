@@ -23,7 +23,7 @@ def gpu(request, monkeypatch):
         monkeypatch.setattr(cuda, "CUDA", "CPUExecutionProvider")
         monkeypatch.setattr(cuda, "OPTIONS", {})
         monkeypatch.setattr(cuda, "CROPS_A_RUN", 16)
-        monkeypatch.setattr(cuda, "BUCKETS", ((3, 192, 192), (2, 384, 672)))
+        monkeypatch.setattr(cuda, "BUCKETS", ((3, 192, 192), (2, 480, 768)))
         monkeypatch.setattr(cuda, "ODD_STEP", 256)
         monkeypatch.setattr(cuda, "cuda_library", lambda: None)
         monkeypatch.setattr(cuda, "pinned", lambda shape: np.empty((*shape, 3), np.uint8))
@@ -98,7 +98,7 @@ def test_running_out_of_pinned_memory_shrinks_the_batch_until_nothing_fits(gpu, 
             raise MemoryError("out of memory for pinned buffers")
         return real(shape)
 
-    monkeypatch.setattr(cuda, "pinned", functools.partial(pinned, most=640 * 960 if cuda.OPTIONS else 384 * 672))
+    monkeypatch.setattr(cuda, "pinned", functools.partial(pinned, most=640 * 960 if cuda.OPTIONS else 480 * 768))
     assert [len(result.faces) for result in Detector(device="cuda").analyse(pictures[:4])] == [18] * 4
     monkeypatch.setattr(cuda, "pinned", functools.partial(pinned, most=0))
     with pytest.raises(InferenceError, match="out of memory"):

@@ -55,7 +55,8 @@ def test_check_passes_the_shipped_model_and_says_why_others_fail():
 
 
 def test_check_notices_masks_on_bare_faces():
-    model = manifest(graph="shipped", second_stage=second_stage("judge.onnx"), threshold=0.7)
+    clear = {"verify_from": 0.5, "verify_tiny_from": 0.5}  # this judge takes whatever it is shown for a face
+    model = manifest(graph="shipped", second_stage=second_stage("judge.onnx"), threshold=0.7, rule=clear)
     (row,) = run("models", "check", model, status=1)
     assert "check the order of `classes`" in row["problem"]
 

@@ -6,7 +6,8 @@ from typing import Annotated
 
 import typer
 
-from maskwatch.cli.output import note, progress
+from maskwatch.cli.commands.dataset import Pictures
+from maskwatch.cli.output import Format, FormatOption, note, print_rows, progress
 from maskwatch.errors import InputError
 
 app = typer.Typer()
@@ -28,21 +29,36 @@ def train(
     from_scratch: Annotated[bool, typer.Option("--from-scratch", help="Start from random weights.")] = False,
     resume: Annotated[bool, typer.Option("--resume", help="Finish a stopped run, with its own options.")] = False,
     seed: Annotated[int, typer.Option(help="Seeds the scenes that are drawn.")] = 0,
+    pictures: Pictures = None,
+    form: FormatOption = Format.table,
 ) -> None:
     """Fine-tune the detector on labelled frames, or train it anew."""
     require_torch()
     from maskwatch.research.training.run import Run
+    from maskwatch.research.training.trial import COLUMNS, advice
     from scheduler.settings import load_settings
 
     device = load_settings().device
     run = Run(
-        labels, out, minutes=minutes, start=start, from_scratch=from_scratch, resume=resume, device=device, seed=seed
+        labels,
+        out,
+        pictures=pictures,
+        minutes=minutes,
+        start=start,
+        from_scratch=from_scratch,
+        resume=resume,
+        device=device,
+        seed=seed,
     )
     note(f"Training on {run.trainer.device}, with checkpoints in {run.checkpoint}")
     try:
         with progress("Seconds", int(run.trainer.plan.seconds)) as advance:
-            run.finish(advance)
+            comparison = run.finish(advance)
     except KeyboardInterrupt:
         note("Stopped. The same command with --resume goes on from here.")
         raise
-    note(f"Wrote {out}. Compare it on frames that it did not train on: maskwatch evaluate LABELS --model {out}")
+    note(f"Wrote {out}.")
+    if comparison:
+        note(f"On {len(run.held_out)} frames that it did not train on, beside {run.rival}:")
+    print_rows(COLUMNS, comparison, form, styles=dict.fromkeys(("before", "after"), ".1%"))
+    note(advice(comparison))

@@ -1,7 +1,9 @@
 """What a cheap outdoor camera and its codec do to a picture."""
 
+import io
 import math
 
+import av
 import cv2
 import numpy as np
 import simplejpeg
@@ -34,6 +36,32 @@ def degrade(scene: Pixels, rng: np.random.Generator) -> Pixels:
         data = simplejpeg.encode_jpeg(picture, int(rng.integers(25, 92)), colorsubsampling="420", fastdct=True)
         picture = simplejpeg.decode_jpeg(data)
     return np.asarray(picture, np.uint8)
+
+
+def starve(scene: Pixels, rng: np.random.Generator) -> Pixels:
+    """A camera short of light or of bits: dim, noisy, perhaps infrared, perhaps turned up again and sent as video."""
+    gain = rng.uniform(0.2, 0.7) if rng.random() < 0.55 else 1.0
+    picture = scene * np.float32(gain)
+    if gain < 1 or rng.random() < 0.2:
+        picture += rng.standard_normal(scene.shape, np.float32) * rng.uniform(1, 6)
+    if grey := rng.random() < 0.45:
+        picture = np.asarray(cv2.transform(picture, LUMA), np.float32)
+    if rng.random() < 0.35:
+        picture *= rng.uniform(0.6, 1) / gain
+    pixels: Pixels = picture.clip(0, 255).astype(np.uint8)
+    return keyframe(pixels, int(rng.integers(24, 39))) if rng.random() < (0.25 if grey or gain < 1 else 1) else pixels
+
+
+def keyframe(pixels: Pixels, quantiser: int) -> Pixels:
+    """Through H.264 and back."""
+    height, width = pixels.shape[:2]
+    even = np.pad(pixels, ((0, height % 2), (0, width % 2), (0, 0)), "edge")
+    with av.open(data := io.BytesIO(), "w", "h264") as video:
+        stream = video.add_stream("libx264", options={"qp": str(quantiser), "x264-params": "ipratio=1:threads=1"})
+        stream.height, stream.width = even.shape[:2]
+        video.mux(stream.encode(av.VideoFrame.from_ndarray(even)) + stream.encode())
+    with av.open(io.BytesIO(data.getvalue()), "r", "h264") as sent:
+        return np.asarray(next(sent.decode(video=0)).to_ndarray(format="rgb24")[:height, :width], np.uint8)
 
 
 def add_lamps(scene: Pixels, rng: np.random.Generator) -> None:

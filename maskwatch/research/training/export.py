@@ -8,13 +8,23 @@ import numpy as np
 import onnx
 import torch
 from onnx import helper
-from torch import Tensor
+from torch import Tensor, nn
 
 from inference.graphs import CUDA_KEY, RULE_KEY, VERIFIER_KEY
 from inference.rule import Rule
 from maskwatch.research.training import builder
 from maskwatch.research.training.builder import Arithmetic, FloatArithmetic, Graph, Int8Arithmetic
-from maskwatch.research.training.network import CONTEXT, CROP, MAX_LOG_SIDE, OUTPUTS, PATCH, STRIDES, Cascade, normalise
+from maskwatch.research.training.network import (
+    CONTEXT,
+    CROP,
+    MAX_LOG_SIDE,
+    OUTPUTS,
+    PATCH,
+    STRIDES,
+    Cascade,
+    Turning,
+    normalise,
+)
 from maskwatch.research.training.scenes import Scenes
 
 LOWEST_FACE_SCORE = 0.15
@@ -29,30 +39,40 @@ GRID = 8.0
 
 
 RULE = Rule(
-    thresholds={"mask": 0.39, "no_mask": 0.47, "unsure": 0.45},
-    certainty={"mask": 0.65, "no_mask": 0.8, "unsure": 0.0},
+    thresholds={"mask": 0.38, "no_mask": 0.485, "unsure": 0.45},
+    certainty={"mask": 0.6, "no_mask": 0.85, "unsure": 0.0},
     ambiguous_from=0.6,
     unsure_width=6.0,
+    min_side=768,
     coarse_side=256,
     verify_from=0.2,
     verify_tiny_from=0.33,
     verify_context=CONTEXT,
     verify_weight=0.6,
-    verify_box_weight=0.6,
+    verify_box_weight=0.7,
+    close_up_extent=28,
+    odds_by_brightness=[[20, 0.5], [50, 1]],
+    odds_by_colour=[[0, 0.55], [0.06, 1]],
 )
 """Chosen for the shipped weights, and kept by models that start from them."""
 
 
-def export(model: Cascade, rule: Rule, scenes: Scenes) -> bytes:
+def export(model: Cascade, rule: Rule, scenes: Scenes, turn: nn.Conv2d | None = None) -> bytes:
     """The int8 ranges are measured on `scenes`."""
     model = model.cpu().eval()
     file = proposer_graph(model, Int8Arithmetic(Graph(), measure_ranges(model, scenes)), rule)
     graphs = {
         CUDA_KEY: proposer_graph(model, FloatArithmetic(Graph(), True), rule),
-        VERIFIER_KEY: verifier_graph(model),
+        VERIFIER_KEY: verifier_graph(Turning(model.verifier, turn) if turn else model.verifier),
     }
     encoded = {key: base64.b64encode(graph.SerializeToString()).decode() for key, graph in graphs.items()}
     helper.set_model_props(file, {RULE_KEY: rule.to_json(), **encoded})
+    return bytes(file.SerializeToString())
+
+
+def with_rule(data: bytes, rule: Rule) -> bytes:
+    file = onnx.load_from_string(data)
+    helper.set_model_props(file, {entry.key: entry.value for entry in file.metadata_props} | {RULE_KEY: rule.to_json()})
     return bytes(file.SerializeToString())
 
 
@@ -123,9 +143,11 @@ def proposer_graph(model: Cascade, arithmetic: Arithmetic, rule: Rule) -> onnx.M
     return graph.model("frames", ["frames", "height", "width", 3], result, "proposals", 1 + OUTPUTS)
 
 
-def verifier_graph(model: Cascade) -> onnx.ModelProto:
+def verifier_graph(verifier: nn.Module) -> onnx.ModelProto:
     """From `crops` to `verdicts`. It has the last word, so it runs in floats, one graph for both devices."""
     graph = Graph()
-    (head,) = builder.write(model.verifier, "crops", FloatArithmetic(graph, half=False))
+    head, *turn = builder.write(verifier, "crops", FloatArithmetic(graph, half=False))
     parts = decoded(graph, graph.op("Flatten", head.name), graph.constant(0.5), graph.constant(1 / CONTEXT))
-    return graph.model("crops", ["crops", CROP, CROP, 3], graph.op("Concat", *parts, axis=1), "verdicts", OUTPUTS)
+    parts += [graph.op("Mul", graph.op("Flatten", own.name), graph.constant(1 / CONTEXT)) for own in turn]
+    verdicts = graph.op("Concat", *parts, axis=1)
+    return graph.model("crops", ["crops", CROP, CROP, 3], verdicts, "verdicts", OUTPUTS + len(turn))

@@ -6,6 +6,7 @@ import math
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import cv2
@@ -18,7 +19,7 @@ from maskwatch.errors import InputError
 from maskwatch.research.training.crops import choose_proposals, cut_crops, extent
 from maskwatch.research.training.feed import feed
 from maskwatch.research.training.loss import centre, proposer_loss, verifier_loss
-from maskwatch.research.training.network import SPREAD, Cascade, decode, decode_maps, normalise
+from maskwatch.research.training.network import Cascade, decode, decode_maps, normalise
 from maskwatch.research.training.scenes import Scenes
 
 logger = logging.getLogger(__name__)
@@ -78,16 +79,17 @@ class Trainer:
 
     def step(self, pixels: Tensor, truth: Tensor, labels: Tensor) -> Tensor:
         """Returns each stage's three loss terms."""
-        scenes = normalise(pixels)
-        scenes = scenes + torch.randn_like(scenes) * torch.rand_like(scenes[:, :1, :1, :1]) ** 4 * (10 / SPREAD)
-        half = torch.autocast(self.device, torch.bfloat16, enabled=self.device == "cuda", cache_enabled=False)
-        with half:
+        strength = 10 * torch.rand(len(pixels), 1, 1, 1, device=self.device) ** 4
+        scenes = normalise(torch.randn(pixels.shape, device=self.device).mul_(strength).add_(pixels))
+        cuda = self.device == "cuda"
+        halves = partial(torch.autocast, self.device, torch.bfloat16, cache_enabled=False)
+        with halves(enabled=cuda or torch.cpu._is_avx512_bf16_supported()):
             maps = self.model.proposer(scenes)
         rows = decode_maps(maps)
         with torch.no_grad():
             proposals = choose_proposals(rows, truth, labels)
             crops = cut_crops(scenes, proposals)
-        with half:
+        with halves(enabled=cuda):  # on a CPU its small layers are slower in halves
             (raw,) = self.model.verifier(crops)
         verdicts = decode(raw.float().reshape(*proposals.shape[:2], -1), centre(proposals), extent(proposals))
         terms = torch.stack([proposer_loss(rows, truth, labels), verifier_loss(verdicts, proposals, truth, labels)])

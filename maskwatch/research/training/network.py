@@ -33,7 +33,11 @@ class Conv(nn.Module):
         self.relu = relu
 
     def forward(self, x: Tensor) -> Tensor:
-        y: Tensor = self.bn(self.conv(x))
+        conv = self.conv
+        if self.bn.training:
+            y: Tensor = self.bn(conv(x))
+        else:  # spares two passes over the map, when fine-tuning too
+            y = nn.functional.conv2d(x, *self.folded(), conv.stride, conv.padding, groups=conv.groups)
         return y.relu_() if self.relu else y
 
     def folded(self) -> tuple[Tensor, Tensor]:
@@ -124,8 +128,24 @@ class Verifier(nn.Module):
         self.gather = Conv(128, 128, pad=False)
         self.head = head(128, [0, 0, -0.1, 0.1, 0, 0, 0, 0])
 
+    def features(self, x: Tensor) -> Tensor:
+        maps: Tensor = self.stages(self.stem(x))
+        return maps
+
     def forward(self, x: Tensor) -> list[Tensor]:
-        return [self.head(self.gather(self.stages(self.stem(x))))]
+        return [self.head(self.gather(self.features(x)))]
+
+
+class Turning(nn.Module):
+    """A second stage with the further output of `turning.fit_turn`."""
+
+    def __init__(self, verifier: Verifier, turn: nn.Conv2d) -> None:
+        super().__init__()
+        self.verifier, self.turn = verifier, turn
+
+    def forward(self, x: Tensor) -> list[Tensor]:
+        maps = self.verifier.features(x)
+        return [self.verifier.head(self.verifier.gather(maps)), self.turn(maps)]
 
 
 class Cascade(nn.Module):

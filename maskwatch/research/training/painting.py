@@ -13,9 +13,11 @@ COLOURS = (
     *((25, 25, 28), (35, 35, 40), (20, 22, 30), (150, 200, 185), (110, 110, 115), (60, 130, 115)),
 )
 PAINTED_SHARE = 0.65
+Landmarks = dict[int, list[float]]
+"""For some of a photo's faces: x and y of the eyes, the nose and the mouth's corners."""
 
 
-def painted(photo: Photo, landmarks: dict[int, list[float]], rng: np.random.Generator) -> Photo:
+def painted(photo: Photo, landmarks: Landmarks, rng: np.random.Generator) -> Photo:
     """A copy with masks on some of the faces that have landmarks."""
     pixels, labels = photo.levels[0].copy(), photo.labels.copy()
     for index, marks in landmarks.items():
@@ -25,7 +27,7 @@ def painted(photo: Photo, landmarks: dict[int, list[float]], rng: np.random.Gene
 
 
 def paint_mask(pixels: Pixels, box: NDArray[np.float64], marks: NDArray[np.float64], rng: np.random.Generator) -> bool:
-    """`marks` are the eyes, the nose and the mouth's corners. Says whether the face was large enough to paint."""
+    """Says whether the face was large enough to paint."""
     width, height = box[2:] - box[:2]
     left, top = max(int(box[0] - width * 0.2), 0), max(int(box[1]), 0)
     patch = pixels[top : int(box[3] + height * 0.2) + 1, left : int(box[2] + width * 0.2) + 1]

@@ -14,6 +14,7 @@ from inference.frame import pyramid
 from inference.pictures import Pixels, Unreadable, decode
 from maskwatch.errors import InputError
 from maskwatch.research.labels import LabelledFace, LabelledImage
+from maskwatch.research.labels.checks import check_present, check_size
 
 Boxes = NDArray[np.float64]
 Labels = NDArray[np.int64]
@@ -46,16 +47,9 @@ def load_photo(image: LabelledImage) -> Photo:
     pixels = decode(image.path.read_bytes())
     if isinstance(pixels, Unreadable):
         raise InputError(f"{image.path}: {pixels.reason}")
-    height, width = pixels.shape[:2]
-    if image.size and image.size != (width, height):
-        raise InputError(f"{image.path} is {width}x{height}, but was labelled as {image.size[0]}x{image.size[1]}")
+    check_size(image, pixels.shape[1], pixels.shape[0])
     boxes = np.array([face.box for face in image.faces], float).reshape(-1, 4)
     return Photo(pyramid(pixels), boxes, np.array([label_of(face) for face in image.faces], np.int64))
-
-
-def check_present(images: Sequence[LabelledImage]) -> None:
-    if missing := [image.path for image in images if not image.path.is_file()]:
-        raise InputError(f"{len(missing)} of the {len(images)} labelled pictures are missing, such as {missing[0]}")
 
 
 def load_photos(images: Sequence[LabelledImage]) -> Iterator[Photo]:

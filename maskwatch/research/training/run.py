@@ -2,7 +2,6 @@
 
 import hashlib
 import logging
-from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from pathlib import Path
@@ -12,14 +11,18 @@ import numpy as np
 import torch
 
 from inference.detector import Device
+from inference.naming import ModelFile
+from inference.places import SHIPPED_NAME
 from maskwatch.errors import InputError
 from maskwatch.research.labels import LabelledImage, read_labels
+from maskwatch.research.labels.checks import check_present
 from maskwatch.research.training.checkpoints import SHIPPED_CHECKPOINT, read_checkpoint, write_checkpoint
-from maskwatch.research.training.export import RULE, export
+from maskwatch.research.training.export import RULE, export, with_rule
 from maskwatch.research.training.fit import Plan, Trainer
 from maskwatch.research.training.network import Cascade
 from maskwatch.research.training.photos import MASK, NO_MASK, Photo, Pool, load_photos
 from maskwatch.research.training.scenes import Scenes
+from maskwatch.research.training.trial import Trial, class_counts, compare, hold_out
 
 logger = logging.getLogger(__name__)
 
@@ -44,7 +47,7 @@ def torch_device(device: Device) -> str:
 
 
 def check_classes(images: Sequence[LabelledImage]) -> None:
-    counts = Counter(face.label for image in images for face in image.faces if not face.ignore)
+    counts = class_counts(images)
     summary = f"{counts['mask']} mask, {counts['no_mask']} no_mask, {counts['unsure']} unsure"
     logger.info("%d pictures, with faces: %s, %d without a class", len(images), summary, counts[None])
     if not counts["mask"] or not counts["no_mask"]:
@@ -81,6 +84,7 @@ class Run:
         labels: Path,
         out: Path,
         *,
+        pictures: Path | None = None,
         minutes: float = 10,
         start: Path | None = None,
         from_scratch: bool = False,
@@ -95,18 +99,28 @@ class Run:
         self.out, self.checkpoint = out, out.with_suffix(".pt")
         if not resume and (taken := [path for path in (self.checkpoint, out) if path.exists()]):
             raise InputError(f"{taken[0]} exists: choose another --out, or go on with its run with --resume")
-        images, where = read_labels(labels), torch_device(device)
+        images, where = read_labels(labels, pictures), torch_device(device)
         check_classes(images)
-        self._labels = fingerprint(images)
+        check_present(images)
+        self._notes: dict[str, Any] = {"labels": fingerprint(images), "held_out": [], "rival": None}
         if resume:
             model, state = self._interrupted()
+            self._notes |= {name: state[name] for name in self._notes if name in state}
             self.trainer = Trainer(model, Plan(**state["plan"]), where)
             self.trainer.restore(state)
         else:
             torch.manual_seed(seed % 2**32)
             model = Cascade() if from_scratch else read_checkpoint(start or SHIPPED_CHECKPOINT)[0]
             self.trainer = Trainer(model, plan_for(minutes, where, from_scratch, seed), where)
-        self._scenes = balanced_scenes(list(load_photos(images)))
+            self._notes["held_out"] = hold_out(images)
+            if start and start.with_suffix(".onnx").exists():
+                self._notes["rival"] = str(start.with_suffix(".onnx").absolute())
+        self.rival: str = self._notes["rival"] or SHIPPED_NAME
+        """What the new model is compared with."""
+        photos, held = list(load_photos(images)), set(self._notes["held_out"])
+        self.held_out = [(images[index], photos[index]) for index in sorted(held)]
+        self._before = Trial(self.rival, self.held_out) if held else None
+        self._scenes = balanced_scenes([photo for index, photo in enumerate(photos) if index not in held])
         out.parent.mkdir(parents=True, exist_ok=True)
         self._save()
 
@@ -114,18 +128,25 @@ class Run:
         if not self.checkpoint.exists():
             raise InputError(f"there is no run to resume: {self.checkpoint} does not exist")
         model, state = read_checkpoint(self.checkpoint)
-        if state.get("labels") != self._labels:
+        if state.get("labels") != self._notes["labels"]:
             raise InputError(f"{self.checkpoint} was trained on other labels: begin a new run from it with --start")
         return model, state
 
     def _save(self) -> None:
-        write_checkpoint(
-            self.checkpoint, self.trainer.state() | {"plan": asdict(self.trainer.plan), "labels": self._labels}
-        )
+        write_checkpoint(self.checkpoint, self.trainer.state() | {"plan": asdict(self.trainer.plan)} | self._notes)
 
-    def finish(self, advance: Callable[[int], None] = lambda seconds: None) -> None:
-        """Trains for the time that is left, telling `advance` the seconds done, and writes the model."""
+    def finish(self, advance: Callable[[int], None] = lambda seconds: None) -> list[dict[str, Any]]:
+        """Trains for the time that is left, telling `advance` the seconds done, and writes the model.
+
+        Returns its comparison with the rival, which is empty if nothing was held out.
+        """
         self.trainer.fit(self._scenes, self._save, advance)
+        model, comparison = export(self.trainer.average, RULE, self._scenes), []
+        if self._before:
+            after = Trial(ModelFile(self.out.name, model), self.held_out)
+            rule, confusions = after.balanced()
+            model, comparison = with_rule(model, rule), compare(self._before, after, confusions)
         partial = self.out.with_name(f"{self.out.name}.partial")
-        partial.write_bytes(export(self.trainer.average, RULE, self._scenes))
+        partial.write_bytes(model)
         partial.replace(self.out)
+        return comparison

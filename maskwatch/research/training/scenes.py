@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from inference.frame import level_for
 from inference.pictures import PADDING, Pixels
-from maskwatch.research.training.camera import degrade
+from maskwatch.research.training.camera import degrade, starve
 from maskwatch.research.training.photos import EMPTY, IGNORE, UNKNOWN, Boxes, Labels, Photo, Pool
 
 SIDE = 384
@@ -32,6 +32,8 @@ class Scenes:
     degraded_share: float = 1.0
     emphasis: tuple[float, float, float] = (2, 2, 4)
     """How often a tile or a head is built around a face of each class, against 1 for a face without one."""
+    starved_share: float = 0.0
+    """Of the degraded scenes, those from a camera short of light or of bits."""
 
     def scene(self, rng: Generator) -> Scene:
         """Some are made small and then enlarged, as the detector enlarges small pictures."""
@@ -49,8 +51,9 @@ class Scenes:
                 boxes, labels = np.vstack([boxes, pasted[0]]), np.hstack([labels, pasted[1]])
         for x1, y1, x2, y2 in boxes[MAX_FACES:].astype(int):  # or they would be taught as background
             canvas[y1 : y2 + 1, x1 : x2 + 1] = PADDING
-        seen = degrade(canvas, rng) if rng.random() < self.degraded_share else canvas
-        pixels = np.asarray(cv2.resize(seen, (SIDE, SIDE)), np.uint8)
+        if (roll := rng.random()) < self.degraded_share:
+            canvas = (starve if roll < self.degraded_share * self.starved_share else degrade)(canvas, rng)
+        pixels = np.asarray(cv2.resize(canvas, (SIDE, SIDE)), np.uint8)
         padded_boxes, padded_labels = np.zeros((MAX_FACES, 4), np.float32), np.full(MAX_FACES, EMPTY)
         padded_boxes[: len(boxes)], padded_labels[: len(boxes)] = boxes[:MAX_FACES] * SIDE / side, labels[:MAX_FACES]
         return pixels, padded_boxes, padded_labels

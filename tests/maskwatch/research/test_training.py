@@ -18,7 +18,8 @@ from inference.graphs import read_graphs
 from inference.model import SHIPPED
 from inference.runtime import open_session
 from maskwatch.errors import InputError
-from maskwatch.research.training import export, loss, network
+from maskwatch.research.training import export, loss, network, trial
+from maskwatch.research.training import run as runs
 from maskwatch.research.training.checkpoints import SHIPPED_CHECKPOINT, read_checkpoint
 from maskwatch.research.training.crops import cut_crops
 from maskwatch.research.training.feed import feed
@@ -84,6 +85,17 @@ def test_batches_are_seeded_and_well_formed():
     assert (labels == NO_MASK).sum() > 100 and not (labels == MASK).any()
 
 
+def test_starved_scenes_keep_their_boxes_and_are_often_grey_or_dim():
+    scenes = scenes_of(photo())
+    plain, starved = (
+        [replace(scenes, **shares).scene(np.random.default_rng(seed)) for seed in range(40)]
+        for shares in ({"degraded_share": 0}, {"starved_share": 1})
+    )
+    assert all(np.array_equal(one[1], other[1]) for one, other in zip(plain, starved, strict=True))
+    assert 10 < sum(np.ptp(pixels, axis=2).max() <= 3 for pixels, _, _ in starved) < 28
+    assert 6 < sum(other[0].mean() < 0.7 * one[0].mean() for one, other in zip(plain, starved, strict=True)) < 24
+
+
 def test_a_rare_class_is_shown_about_as_often_as_a_common_one():
     labels = next(feed(balanced_scenes([photo(MASK)] * 9 + [photo(NO_MASK)]), 100, [0], workers=0))[2]
     assert 0.4 < (labels == NO_MASK).sum() / (labels >= 0).sum() < 0.6
@@ -145,7 +157,7 @@ def test_the_second_stage_is_exported_exactly(shipped):
         raw = shipped.verifier(network.normalise(torch.from_numpy(crops)))[0].flatten(1)
     rows = network.decode(raw, torch.tensor(0.5), 1 / network.CONTEXT)
     expected = torch.cat([rows[:, :4], rows[:, 4:5].sigmoid(), rows[:, 5:].softmax(1)], 1)
-    np.testing.assert_allclose(verdicts, expected, atol=0.01)
+    np.testing.assert_allclose(verdicts[:, :8], expected, atol=0.01)
 
 
 def test_fine_tuning_teaches_the_labels():
@@ -165,6 +177,24 @@ def test_fine_tuning_teaches_the_labels():
 def test_training_from_scratch_gives_a_model_that_loads():
     Run(write_labels(), Path("m.onnx"), minutes=1e-6, from_scratch=True, device="cpu").finish()
     assert Detector(Path("m.onnx"), "cpu").rule == export.RULE
+
+
+def test_held_out_frames_are_not_trained_on_and_settle_the_rule(monkeypatch):
+    labels = json.loads(write_labels().read_text())
+    for n in range(2, 41):
+        Path(f"{n}.jpg").write_bytes(Path("a.jpg").read_bytes() + b"%d" % n)
+        labels["images"].append({"id": n, "file_name": f"{n}.jpg"})
+        labels["annotations"] += [face | {"image_id": n} for face in labels["annotations"][:6]]
+    Path("labels.json").write_text(json.dumps(labels))
+    trained_on, tilt = [], trial.TILTS[3]
+    monkeypatch.setattr(runs, "balanced_scenes", lambda photos: trained_on.extend(photos) or balanced_scenes(photos))
+    monkeypatch.setattr(trial, "best_tilt", lambda confusions: 3)
+    run = Run(Path("labels.json"), Path("m.onnx"), minutes=1e-6, device="cpu")
+    assert len(trained_on) == 40 - len(run.held_out) < 36
+    assert {row["measure"]: row["before"] for row in run.finish()}["rate_gap"] == -0.5  # every face is bare
+    assert Detector(Path("m.onnx"), "cpu").rule == trial.tilted(export.RULE, tilt) != export.RULE
+    assert len(Run(Path("labels.json"), Path("m.onnx"), resume=True).held_out) == len(run.held_out)
+    assert Run(Path("labels.json"), Path("n.onnx"), start=Path("m.pt")).rival == str(Path("m.onnx").absolute())
 
 
 def test_a_stopped_run_is_resumed_by_the_command():

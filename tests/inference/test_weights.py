@@ -1,0 +1,29 @@
+"""The shipped model on real photos."""
+
+import cv2
+import pytest
+
+from inference.detector import Detector, Picture
+from maskwatch.research.evaluation.boxes import Found, Truth
+from maskwatch.research.evaluation.counts import rate_gap
+from maskwatch.research.evaluation.scoring import Scored
+from maskwatch.research.labels import read_labels
+
+
+def scored(folder, spoil=lambda pixels: pixels):
+    images = read_labels(folder)
+    pictures = (Picture(cv2.imencode(".bmp", spoil(cv2.imread(str(image.path))))[1].tobytes()) for image in images)
+    found = [result.faces for result in Detector(device="cpu", threads=1).analyse(pictures, 0.05)]
+    return Scored(Truth.of(images), Found.of(found), 0.5)
+
+
+def test_large_covered_faces_are_found(shared_data):
+    assert scored(shared_data / "dev/mafa").faces().ap() >= 0.95
+
+
+def test_a_camera_that_turns_to_infrared_keeps_its_rate(shared_data):
+    day, night = (
+        rate_gap(scored(shared_data / "dev/tight", spoil).confusion())["gap"]
+        for spoil in (lambda pixels: pixels, lambda pixels: cv2.cvtColor(pixels, cv2.COLOR_BGR2GRAY) // 3)
+    )
+    assert day == pytest.approx(0, abs=0.02) and night == pytest.approx(day, abs=0.025)
