@@ -11,9 +11,9 @@ import msgspec
 from inference.manifest import Manifest
 from inference.rule import Rule
 
-VERIFY_FROM = 0.05
-FACTORS = {"mask": 1.15, "no_mask": 1.38}
-"""On the thresholds. Unchecked by a first stage, the second sees more bare faces than masked ones in look-alikes."""
+LOOSE = 0.05
+ODDS = 2.5
+"""The factor on each threshold's odds, since no first stage now vouches for a face."""
 LOOSE_CASCADE = (0.6, 0.02, 0.02)
 
 
@@ -21,6 +21,5 @@ def paired(manifest: Manifest, rule: Rule) -> tuple[Manifest, Rule]:
     """`rule` is that of the model whose second stage is taken."""
     if manifest.layout == "mtcnn" and not manifest.stage_thresholds:  # or R-Net and O-Net drop the masked faces
         manifest = msgspec.structs.replace(manifest, stage_thresholds=LOOSE_CASCADE)
-    raised = {name: min(round(rule.thresholds[name] * factor, 3), 1) for name, factor in FACTORS.items()}
-    rule = replace(rule, thresholds=rule.thresholds | raised, verify_weight=1.0)
-    return manifest, replace(rule, verify_from=VERIFY_FROM, verify_tiny_from=VERIFY_FROM)
+    raised = {name: round(ODDS * at / (ODDS * at + 1 - at), 3) for name, at in rule.thresholds.items()}
+    return manifest, replace(rule, thresholds=raised, verify_weight=1.0, verify_from=LOOSE, verify_tiny_from=LOOSE)

@@ -180,9 +180,8 @@ def test_a_mistyped_manifest_beside_a_graph_is_not_passed_over(text, cause):
 
 def test_a_face_detector_only_proposes_to_our_second_stage():
     ours, paired = (Pack.of(resolve(name).data).rule for name in ("shipped", yunet()))
-    assert (
-        paired.thresholds["no_mask"] / ours.thresholds["no_mask"] > paired.thresholds["mask"] / ours.thresholds["mask"]
-    )
+    odds = [[at / (1 - at) for at in rule.thresholds.values()] for rule in (ours, paired)]
+    assert odds[1] == pytest.approx([2.5 * each for each in odds[0]], rel=0.01)
     assert (paired.verify_weight, paired.verify_from, paired.verify_tiny_from) == (1, 0.05, 0.05)
     # A pack's rule is already made for its own first stage.
     Path("pair.maskwatch").write_bytes(resolve("model.onnx").data)
