@@ -76,7 +76,7 @@ def _packed(manifest: Manifest, graphs: list[Signature], place: Place) -> Pack:
     elif second:
         verifier, own_rule, from_ours = _second_stage(places.find(second, place))
         if from_ours and manifest.faces_only:
-            manifest, own_rule = paired(manifest, own_rule)
+            manifest, own_rule = paired(manifest, own_rule, first.free_size)
         pack = Pack(manifest, pack.graphs).with_second_stage(verifier)
         rule = asdict(own_rule) | {name: rule[name] for name in OWN_SEARCH}
         if layout != OWN:  # each family draws a face's box differently, and the rule's shapes are for ours

@@ -32,6 +32,7 @@ class Signature:
         self.data = _with_weights(model, place) or data
         self.metadata: dict[str, str] = {entry.key: entry.value for entry in model.metadata_props}
         self.outputs = {output.name: _shape(output) for output in model.graph.output}
+        self.free_size = any(isinstance(side, str) for given in model.graph.input[:1] for side in _shape(given)[-2:])
 
     def stated(self, key: str) -> Any:
         """Ultralytics' exporters write Python literals."""

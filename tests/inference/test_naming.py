@@ -14,7 +14,7 @@ from inference.naming import ModelFile, attach, resolve
 from inference.packs import Pack
 from inference.rule import Rule
 from tests.inference.scenes import crowd, jpeg
-from tests.inference.tiny import constant, faces, manifest, second_stage, yolo, yunet, zeros
+from tests.inference.tiny import FREE, constant, faces, manifest, second_stage, yolo, yunet, zeros
 
 
 def test_our_own_files_keep_their_hash():
@@ -176,6 +176,14 @@ def test_a_mistyped_manifest_beside_a_graph_is_not_passed_over(text, cause):
     Path("model.yaml").write_text(text)
     with pytest.raises(InferenceError, match=cause):
         resolve(yolo())
+
+
+@pytest.mark.parametrize(
+    ("shape", "fields", "scales"), [(FREE, {}, [1, 2]), (FREE, {"size": 960}, None), ((1, 3, 64, 64), {}, None)]
+)
+def test_faceboxes_looks_for_small_faces_where_it_can(shape, fields, scales):
+    name = manifest(graph=constant("a.onnx", {"y": zeros(1)}, shape), layout="faceboxes", **fields)
+    assert Pack.of(resolve(name).data).manifest.scales == scales
 
 
 def test_a_face_detector_only_proposes_to_our_second_stage():
