@@ -45,7 +45,7 @@ class Trainer:
     def __init__(self, model: Cascade, plan: Plan, device: str) -> None:
         self.plan, self.device = plan, device
         self.model = model.to(device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
-        self.average = copy.deepcopy(self.model).eval()
+        self.average: Cascade = copy.deepcopy(self.model).eval()
         self.steps, self.elapsed = 0, 0.0
         for module in self.model.modules():
             if plan.fine_tune and isinstance(module, nn.BatchNorm2d):

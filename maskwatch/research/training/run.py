@@ -1,5 +1,6 @@
 """One run of `maskwatch train`: labels in, a model file and its checkpoint out."""
 
+import copy
 import hashlib
 import logging
 from collections.abc import Callable, Sequence
@@ -29,6 +30,8 @@ logger = logging.getLogger(__name__)
 MAX_MINUTES = 30 * 24 * 60
 FEW_FACES = 30
 MAX_EMPHASIS = 20
+KEPT_SHARE = 0.4
+"""Of the weights that fine-tuning began from, in the model. Without them it forgets all cameras but the user's."""
 
 
 def plan_for(minutes: float, device: str, from_scratch: bool, seed: int) -> Plan:
@@ -71,6 +74,14 @@ def balanced_scenes(photos: Sequence[Photo]) -> Scenes:
     return Scenes(pool, pool, native_share=0.6, degraded_share=0.3, emphasis=(masked, bare, 2))
 
 
+def tempered(trained: Cascade, origin: dict[str, torch.Tensor] | None) -> Cascade:
+    model = copy.deepcopy(trained).cpu()
+    for name, weight in model.state_dict().items():
+        if origin and weight.is_floating_point():
+            weight.lerp_(origin[name].float(), KEPT_SHARE)
+    return model
+
+
 def fingerprint(images: Sequence[LabelledImage]) -> str:
     faces = [(image.path.name, [(face.box, face.label, face.ignore) for face in image.faces]) for image in images]
     return hashlib.sha256(repr(faces).encode()).hexdigest()
@@ -102,7 +113,7 @@ class Run:
         images, where = read_labels(labels, pictures), torch_device(device)
         check_classes(images)
         check_present(images)
-        self._notes: dict[str, Any] = {"labels": fingerprint(images), "held_out": [], "rival": None}
+        self._notes: dict[str, Any] = {"labels": fingerprint(images), "held_out": [], "rival": None, "origin": None}
         if resume:
             model, state = self._interrupted()
             self._notes |= {name: state[name] for name in self._notes if name in state}
@@ -110,7 +121,8 @@ class Run:
             self.trainer.restore(state)
         else:
             torch.manual_seed(seed % 2**32)
-            model = Cascade() if from_scratch else read_checkpoint(start or SHIPPED_CHECKPOINT)[0]
+            model, state = (Cascade(), {}) if from_scratch else read_checkpoint(start or SHIPPED_CHECKPOINT)
+            self._notes["origin"] = state.get("origin") or state.get("weights")
             self.trainer = Trainer(model, plan_for(minutes, where, from_scratch, seed), where)
             self._notes["held_out"] = hold_out(images)
             if start and start.with_suffix(".onnx").exists():
@@ -141,7 +153,7 @@ class Run:
         Returns its comparison with the rival, which is empty if nothing was held out.
         """
         self.trainer.fit(self._scenes, self._save, advance)
-        model, comparison = export(self.trainer.average, RULE, self._scenes), []
+        model, comparison = export(tempered(self.trainer.average, self._notes["origin"]), RULE, self._scenes), []
         if self._before:
             after = Trial(ModelFile(self.out.name, model), self.held_out)
             rule, confusions = after.balanced()

@@ -1,9 +1,11 @@
 """One more output for a trained second stage: how far the eyes, nose and mouth lie to the right of the box's centre."""
 
 from collections.abc import Iterable, Iterator
+from typing import Any
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from inference.frame import Frame
@@ -30,7 +32,8 @@ def examples(photos: Iterable[tuple[Photo, Landmarks]]) -> Iterator[tuple[Tensor
         turns = np.array(list(marks.values()))[:, ::2].mean(axis=1) - boxes[:, 0:4:2].mean(axis=1)
         for shown, sign in ((photo, 1 - 2 * mirrored), (painted(photo, marks, rng), 2 * mirrored - 1)):
             jitter = np.tile(rng.normal(0, 0.05, (len(boxes), 2)), 2) + rng.normal(0, 0.04, boxes.shape)
-            corners, sides = squares_around(boxes + jitter * extents(boxes)[:, None], CONTEXT)
+            proposed: NDArray[Any] = boxes + jitter * extents(boxes)[:, None]
+            corners, sides = squares_around(proposed, CONTEXT)
             crops = np.empty((len(boxes), CROP, CROP, 3), np.uint8)
             Frame(shown.levels[0], None, Rule(min_side=0)).crop(np.hstack([corners, sides]), crops)
             yield torch.from_numpy(crops[:, :, ::sign].copy()), torch.from_numpy(sign * turns / sides[:, 0] * CONTEXT)

@@ -174,6 +174,19 @@ def test_fine_tuning_teaches_the_labels():
     assert [face.label for face in faces] == ["mask"] * 30
 
 
+def test_a_fine_tuned_model_keeps_a_share_of_its_origin_through_later_runs(shipped, monkeypatch):
+    exported = []
+    monkeypatch.setattr(runs, "export", lambda model, *_: exported.append(model.verifier.head.bias) or b"")
+    for out, start in (("m.onnx", None), ("n.onnx", Path("m.pt"))):
+        run = Run(write_labels(), Path(out), start=start, device="cpu")
+        run.trainer.elapsed = run.trainer.plan.seconds
+        run.trainer.average.verifier.head.bias.data += 1
+        run.finish()
+        run._save()
+    moved = [(bias - shipped.verifier.head.bias).mean().item() for bias in exported]
+    assert moved == pytest.approx([0.6, 1.2])
+
+
 def test_training_from_scratch_gives_a_model_that_loads():
     Run(write_labels(), Path("m.onnx"), minutes=1e-6, from_scratch=True, device="cpu").finish()
     assert Detector(Path("m.onnx"), "cpu").rule == export.RULE
