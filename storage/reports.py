@@ -120,8 +120,8 @@ def pools(connection: Connection, selection: Selection, by: str, *, by_region: b
     _tune(connection)
     options = {"yield_per": 100} if by == "hour" else {}
     with connection.execute(query.group_by(*keys), execution_options=options) as found:
-        for row in found:
-            yield Pool(*row[:4], *_unpack(row[4]), *_unpack(row[5]))
+        for region, period, frames, unsure, efforts, counts in found:
+            yield Pool(region, period, frames, unsure, *_unpack(efforts), *_unpack(counts))
 
 
 def hours_of(connection: Connection, model_id: int, wanted: Mapping[tuple[date, ...], list[int]]) -> Iterator[Hours]:
