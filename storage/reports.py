@@ -114,14 +114,14 @@ def pools(connection: Connection, selection: Selection, by: str, *, by_region: b
         cameras.c.region if by_region else sa.null(),
         cells.c.period,
         *(sa.cast(sa.func.sum(cells.c[name]), sa.BigInteger) for name in ("frames", "unsure")),
-        _pack(cells.c.camera_id, cells.c.effort, postgres),
-        _pack(cells.c.masked, cells.c.unmasked, postgres),
+        _pack(cells.c.camera_id, cells.c.effort, postgres).label("efforts"),
+        _pack(cells.c.masked, cells.c.unmasked, postgres).label("counts"),
     ).select_from(cells.join(cameras, cameras.c.id == cells.c.camera_id) if by_region else cells)
     _tune(connection)
     options = {"yield_per": 100} if by == "hour" else {}
     with connection.execute(query.group_by(*keys), execution_options=options) as found:
-        for region, period, frames, unsure, efforts, counts in found:
-            yield Pool(region, period, frames, unsure, *_unpack(efforts), *_unpack(counts))
+        for row in found:
+            yield Pool(*row[:4], *_unpack(row.efforts), *_unpack(row.counts))
 
 
 def hours_of(connection: Connection, model_id: int, wanted: Mapping[tuple[date, ...], list[int]]) -> Iterator[Hours]:
