@@ -37,12 +37,18 @@ def grey(pixels: Pixels) -> Pixels:
     return cv2.cvtColor(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), cv2.COLOR_GRAY2RGB)
 
 
+def night(pixels: Pixels) -> Pixels:
+    """Grey, soft, noisy and compressed."""
+    return keyframe(grey(cv2.convertScaleAbs(dark(cv2.GaussianBlur(pixels, (0, 0), 0.6)), alpha=2.5)), 30)
+
+
 SPOILERS: dict[str, Spoiler] = {
     "dark": dark,
     "greyscale": grey,
     "dark and greyscale": lambda pixels: grey(dark(pixels)),
     "H.264 at QP 28": partial(keyframe, quantiser=28),
     "H.264 at QP 36": partial(keyframe, quantiser=36),
+    "night": night,
 }
 
 

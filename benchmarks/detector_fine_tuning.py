@@ -15,7 +15,7 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from detector_accuracy import Spoiler, dark, grey, report, run
+from detector_accuracy import Spoiler, night, report, run
 
 from inference.detector import Detector
 from inference.pictures import Pixels, decode
@@ -28,11 +28,6 @@ from maskwatch.research.training.run import Run
 from maskwatch.research.training.trial import advice
 
 FRAMES = 200
-
-
-def night(pixels: Pixels) -> Pixels:
-    """Grey, soft, noisy and compressed."""
-    return keyframe(grey(cv2.convertScaleAbs(dark(cv2.GaussianBlur(pixels, (0, 0), 0.6)), alpha=2.5)), 30)
 
 
 def infrared(pixels: Pixels) -> Pixels:

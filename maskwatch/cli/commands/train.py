@@ -59,6 +59,6 @@ def train(
         raise
     note(f"Wrote {out}.")
     if comparison:
-        note(f"On {len(run.held_out)} frames that it did not train on, beside {run.rival}:")
+        note(f"On {len(run.held_out)} frames that it did not train on, before ({run.rival}) and after:")
     print_rows(COLUMNS, comparison, form, styles=dict.fromkeys(("before", "after"), ".1%"))
     note(advice(comparison))
