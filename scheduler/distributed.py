@@ -40,11 +40,18 @@ def celery_app(settings: Settings) -> Celery:
         broker_connection_retry_on_startup=True,
         broker_connection_max_retries=None,
         broker_channel_error_retry=True,
-        broker_transport_options={"socket_timeout": 10, "socket_connect_timeout": 2, "socket_keepalive": True},
+        broker_transport_options={
+            # Nothing needs delivering again. And an acknowledgement that cannot reach Redis keeps its place among the
+            # prefetched for good, after which a worker with one place never listens again.
+            "ack_emulation": False,
+            "socket_timeout": 10,
+            "socket_connect_timeout": 2,
+            "socket_keepalive": True,
+        },
         worker_enable_remote_control=False,
         worker_hijack_root_logger=False,
         worker_redirect_stdouts=False,
-        worker_cancel_long_running_tasks_on_connection_loss=False,
+        worker_cancel_long_running_tasks_on_connection_loss=True,  # it is about late acknowledgements; False warns
     )
     return app
 

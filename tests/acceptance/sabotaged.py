@@ -19,7 +19,8 @@ def hold_after(module, name):
         result = original(*arguments)
         if getattr(result, "frame_key", True) and Path(f"hold-{name}").exists():
             Path(f"held-{name}").touch()
-            time.sleep(300)
+            while Path(f"hold-{name}").exists():
+                time.sleep(0.05)
         return result
 
     setattr(module, name, held)

@@ -38,11 +38,17 @@ class Trial:
         fresh = f"FROM captures JOIN analyses ON capture_id = id WHERE id > {last} AND camera_id <= {CAMERAS}"
         self.wait(f"SELECT count(DISTINCT camera_id) = {CAMERAS} {fresh}", "every camera to be counted again")
 
-    def kill_in(self, step, service):
-        Path(f"hold-{step}").touch()
+    def hold(self, step):
+        """Returns what lets it go on."""
+        Path(f"held-{step}").unlink(missing_ok=True)
+        (hold := Path(f"hold-{step}")).touch()
         wait_for(Path(f"held-{step}").exists)
+        return hold.unlink
+
+    def kill_in(self, step, service):
+        let_go = self.hold(step)
         service.kill()
-        Path(f"hold-{step}").unlink()
+        let_go()
         service.start()
 
     def poison(self):
@@ -94,7 +100,12 @@ def test_the_distributed_stack_survives(monkeypatch, camera_server):
         trial.kill_in("hand_out", beat)
         trial.resumes()
         processes = [service.process for service in services]
-        for server, seconds in ((redis, 3), (postgres, 3), (s3, 10)):
+        let_go = trial.hold("commit")
+        with redis.stopped():  # a task ends while Redis is away, so its acknowledgement cannot be sent
+            let_go()
+            time.sleep(3)
+        trial.resumes()
+        for server, seconds in ((postgres, 3), (s3, 10)):
             with server.stopped():
                 time.sleep(seconds)
             trial.resumes()
