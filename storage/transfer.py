@@ -1,15 +1,19 @@
 """Copies every row of one database into another that has no cameras."""
 
+from collections.abc import Sequence
+from itertools import chain
+
 import sqlalchemy as sa
 
 from storage import facts
-from storage.database import Connection, Database, Lock, lock
+from storage.database import Connection, Database, Lock, Record, lock
 from storage.errors import StorageError
 from storage.schema import calibrations, cameras, metadata, models, recounts, workers
 from storage.schema import facts as known
 
 # What holds for one copy of a study alone.
 OWN_FACTS = known.c.name.in_([facts.FRAMES, facts.BACKUP_OF])
+ROWS_AT_ONCE = 1000  # SQLite takes 32,766 values in one statement
 
 
 def require_empty(target: Connection) -> None:
@@ -46,8 +50,19 @@ def copy_rows(source: Connection, target: Connection) -> None:
 
 def _copy(source: Connection, target: Connection, table: sa.Table) -> None:
     rows = sa.select(table).where(~OWN_FACTS) if table is known else sa.select(table)
-    for some in source.execute(rows).partitions(5000):
-        target.execute(sa.insert(table), [row._asdict() for row in some])
+    for some in source.execute(rows).partitions(ROWS_AT_ONCE):
+        _insert(target, table, some)
     if target.dialect.name == "postgresql" and (key := table.autoincrement_column) is not None:
         sequence = sa.func.pg_get_serial_sequence(table.name, key.name)
         target.execute(sa.select(sa.func.setval(sequence, sa.func.coalesce(sa.func.max(key), 0) + 1, False)))
+
+
+def _insert(target: Connection, table: sa.Table, rows: Sequence[Record]) -> None:
+    """Column by column and in one statement: SQLAlchemy's own work on each row takes longer than the database's."""
+    dialect = target.dialect
+    binders = (column.type.dialect_impl(dialect).bind_processor(dialect) for column in table.c)
+    columns = (map(bind, own) if bind else own for bind, own in zip(binders, zip(*rows, strict=True), strict=True))
+    names = ", ".join(dialect.identifier_preparer.format_column(column) for column in table.c)
+    row = f"({', '.join(['?' if dialect.name == 'sqlite' else '%s'] * len(table.c))})"
+    statement = f"INSERT INTO {table.name} ({names}) VALUES {', '.join([row] * len(rows))}"
+    target.exec_driver_sql(statement, tuple(chain.from_iterable(zip(*columns, strict=True))))

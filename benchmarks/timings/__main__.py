@@ -48,7 +48,7 @@ def time_process(case: Case, **names: object) -> measuring.Cost:
         return measuring.to_its_end([sys.executable, "-c", f"import maskwatch; {case.text}"])
     command = [*MASKWATCH, *shlex.split(case.text.format(**names))]
     if case.until is None:
-        return measuring.to_its_end(command)
+        return measuring.to_its_end(command, case.status)
     process, cost = measuring.until_ready(command, case.until)
     measuring.stop(process)
     return cost

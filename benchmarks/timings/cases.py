@@ -8,6 +8,7 @@ class Case(NamedTuple):
 
     text: str
     until: str | None = None  # what a command that does not end prints once it is ready
+    status: int = 0
 
 
 class Group(NamedTuple):
@@ -36,6 +37,7 @@ GROUPS = [
             "cameras remove plaza",
             "run --once",
             "status",
+            Case("health fetch", status=1),
             "demo --seconds 0",
         ),
     ),
@@ -68,6 +70,7 @@ GROUPS = [
             "/openapi.json",
             "/metrics",
             "/healthz",
+            "/static/dashboard.css",
         ),
     ),
     Group(
@@ -79,6 +82,8 @@ GROUPS = [
             "zones list",
             "zones remove camera-1",
             "fixtures list",
+            "fixtures count 1",
+            "fixtures ignore 1",
             "recount --camera camera-1",
             "cameras edit camera-1 --timezone Asia/Tokyo",
             "models list",

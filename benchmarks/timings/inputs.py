@@ -109,6 +109,8 @@ def _study(study: Study, size: Size, picture: bytes) -> None:
         f"""{counting(3)} INSERT INTO faces SELECT id, 1, n, id % 300 + 300 * n, id % 499, id % 300 + 300 * n + 16,
             id % 499 + 20, 0.9, 'mask', iif((id + n) % 4, 'mask', 'no_mask'), randomblob(144), NULL
             FROM captures CROSS JOIN turns""",
+        f"""INSERT INTO fixtures VALUES (1, 1, 1, {SIZE[0]}, {SIZE[1]}, 0, 0, 16, 20, randomblob(144), 1,
+            {instant("0")}, {instant("0")}, true)""",
         f"""{counting(size.days * 24)} INSERT INTO hourly_counts SELECT id, 1, date({hour}), {hour}, 8,
             n / 400 + (n * 7 + id) % 11, (n * 5 + id * 3) % 13, n % 2, 450 FROM turns CROSS JOIN cameras""",
         """INSERT INTO daily_counts SELECT camera_id, 1, day, sum(frames), sum(masked), sum(unmasked), sum(unsure), 192,

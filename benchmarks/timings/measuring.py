@@ -30,11 +30,11 @@ class Failed(Exception):
     pass
 
 
-def to_its_end(command: Sequence[str]) -> Cost:
+def to_its_end(command: Sequence[str], status: int = 0) -> Cost:
     launched = [sys.executable, "-S", "-c", LAUNCHER, *command]
     done = subprocess.run(launched, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
     said, _, figures = done.stderr.rstrip().rpartition("\n")
-    if done.returncode:
+    if done.returncode != status:
         raise Failed(said[-500:])
     return Cost(*map(float, figures.split()))
 
