@@ -32,3 +32,10 @@ def p_value(differences: Floats) -> float | None:
         return None
     beyond = min(int((draws <= 1e-9).sum()), int((draws >= -1e-9).sum()))
     return min(2 * (beyond + 1) / (len(draws) + 1), 1.0)
+
+
+def verdict(low: float | None, high: float | None) -> str:
+    """From the interval of a gain."""
+    if low is None or high is None or low <= 0 <= high:
+        return "unclear"
+    return "better" if low > 0 else "worse"

@@ -38,11 +38,5 @@ def compare(evaluations: Sequence[Evaluation]) -> Iterator[dict[str, Any]]:
             cells: list[Any] = [measure, evaluation.name, result[0], *bootstrap.interval(result[1])]
             if first is not None and result is not first:
                 low, high = bootstrap.interval(result[1] - first[1])
-                cells += [result[0] - first[0], low, high, verdict(low, high)]
+                cells += [result[0] - first[0], low, high, bootstrap.verdict(low, high)]
             yield dict.fromkeys(COLUMNS) | dict(zip(COLUMNS, cells, strict=False))
-
-
-def verdict(low: float | None, high: float | None) -> str:
-    if low is None or high is None or low <= 0 <= high:
-        return "unclear"
-    return "better" if low > 0 else "worse"

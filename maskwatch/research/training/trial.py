@@ -16,7 +16,6 @@ from maskwatch.research.evaluation.boxes import Found, Ints, Truth
 from maskwatch.research.evaluation.detectors import LOWEST_SCORE
 from maskwatch.research.evaluation.scoring import Scored
 from maskwatch.research.labels import LabelledImage
-from maskwatch.research.lle.comparison import verdict
 from maskwatch.research.training.measures import bias_at, gap, measures
 from maskwatch.research.training.photos import Photo
 
@@ -95,7 +94,7 @@ def compare(before: Trial, after: Trial, confusions: Ints) -> list[dict[str, Any
         gains = np.abs(theirs[name]) - np.abs(values) if name in ("rate_gap", "class_bias") else values - theirs[name]
         low, high = bootstrap.interval(gains[1:])
         cells = (None if np.isnan(value) else float(value) for value in (theirs[name][0], values[0]))
-        rows.append(dict(zip(COLUMNS, (name, *cells, verdict(low, high)), strict=True)))
+        rows.append(dict(zip(COLUMNS, (name, *cells, bootstrap.verdict(low, high)), strict=True)))
     return rows
 
 
