@@ -12,9 +12,9 @@ from dotenv.parser import Binding, parse_stream
 from scheduler.errors import SettingsError
 
 FILE = Path(".env")
-OURS = re.compile(
-    r"^[^#=\n]*(MASKWATCH|AWS_|_PROXY|SSL_CERT_FILE)", re.IGNORECASE | re.MULTILINE
-)  # other programs share the file
+# Other programs share the file.
+OURS = re.compile(r"^[^#=\n]*(MASKWATCH|AWS_|_PROXY|SSL_CERT_FILE)", re.IGNORECASE | re.MULTILINE)
+NOT_UTF_8 = ".env is not UTF-8 text: save it as UTF-8"
 
 
 def read_env_file() -> dict[str, str]:
@@ -26,9 +26,9 @@ def read_env_file() -> dict[str, str]:
     try:
         text = FILE.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError:
-        text = "\0"
-    if "\0" in text:
-        raise SettingsError(".env is not UTF-8 text: save it as UTF-8")
+        raise SettingsError(NOT_UTF_8) from None
+    if "\0" in text:  # UTF-16 without a byte-order mark
+        raise SettingsError(NOT_UTF_8)
     defined = set(os.environ)
     for binding in parse_stream(io.StringIO(text)):
         written, line = binding.original

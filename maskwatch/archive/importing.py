@@ -11,10 +11,9 @@ from scheduler.analyse import Analyst
 from scheduler.days import zone_name
 from scheduler.edits import adopt_edits
 from scheduler.embedded import work_off
-from scheduler.recounting import catch_up
+from scheduler.recounting import catch_up, recount_camera
 from scheduler.study import Study
 from scheduler.timing import utc_now
-from scheduler.totals import rebuild
 from scheduler.worker import INFER, Worker
 from storage import archives, cameras, captures
 from storage.backlog import Priority
@@ -55,7 +54,7 @@ def import_archive(
     for camera_id, times in loader.moves.items():
         with study.database.write() as connection:
             archives.move(connection, times)
-            rebuild(connection, camera_id)
+            recount_camera(connection, camera_id)
     with study.database.write() as connection:
         empty = {camera_id for camera_id in created if not captures.of_camera(connection, camera_id, 1)}
         for camera_id in empty:

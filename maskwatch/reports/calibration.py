@@ -17,7 +17,7 @@ from maskwatch.research.evaluation.scoring import NOTHING, confusion_of
 from maskwatch.research.labels import LabelledFace, LabelledImage
 from maskwatch.research.labels.checks import check_present
 from maskwatch.research.labels.names import as_sampled, camera_in_names
-from scheduler.looks import same_place
+from scheduler.looks import boxes_of, same_place
 from scheduler.models import pin_model, study_detector
 from scheduler.study import Study
 from scheduler.timing import utc_now
@@ -100,13 +100,11 @@ def _where_it_counts(
     connection: Connection, model_id: int, origin: Record, found: Analysis, labelled: Sequence[LabelledFace]
 ) -> tuple[Sequence[Face], Sequence[LabelledFace]]:
     """What fixtures and zones keep out of a sampled frame's totals must not be corrected for a second time."""
-    fixtures = faces.fixture_boxes(connection, model_id, origin.id)
+    fixtures = boxes_of(faces.fixture_boxes(connection, model_id, origin.id))
 
     def counts(box: Box) -> bool:
         x, y = (box[0] + box[2]) / 2 / found.width, (box[1] + box[3]) / 2 / found.height
-        return not (
-            any(same_place(box, f) for f in fixtures) or faces.is_outside_zones(connection, origin.camera_id, x, y)
-        )
+        return not (same_place(box, fixtures).any() or faces.is_outside_zones(connection, origin.camera_id, x, y))
 
     return [face for face in found.faces if counts(face.box)], [f for f in labelled if f.ignore or counts(f.box)]
 

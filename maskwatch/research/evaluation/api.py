@@ -6,6 +6,7 @@ from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Any
 
+from inference.places import SHIPPED_NAME
 from maskwatch.errors import InputError
 from maskwatch.research.datasets.folds import assign
 from maskwatch.research.datasets.splits import read_folds
@@ -58,7 +59,7 @@ def evaluations(
     if not models and not results:
         from scheduler.settings import load_settings
 
-        models = [load_settings().model or "shipped"]
+        models = [load_settings().model or SHIPPED_NAME]
     sources = [Source(file, is_model=False) for file in results] + [Source(name, is_model=True) for name in models]
     images, fold_of = read_folds(labels, pictures, locate=bool(models))
     if folds and fold_of:
