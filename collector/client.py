@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from importlib.metadata import version
 from typing import Any
 from urllib.parse import unquote, urljoin, urlsplit
 
@@ -23,7 +24,7 @@ from collector.outcome import Outcome
 from collector.proxy import basic_login
 from collector.refusals import refusal, why_failed
 
-USER_AGENT = "maskwatch/0.1 (public-health research; one frame every few minutes)"
+USER_AGENT = f"maskwatch/{version('maskwatch')} (public-health research; one frame every few minutes)"
 _DEFAULT_HEADERS = {"User-Agent": USER_AGENT, "Accept": "*/*", "Accept-Encoding": "gzip", "Cache-Control": "no-cache"}
 _REDIRECTS = {301, 302, 303, 307, 308}
 

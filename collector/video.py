@@ -50,7 +50,7 @@ def frames_from_bytes(pieces: Iterator[bytes], deadline: Deadline) -> Iterator[F
     pipe = _Pipe(pieces)
     with (
         suppress(av.FFmpegError),
-        av.open(pipe, "r", container_options=_PROBING | _BYTES_ONLY, metadata_errors="ignore") as container,
+        av.open(pipe, "r", container_options=_PROBING | _BYTES_ONLY) as container,
     ):
         for frame in _key_frames(container, deadline):
             if pipe.error:
@@ -64,9 +64,7 @@ def frames_from_rtsp(url: str, options: dict[str, str], deadline: Deadline) -> I
     """The key frames of an RTSP stream over TCP."""
     options = _PROBING | options | {"rtsp_transport": "tcp", "allowed_media_types": "video"}
     try:
-        with av.open(
-            url, "r", "rtsp", container_options=options, timeout=deadline.check(), metadata_errors="ignore"
-        ) as container:
+        with av.open(url, "r", "rtsp", container_options=options, timeout=deadline.check()) as container:
             yield from _key_frames(container, deadline)
     except (av.error.HTTPUnauthorizedError, av.error.HTTPForbiddenError):
         raise FetchError(Outcome.DENIED, "the RTSP server says that the login is missing or wrong") from None

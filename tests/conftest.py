@@ -13,6 +13,7 @@ os.environ |= {"ORT_DISABLE_TELEMETRY": "1", "AWS_EC2_METADATA_DISABLED": "true"
 signal.signal(signal.SIGINT, signal.default_int_handler)
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+DATA = Path(folder).absolute() if (folder := os.environ.get("MASKWATCH_TEST_DATA")) else None
 
 
 @pytest.fixture(autouse=True)
@@ -27,10 +28,9 @@ def private_settings(monkeypatch, tmp_path):
 
 @pytest.fixture(scope="session")
 def shared_data():
-    folder = Path(__file__).parents[2] / "shared" / "data"
-    if not folder.is_dir():
-        pytest.skip("needs the research photos in ../shared/data, which are not ours to distribute")
-    return folder
+    if DATA is None:
+        pytest.skip("set MASKWATCH_TEST_DATA to a folder of the research photos, which are not ours to distribute")
+    return DATA
 
 
 @pytest.fixture(scope="session")
