@@ -16,11 +16,11 @@ import numpy as np
 
 from inference.detector import Analysis, Detector, Picture
 from inference.pictures import Pixels, decode
+from maskwatch.labels import LabelledImage, read_labels
+from maskwatch.labels.boxes import MASK, NAMES, NO_MASK, UNCOUNTED, Floats, Found, Truth
 from maskwatch.research.evaluation import bootstrap
-from maskwatch.research.evaluation.boxes import MASK, NAMES, NO_MASK, UNCOUNTED, Floats, Found, Truth
 from maskwatch.research.evaluation.detectors import LOWEST_SCORE
 from maskwatch.research.evaluation.scoring import Scored
-from maskwatch.research.labels import LabelledImage, read_labels
 from maskwatch.research.training.camera import keyframe
 from maskwatch.research.training.measures import measures
 

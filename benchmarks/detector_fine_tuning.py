@@ -19,9 +19,9 @@ from detector_accuracy import Spoiler, night, report, run
 
 from inference.detector import Detector
 from inference.pictures import Pixels, decode
+from maskwatch.labels import LabelledImage, read_labels
+from maskwatch.labels.records import CATEGORIES
 from maskwatch.research.datasets.layouts import coco_text
-from maskwatch.research.labels import LabelledImage, read_labels
-from maskwatch.research.labels.records import CATEGORIES
 from maskwatch.research.training.camera import keyframe
 from maskwatch.research.training.measures import measures
 from maskwatch.research.training.run import Run

@@ -17,11 +17,11 @@ from unittest import mock
 import cv2
 import numpy as np
 
-from inference import cuda
 from inference.detector import Detector, Picture
 from inference.faces import CANDIDATE_SCORE
 from inference.formats import files_under
-from inference.runtime import open_session
+from inference.runtime import cuda
+from inference.runtime.sessions import open_session
 
 FRAMES, REPEATS = 12, 40
 runs: Counter[tuple[int, ...]] = Counter()

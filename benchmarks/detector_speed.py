@@ -20,7 +20,7 @@ from inference.faces import CANDIDATE_SCORE
 from inference.formats import files_under
 from inference.frame import STRIDE
 from inference.pictures import Unreadable, decode
-from inference.runtime import fill, open_session, round_up
+from inference.runtime.sessions import fill, open_session, round_up
 
 SIZES = ((854, 480), (1280, 720), (1920, 1080), (2560, 1440), (3840, 2160))
 

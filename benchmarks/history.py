@@ -19,16 +19,16 @@ import numpy as np
 
 from collector.outcome import Outcome, Result
 from inference.faces import Face
-from maskwatch.cameras import insert
-from scheduler.collect import ending_of
-from scheduler.counting import commit
-from scheduler.edits import adopt_edits
-from scheduler.fixtures import Frame
-from scheduler.health import overview
+from maskwatch.cameras.editing import insert
 from scheduler.models import pin_model
+from scheduler.monitoring.health import overview
+from scheduler.pipeline.collect import ending_of
+from scheduler.pipeline.count import commit
+from scheduler.pipeline.edits import adopt_edits
+from scheduler.pipeline.tick import tick
 from scheduler.settings import Settings
 from scheduler.study import Study
-from scheduler.tick import tick
+from scheduler.views.fixtures import Frame
 from storage import attempts, backlog
 from storage.fixtures import View
 from tests.servers import Postgres

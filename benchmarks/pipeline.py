@@ -15,7 +15,7 @@ from tempfile import TemporaryDirectory
 from inference.detector import Detector
 from inference.faces import CANDIDATE_SCORE
 from inference.pictures import Analysis, Picture, Unreadable
-from scheduler.analyse import Analyst
+from scheduler.pipeline.analyse import BacklogWorker
 from scheduler.study import Study
 from scheduler.worker import INFER, Worker
 from tests.processes import maskwatch, servers
@@ -54,14 +54,14 @@ def worker_rates(study: Study, pictures: list[bytes], frames: int) -> dict[str, 
         sql(study, "ANALYZE")
 
     with Worker(study, INFER) as worker:
-        analyst = Analyst(worker)
-        real = analyst.detector(1)
+        backlog_worker = BacklogWorker(worker)
+        real = backlog_worker.detector(1)
         answers = Answers(real, pictures)
 
         def drain(detector: Detector) -> float:
-            analyst.detector = lambda _: detector
+            backlog_worker.detector = lambda _: detector
             queue()
-            return seconds(lambda: list(iter(analyst.step, 0)))
+            return seconds(lambda: list(iter(backlog_worker.step, 0)))
 
         def alone() -> float:
             return seconds(

@@ -23,9 +23,9 @@ from estimation.effects import fit_effects
 from maskwatch.reports.query import Group, Period, Query
 from maskwatch.reports.rates import rates
 from maskwatch.reports.trends import trend
-from scheduler.edits import adopt_edits
+from scheduler.pipeline.edits import adopt_edits
+from scheduler.pipeline.timing import utc_now
 from scheduler.study import Study
-from scheduler.timing import utc_now
 from tests import servers
 
 COMMAND = [sys.executable, "-m", "maskwatch"]

@@ -12,7 +12,7 @@ from itertools import pairwise
 import numpy as np
 import psutil
 
-from maskwatch.cameras import insert
+from maskwatch.cameras.editing import insert
 from maskwatch.simulation.server import CameraServer
 from scheduler.study import Study
 from tests.processes import ROLES, Service, servers

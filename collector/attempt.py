@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import urlsplit
 
-from collector.body import Allowance
-from collector.client import Client
-from collector.deadline import Deadline
-from collector.network import Network
+from collector.http.body import Allowance
+from collector.http.client import Client
+from collector.http.deadline import Deadline
+from collector.http.network import Network
 
 
 @dataclass(frozen=True)

@@ -9,9 +9,9 @@ from typing import Any
 
 from collector.address import HIDDEN, check_headers, check_url, redact, secrets_in
 from collector.attempt import Attempt
-from collector.deadline import Deadline
 from collector.errors import AddressError, FetchError
 from collector.follow import current_picture
+from collector.http.deadline import Deadline
 from collector.outcome import Outcome, Picture, Result
 
 # Raise this when the contents of a camera's memory change shape: older memories are then dropped.

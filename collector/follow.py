@@ -4,15 +4,16 @@ import itertools
 from collections.abc import Generator, Iterable
 from contextlib import closing
 
-from collector import limits, resolved
+from collector import limits
 from collector.address import check_url
 from collector.attempt import Attempt, Lead
+from collector.decoding.images import Frame
 from collector.errors import AddressError, FetchError
-from collector.frame import Frame
-from collector.frozen import why_frozen
 from collector.outcome import Outcome, Picture
+from collector.quality.frozen import why_frozen
+from collector.quality.usable import why_unusable
+from collector.resolvers import cache
 from collector.sources import hls, ipcamlive, mjpeg, page, rtsp, site, still, stream
-from collector.usable import why_unusable
 
 # A stream's first frames are often grey or smeared.
 _FRAMES_TRIED = 3
@@ -24,16 +25,16 @@ _NOT_THE_CAMERA = (Outcome.NO_PICTURE, Outcome.RECORDING, Outcome.BAD_ADDRESS)
 
 def current_picture(attempt: Attempt) -> Picture:
     """Try the address that was resolved last time; if there is none or it has gone bad, start from the camera's own."""
-    if cached := resolved.recall(attempt):
+    if cached := cache.recall(attempt):
         try:
             return _follow(attempt, cached, limits.LINKS_DEEP)
         except (FetchError, AddressError) as error:
             outcome = _outcome(error)
-            if outcome in _REACHED and not (outcome is Outcome.STALE and resolved.may_have_moved(attempt)):
+            if outcome in _REACHED and not (outcome is Outcome.STALE and cache.may_have_moved(attempt)):
                 raise
         finally:
-            resolved.settle(attempt)
-        resolved.forget(attempt)
+            cache.settle(attempt)
+        cache.forget(attempt)
         attempt.deadline.check()
         attempt.start_over()
     return _follow(attempt, Lead(attempt.url), 0)
@@ -69,14 +70,14 @@ def _first_camera(attempt: Attempt, leads: Iterable[Lead], depth: int) -> Pictur
     try:
         for lead in leads:
             # Noted first: should time run out from here on, the next attempt need not resolve again.
-            resolved.remember(attempt, lead)
+            cache.remember(attempt, lead)
             try:
                 return _follow(attempt, lead, depth)
             except (FetchError, AddressError) as error:
                 outcome = _outcome(error)
                 if outcome in (*_REACHED, Outcome.TIMEOUT) and not (lead.guess and outcome is Outcome.BLOCKED):
                     raise
-                resolved.forget(attempt)
+                cache.forget(attempt)
                 if outcome not in _NOT_THE_CAMERA and not lead.guess:
                     raise
                 if not lead.guess or outcome not in (Outcome.NO_PICTURE, Outcome.BLOCKED):

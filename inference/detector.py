@@ -11,24 +11,24 @@ from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
-from inference import cuda
 from inference.augmentation import find_augmented
 from inference.errors import InferenceError
 from inference.faces import Face
 from inference.findings import Findings
 from inference.frame import Frame, finish
-from inference.graphs import Graph, Graphs
 from inference.light import even_out
-from inference.loading import Model, load_model
-from inference.naming import ModelName, resolve
+from inference.models.graphs import Graph, Graphs
+from inference.models.loading import Model, load_model
+from inference.models.resolver import ModelName, resolve
 from inference.pictures import Analysis, Picture, Pixels, Unreadable, decode
-from inference.recycler import Recycler
 from inference.rule import Rows
-from inference.runtime import CpuRunner, Runner
+from inference.runtime import cuda
+from inference.runtime.buffer_pool import Recycler
+from inference.runtime.sessions import CpuRunner, Runner
 from inference.stages import Proposer, Verifier
 
 if TYPE_CHECKING:
-    from inference.layouts.finder import Finder
+    from inference.layouts.adapter import Finder
 
 __all__ = ["Analysis", "Detector", "Device", "Picture", "Unreadable", "usable_cores"]
 

@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 from inference.faces import Box
 from inference.findings import Findings
 from inference.pictures import PADDING, Pixels
-from inference.recycler import Allocate, fresh
 from inference.rule import Rows, Rule
+from inference.runtime.buffer_pool import Allocate, fresh
 
 STRIDE = 32
 """The networks' coarsest stride: their input's sides are multiples of it."""

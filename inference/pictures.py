@@ -12,7 +12,7 @@ from PIL import ExifTags, Image, UnidentifiedImageError
 
 from inference.faces import Box, Face
 from inference.formats import FORMATS
-from inference.recycler import Allocate, fresh
+from inference.runtime.buffer_pool import Allocate, fresh
 
 Pixels = NDArray[np.uint8]
 """Height by width by RGB."""

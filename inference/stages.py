@@ -7,9 +7,9 @@ import numpy as np
 
 from inference.findings import Findings
 from inference.frame import Frame, cut
-from inference.recycler import Allocate
 from inference.rule import LOWEST_SCORE, Rows, Rule, extents
-from inference.runtime import Runner
+from inference.runtime.buffer_pool import Allocate
+from inference.runtime.sessions import Runner
 
 MAX_PROPOSALS = 5000
 """In one frame, the best first. It bounds the time that a picture of noise can take."""

@@ -11,7 +11,7 @@ from maskwatch.reports import rates as rate_reports
 from maskwatch.reports.query import DateOrder, Day, Group, Names, Period, Query, Series, Unit, choice, names
 from maskwatch.reports.scope import Report
 from maskwatch.reports.surveys import read_survey
-from scheduler.recounting import catch_up
+from scheduler.pipeline.recount import catch_up
 from scheduler.study import Study
 from storage.database import Database
 

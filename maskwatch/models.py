@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from inference.errors import InferenceError
-from inference.naming import ModelFile, resolve
-from inference.places import MANIFEST_SUFFIXES
+from inference.models.resolver import ModelFile, resolve
+from inference.models.sources import MANIFEST_SUFFIXES
 from maskwatch.errors import InputError
 from scheduler.settings import load_settings
 
@@ -90,10 +90,10 @@ def _tried(detector: "Detector", file: ModelFile) -> dict[str, Any]:
     import cv2
     import numpy as np
 
-    from inference.layouts.doubts import doubt
-    from inference.packs import OWN, Pack
+    from inference.models.known_faces import portraits
+    from inference.models.packs import OWN, Pack
+    from inference.models.validation import doubt
     from inference.pictures import Analysis, Picture
-    from inference.portraits import portraits
 
     picture = portraits()
     (analysis,) = detector.analyse([Picture(cv2.imencode(".png", picture.pixels[..., ::-1])[1].tobytes())])

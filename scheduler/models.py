@@ -4,8 +4,8 @@ import logging
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from inference.model import SHIPPED
-from inference.naming import ModelFile, ModelName, resolve
+from inference.models.resolver import ModelFile, ModelName, resolve
+from inference.models.shipped import SHIPPED
 from scheduler.errors import SettingsError
 from scheduler.study import Study
 from storage import backlog, models

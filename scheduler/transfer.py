@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from scheduler.errors import SettingsError
+from scheduler.pipeline.timing import utc_now
 from scheduler.settings import Settings
 from scheduler.study import Study
-from scheduler.timing import utc_now
 from scheduler.worker import require_own_store
 from storage import cameras, captures, facts, transfer, workers
 from storage.database import Connection, Record

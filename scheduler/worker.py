@@ -9,9 +9,9 @@ from typing import Self
 
 from scheduler.errors import SettingsError
 from scheduler.models import pin_model
-from scheduler.patience import repeat
+from scheduler.pipeline.timing import Clock, utc_now
+from scheduler.retry import repeat
 from scheduler.study import Study
-from scheduler.timing import Clock, utc_now
 from storage import backlog, captures, facts, health, workers
 from storage.errors import Unavailable
 

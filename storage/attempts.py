@@ -19,7 +19,7 @@ state, opened, given = camera_states.c, open_attempts.c, sa.bindparam
 
 
 @dataclass(frozen=True)
-class Ending:
+class AttemptResult:
     capture_id: int
     camera_id: int
     at: datetime
@@ -81,13 +81,13 @@ def start(connection: Connection, capture_ids: Sequence[int], worker: str, now: 
     return connection.execute(_STARTED, {"ids": taken}).all() if taken else []
 
 
-def end(connection: Connection, endings: Sequence[Ending], *, keep_open: bool = False) -> None:
+def end(connection: Connection, endings: Sequence[AttemptResult], *, keep_open: bool = False) -> None:
     """Record outcomes, queue their frames for analysis, and set when each camera is next due."""
     for first in range(0, len(endings), 5000):
         _end(connection, endings[first : first + 5000], keep_open)
 
 
-def _end(connection: Connection, endings: Sequence[Ending], keep_open: bool) -> None:
+def _end(connection: Connection, endings: Sequence[AttemptResult], keep_open: bool) -> None:
     ids = {"ids": [ending.capture_id for ending in endings]}
     unsettled = set(connection.scalars(_UNSETTLED, ids))
     if not keep_open:

@@ -10,11 +10,11 @@ import sqlalchemy as sa
 
 from inference.faces import Face
 from maskwatch.simulation.scenes import scenes
-from scheduler.counting import commit
-from scheduler.edits import adopt_edits
-from scheduler.fixtures import Frame
 from scheduler.models import pin_model
-from scheduler.recounting import recount
+from scheduler.pipeline.count import commit
+from scheduler.pipeline.edits import adopt_edits
+from scheduler.pipeline.recount import recount_cameras
+from scheduler.views.fixtures import Frame
 from storage import captures
 from storage.fixtures import View
 
@@ -96,7 +96,7 @@ def assert_totals_match_a_rebuild(study):
         ]
 
     before = totals()
-    recount(study, [camera_id for (camera_id,) in sql(study, "SELECT id FROM cameras")], lambda _: None)
+    recount_cameras(study, [camera_id for (camera_id,) in sql(study, "SELECT id FROM cameras")], lambda _: None)
     assert before[1]
     assert totals() == before
 

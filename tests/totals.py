@@ -4,8 +4,8 @@ from datetime import date, timedelta
 
 from estimation.intervals import rate_interval
 from scheduler.days import day_start
-from scheduler.edits import adopt_edits
-from scheduler.timing import utc_now
+from scheduler.pipeline.edits import adopt_edits
+from scheduler.pipeline.timing import utc_now
 from storage import cameras, models, totals
 from storage.schema import COUNTS
 

@@ -11,11 +11,11 @@ import numpy as np
 
 import maskwatch
 from maskwatch.simulation.scenes import SIZE, scenes
-from scheduler.edits import adopt_edits
 from scheduler.models import pin_model
+from scheduler.pipeline.edits import adopt_edits
+from scheduler.pipeline.timing import utc_now
 from scheduler.settings import Settings
 from scheduler.study import Study
-from scheduler.timing import utc_now
 from storage.database import Database
 from tests.studies import NOWHERE, sql
 

@@ -13,8 +13,8 @@ from typing import Any
 
 from collector.address import host_key
 from collector.errors import FetchError
+from collector.http.network import AddressRule, Route, find_route
 from collector.limits import MEGABYTE
-from collector.network import AddressRule, Route, find_route
 from collector.outcome import Outcome
 
 _MEMORY = 1024 * MEGABYTE

@@ -11,8 +11,8 @@ from streamlink.stream.hls.hls import HLSStream, MuxedHLSStream
 from streamlink.stream.http import HTTPStream
 
 from collector.errors import FetchError
+from collector.http.failures import is_bot_check, outcome_of_status, retry_after
 from collector.outcome import Outcome
-from collector.refusals import is_bot_check, outcome_of_status, retry_after
 
 # These match any address by its ending, and we read such streams ourselves.
 _PROTOCOL_PLUGINS = ("dash", "hls", "http")

@@ -10,9 +10,9 @@ from yt_dlp.networking.exceptions import HTTPError, TransportError
 from yt_dlp.utils import DownloadError, ExtractorError, GeoRestrictedError, UnsupportedError
 
 from collector.errors import FetchError
+from collector.http.failures import is_bot_check, outcome_of_status, retry_after
 from collector.outcome import Outcome
-from collector.playlist import rank
-from collector.refusals import is_bot_check, outcome_of_status, retry_after
+from collector.sources.playlist import rank
 
 _OPTIONS = {
     "quiet": True,

@@ -6,12 +6,12 @@ from contextlib import closing
 
 from collector import limits
 from collector.attempt import Attempt, Lead, digest
-from collector.body import Body
-from collector.client import join
+from collector.decoding.images import DECODERS, Frame
 from collector.errors import FetchError
-from collector.frame import DECODERS, Frame
+from collector.http.body import Body
+from collector.http.client import join
 from collector.outcome import Outcome
-from collector.playlist import Part, Playlist, Segment, parse
+from collector.sources.playlist import Part, Playlist, Segment, parse
 
 _BLOCK = 16
 _RENDITIONS_TRIED = 3
@@ -67,7 +67,7 @@ def _read_playlist(attempt: Attempt, body: Body) -> Playlist:
 
 
 def _segment_frames(attempt: Attempt, url: str, segment: Segment, lead: Lead) -> Iterator[Frame]:
-    from collector.video import frames_from_bytes
+    from collector.decoding.video import frames_from_bytes
 
     def download(part: Part, limit: int) -> Generator[bytes, None, None]:
         return _download(attempt, Lead(join(url, part.link), lead.headers), part, limit)

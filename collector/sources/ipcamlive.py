@@ -7,10 +7,10 @@ from urllib.parse import parse_qs, quote, urlsplit
 from collector import limits
 from collector.address import host_key
 from collector.attempt import Attempt, Lead
-from collector.client import join
 from collector.errors import FetchError
+from collector.http.client import join
+from collector.http.failures import is_bot_check
 from collector.outcome import Outcome
-from collector.refusals import is_bot_check
 
 
 def matches(url: str) -> bool:

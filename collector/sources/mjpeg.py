@@ -5,9 +5,9 @@ from collections.abc import Generator, Iterable, Iterator
 
 from collector import limits
 from collector.attempt import Attempt
-from collector.body import Body
+from collector.decoding.images import Frame, decode
 from collector.errors import FetchError
-from collector.frame import Frame, decode
+from collector.http.body import Body
 from collector.outcome import Outcome
 
 _START = b"\xff\xd8\xff"

@@ -8,11 +8,11 @@ from urllib.parse import urlsplit
 from collector import limits
 from collector.address import host_key
 from collector.attempt import Attempt, Lead
-from collector.body import Body
+from collector.decoding.images import DECODERS
 from collector.errors import FetchError
-from collector.frame import DECODERS
+from collector.http.body import Body
+from collector.http.failures import is_bot_check
 from collector.outcome import Outcome
-from collector.refusals import is_bot_check
 from collector.sources import site
 
 _MARKUP = re.compile(
@@ -52,7 +52,7 @@ def read(body: Body, asked_for: str) -> Page:
 
 def leads(attempt: Attempt, page: Page) -> Iterator[Lead]:
     """The addresses that may show the page's camera, likeliest first. Raises when there are no more."""
-    from collector.embeds import find_embeds
+    from collector.sources.embeds import find_embeds
 
     if host_key(page.url).endswith("skylinewebcams.com"):
         raise FetchError(Outcome.BAD_ADDRESS, "SkylineWebcams is not supported: its terms reportedly forbid downloads")

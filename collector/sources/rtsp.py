@@ -16,13 +16,13 @@ from urllib.parse import urlsplit
 from collector import limits
 from collector.address import check_url
 from collector.attempt import Attempt
-from collector.body import too_large
-from collector.client import USER_AGENT
+from collector.decoding.images import Frame
 from collector.errors import AddressError, FetchError
-from collector.frame import Frame
-from collector.network import origin_of, tls_context
+from collector.http.body import too_large
+from collector.http.client import USER_AGENT
+from collector.http.failures import why_failed
+from collector.http.network import origin_of, tls_context
 from collector.outcome import Outcome
-from collector.refusals import why_failed
 
 _LOCATION = re.compile(rb"\nlocation:[ \t]*([^\n]*)(\n?)", re.IGNORECASE)
 _LONGEST_LINE = limits.URL_CHARACTERS
@@ -33,7 +33,7 @@ def matches(url: str) -> bool:
 
 
 def frames(attempt: Attempt, url: str) -> Generator[Frame, None, None]:
-    from collector.video import frames_from_rtsp
+    from collector.decoding.video import frames_from_rtsp
 
     agent = next((value for name, value in attempt.headers.items() if name.lower() == "user-agent"), USER_AGENT)
     options = {"user_agent": agent, "protocol_whitelist": "tcp"}

@@ -13,8 +13,8 @@ from urllib.parse import urlsplit
 
 from collector.address import SHAREABLE_HEADERS, host_key
 from collector.attempt import Attempt, Lead, digest
-from collector.client import USER_AGENT
 from collector.errors import FetchError
+from collector.http.client import USER_AGENT
 from collector.outcome import Outcome
 
 COMMAND = [sys.executable, "-P", "-m", "collector.resolvers"]

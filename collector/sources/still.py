@@ -4,11 +4,11 @@ from collections.abc import Generator
 
 from collector import limits
 from collector.attempt import Attempt, digest
-from collector.body import Body
+from collector.decoding.images import Frame, decode, extension_of
 from collector.errors import FetchError
-from collector.frame import Frame, decode, extension_of
+from collector.http.body import Body
+from collector.http.failures import epoch_of
 from collector.outcome import Outcome
-from collector.refusals import epoch_of
 from collector.sources.mjpeg import split_jpegs
 
 # Some cameras answer "not modified" for ever, so the picture itself is asked for this often.

@@ -4,9 +4,9 @@ from collections.abc import Generator
 
 from collector import limits
 from collector.attempt import Attempt
-from collector.body import Body
+from collector.decoding.images import Frame
 from collector.errors import FetchError
-from collector.frame import Frame
+from collector.http.body import Body
 from collector.outcome import Outcome
 
 _TS_PACKET = 188
@@ -21,7 +21,7 @@ def matches(body: Body) -> bool:
 
 
 def frames(attempt: Attempt, body: Body) -> Generator[Frame, None, None]:
-    from collector.video import frames_from_bytes
+    from collector.decoding.video import frames_from_bytes
 
     length = body.headers.get("Content-Length", "")
     has_end = length.isdecimal() and float(length) < _ENDLESS

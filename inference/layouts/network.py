@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from inference import cuda
 from inference.errors import InferenceError
-from inference.graphs import described
 from inference.layouts.outputs import Array, Outputs
-from inference.manifest import Manifest
-from inference.runtime import open_session
+from inference.models.graphs import described
+from inference.models.manifest import Manifest
+from inference.runtime import cuda
+from inference.runtime.sessions import open_session
 
 TYPES = {"tensor(float)": np.float32, "tensor(float16)": np.float16}
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from inference.errors import InferenceError
-from inference.manifest import Manifest
+from inference.models.manifest import Manifest
 
 Array = NDArray[Any]
 SLACK = 2e-3

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from inference.formats import SUFFIXES
 from maskwatch.archive.times import from_name
-from maskwatch.cameras import checked
+from maskwatch.cameras.editing import checked
 from maskwatch.errors import InputError
 
 # Hidden files, and what macOS, Synology and Windows leave behind, thumbnails and deleted pictures among it.

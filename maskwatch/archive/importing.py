@@ -3,17 +3,17 @@
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 
-from maskwatch import cameras as editing
 from maskwatch.archive.folders import Archive, amos_file
 from maskwatch.archive.loading import LOCAL, Folder, Loader
+from maskwatch.cameras import editing
 from maskwatch.errors import InputError
-from scheduler.analyse import Analyst
 from scheduler.days import zone_name
-from scheduler.edits import adopt_edits
-from scheduler.embedded import work_off
-from scheduler.recounting import catch_up, recount_camera
+from scheduler.pipeline.analyse import BacklogWorker
+from scheduler.pipeline.edits import adopt_edits
+from scheduler.pipeline.recount import catch_up, recount_camera
+from scheduler.pipeline.timing import utc_now
+from scheduler.runners.embedded import drain_backlog
 from scheduler.study import Study
-from scheduler.timing import utc_now
 from scheduler.worker import INFER, Worker
 from storage import archives, cameras, captures
 from storage.backlog import Priority
@@ -38,13 +38,13 @@ def import_archive(
     study, total = loader.study, sum(map(len, archive.cameras.values()))
     timezone = timezone and zone_name(timezone)
     with ThreadPoolExecutor(1) as background, Worker(study, INFER) as worker:
-        analyst = Analyst(worker)
+        backlog_worker = BacklogWorker(worker)
         folders, created = _register(study, archive, timezone)
         with study.database.read() as connection:
             before = archives.unreadable(connection)
         loading = background.submit(loader.load, folders, worker.stopping.is_set)
-        work_off(
-            analyst,
+        drain_backlog(
+            backlog_worker,
             lambda waiting: show_left(total - loader.handled + waiting),
             Priority.ARCHIVE,
             lambda: not loading.done(),

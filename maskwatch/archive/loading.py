@@ -15,8 +15,8 @@ from inference.pictures import MAX_BYTES
 from maskwatch.archive.folders import Shot
 from maskwatch.archive.times import EARLIEST, from_exif
 from maskwatch.errors import InputError
+from scheduler.pipeline.timing import utc_now
 from scheduler.study import Study
-from scheduler.timing import utc_now
 from storage import archives, backlog, captures
 from storage.database import Record
 from storage.frames import frame_stem

@@ -29,7 +29,7 @@ NO_ROWS = "No analysed frames match. `maskwatch status` shows what is being coll
 @contextmanager
 def open_study() -> Iterator["Study"]:
     """The study in the settings, with a warning where it is the demo's."""
-    from scheduler.recounting import catch_up
+    from scheduler.pipeline.recount import catch_up
     from scheduler.study import Study
     from storage.reports import is_simulated
 

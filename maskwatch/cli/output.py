@@ -11,9 +11,9 @@ from typing import Annotated, Any
 
 import typer
 
-from maskwatch.rows import Format as Format
-from maskwatch.rows import Row, as_text
-from maskwatch.rows import counted as counted
+from maskwatch.tables.writing import Format as Format
+from maskwatch.tables.writing import Row, as_text
+from maskwatch.tables.writing import counted as counted
 
 LOG_EVERY = 10  # seconds between progress lines where there is no terminal to draw on
 

@@ -13,14 +13,14 @@ from maskwatch.errors import InputError
 from storage.errors import Unavailable
 
 if TYPE_CHECKING:
-    from scheduler.analyse import Analyst
+    from scheduler.pipeline.analyse import BacklogWorker
+    from scheduler.runners.supervisor import Lifeline
     from scheduler.study import Study
-    from scheduler.supervisor import Lifeline
 
 
 def add_cameras(sources: Sequence[str], timezone: str | None) -> None:
-    from maskwatch.camera_lists import entry_for, read_list
-    from maskwatch.camera_merging import merge
+    from maskwatch.cameras.lists import entry_for, read_list
+    from maskwatch.cameras.merging import merge
     from scheduler.study import Study
 
     entries = [e for text in sources for e in ([entry_for(text)] if "://" in text else read_list(Path(text)))]
@@ -29,14 +29,14 @@ def add_cameras(sources: Sequence[str], timezone: str | None) -> None:
 
 
 def once() -> None:
-    from scheduler import embedded
-    from scheduler.analyse import Analyst
-    from scheduler.health import phrase
-    from scheduler.upkeep import expire
+    from scheduler.monitoring.health import phrase
+    from scheduler.pipeline.analyse import BacklogWorker
+    from scheduler.runners import embedded
+    from scheduler.runners.maintenance import expire
     from scheduler.worker import FETCH, INFER, Worker
 
     with _study() as study, Worker(study, FETCH, INFER) as worker:
-        analyst = Analyst(worker)
+        backlog_worker = BacklogWorker(worker)
         camera_ids = embedded.due_once(worker)
         with progress("Fetching", len(camera_ids)) as advance:
             attempts = embedded.fetch_once(worker, camera_ids, advance)
@@ -45,7 +45,7 @@ def once() -> None:
             if attempt.outcome != "ok":
                 note(f"{attempt.name} {phrase(attempt.outcome)}: {attempt.detail}")
         with countdown("Counting", frames) as show:
-            embedded.work_off(analyst, show)
+            embedded.drain_backlog(backlog_worker, show)
         while expire(study, worker.clock()):
             pass
     if not attempts:
@@ -60,13 +60,13 @@ def once() -> None:
 def until_stopped(dashboard: bool, lifeline: "Lifeline") -> None:
     """The supervised process. It says how the cameras are doing, ever less often."""
     from maskwatch.cli.status import headline
-    from scheduler.health import overview
-    from scheduler.timing import utc_now
+    from scheduler.monitoring.health import overview
+    from scheduler.pipeline.timing import utc_now
 
-    with as_a_command(), _study() as study, collecting(study, dashboard) as analyst:
+    with as_a_command(), _study() as study, collecting(study, dashboard) as backlog_worker:
         lifeline.started()
         said, seconds, due = None, 2, 0.0
-        while not analyst.broken:
+        while not backlog_worker.broken:
             if time.monotonic() >= due:
                 due = time.monotonic() + (seconds := min(seconds * 2, 300))
                 with suppress(Unavailable):
@@ -76,22 +76,22 @@ def until_stopped(dashboard: bool, lifeline: "Lifeline") -> None:
             if lifeline.stopping.wait(1):
                 break
         else:
-            raise analyst.broken  # only a new process mends a CUDA context
+            raise backlog_worker.broken  # only a new process mends a CUDA context
     note("Stopped. `maskwatch rates` shows the results.")
 
 
 @contextmanager
-def collecting(study: "Study", dashboard: bool) -> Iterator["Analyst"]:
-    from scheduler.embedded import running
+def collecting(study: "Study", dashboard: bool) -> Iterator["BacklogWorker"]:
+    from scheduler.runners.embedded import running
 
     with ExitStack() as stack:
         if dashboard:  # first, so that its libraries are not imported while the pipeline's threads import theirs
             from maskwatch.web.server import serving
 
             note(f"Dashboard: {stack.enter_context(serving(study))}")
-        analyst = stack.enter_context(running(study))
+        backlog_worker = stack.enter_context(running(study))
         note("Ctrl-C stops.")
-        yield analyst
+        yield backlog_worker
 
 
 @contextmanager

@@ -9,7 +9,7 @@ from typing import Any
 from rich.filesize import decimal
 
 from maskwatch.cli.output import counted
-from scheduler.health import Overview, State
+from scheduler.monitoring.health import Overview, State
 from scheduler.study import Study
 from scheduler.worker import BEAT, FETCH, INFER
 

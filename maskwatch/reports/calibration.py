@@ -10,17 +10,17 @@ from estimation.calibration import FrameTally, calibrate
 from estimation.correction import Calibration
 from inference.faces import Box, Face
 from inference.pictures import Analysis
+from maskwatch.labels import LabelledFace, LabelledImage
+from maskwatch.labels.boxes import MASK, NO_MASK, UNSURE
+from maskwatch.labels.checks import check_present
+from maskwatch.labels.names import as_sampled, camera_in_names
 from maskwatch.reports.scope import find_model
-from maskwatch.research.evaluation.boxes import MASK, NO_MASK, UNSURE
 from maskwatch.research.evaluation.detectors import analysed
 from maskwatch.research.evaluation.scoring import NOTHING, confusion_of
-from maskwatch.research.labels import LabelledFace, LabelledImage
-from maskwatch.research.labels.checks import check_present
-from maskwatch.research.labels.names import as_sampled, camera_in_names
-from scheduler.looks import boxes_of, same_place
 from scheduler.models import pin_model, study_detector
+from scheduler.pipeline.timing import utc_now
 from scheduler.study import Study
-from scheduler.timing import utc_now
+from scheduler.views.fingerprints import boxes_of, same_place
 from storage import calibrations, cameras, faces, models
 from storage.database import Connection, Record
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from maskwatch.errors import InputError
 from maskwatch.reports.query import DateOrder, Unit
 from maskwatch.reports.survey_cells import date_order, is_missing, looks_like_date, number, parse_date
-from maskwatch.tables import Line, heading, read_sheets
+from maskwatch.tables.reading import Line, heading, read_sheets
 
 # As `heading` spells them, best first. COVIDcast has time_value, value and geo_value; IHME has mask_use_mean.
 DATES = ("timevalue", "date", "datetime", "day", "surveydate", "week", "month", "time")

@@ -14,7 +14,7 @@ from maskwatch.reports.panel import Panel, read_panel
 from maskwatch.reports.query import Period, Query
 from maskwatch.reports.rates import CORRECTED, own_intervals
 from maskwatch.reports.scope import Report, Scope, interval_cells, interval_columns, scopes
-from maskwatch.rows import counted
+from maskwatch.tables.writing import counted
 from storage.database import Database
 
 POOLED, ADJUSTED = interval_columns("pooled"), interval_columns("adjusted")

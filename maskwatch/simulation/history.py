@@ -8,10 +8,10 @@ import numpy as np
 
 from maskwatch.errors import InputError
 from scheduler.days import day_length, day_start, hour_of
-from scheduler.edits import adopt_edits
+from scheduler.pipeline.edits import adopt_edits
+from scheduler.pipeline.timing import utc_now
+from scheduler.pipeline.totals import sum_days
 from scheduler.study import Study
-from scheduler.timing import utc_now
-from scheduler.totals import sum_days
 from storage import facts, models, reports, schema, totals
 
 FRAMES_AN_HOUR = 8

@@ -14,7 +14,7 @@ from maskwatch.reports.query import Group, Period, choice
 from maskwatch.reports.rates import CORRECTED, RATE, rates
 from maskwatch.reports.scope import Report
 from maskwatch.reports.trends import ADJUSTED, POOLED
-from maskwatch.rows import Format, as_text
+from maskwatch.tables.writing import Format, as_text
 from maskwatch.web import listing, views
 from maskwatch.web.parameters import Filters, TheCamera, TheStudy, Trends, Wanted, one_of
 from storage.schema import COUNTS

@@ -18,7 +18,7 @@ from maskwatch.web import api, pages
 from maskwatch.web.access import Guard
 from maskwatch.web.rendering import render
 from maskwatch.web.trend_cache import TrendCache
-from scheduler import metrics
+from scheduler.monitoring import metrics
 from scheduler.study import Study
 from storage import reports
 from storage.errors import StorageError

@@ -14,8 +14,8 @@ from maskwatch.reports.query import Period, choice
 from maskwatch.reports.rates import RATE, camera_series, over_days
 from maskwatch.reports.scope import interval_cells, interval_columns, unknown
 from maskwatch.web.chart import sparkline
-from scheduler.health import State, camera_health
-from scheduler.timing import utc_now
+from scheduler.monitoring.health import State, camera_health
+from scheduler.pipeline.timing import utc_now
 from storage import health, models, reports_camera
 from storage.database import Connection, Database
 from storage.reports import Selection

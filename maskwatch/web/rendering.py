@@ -10,11 +10,11 @@ from fastapi.responses import HTMLResponse
 from jinja2 import Environment, PackageLoader
 
 from maskwatch.reports.query import Period, Query
-from maskwatch.rows import counted
+from maskwatch.tables.writing import counted
 from maskwatch.web.chart import period_name
 from maskwatch.web.listing import Camera
-from scheduler.health import State
-from scheduler.timing import utc_now
+from scheduler.monitoring.health import State
+from scheduler.pipeline.timing import utc_now
 
 DASH, MINUS = "\N{EN DASH}", "\N{MINUS SIGN}"
 

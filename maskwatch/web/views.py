@@ -13,8 +13,8 @@ from maskwatch.reports.query import Period, Series
 from maskwatch.reports.rates import CORRECTED, RATE
 from maskwatch.reports.scope import Report
 from maskwatch.web.chart import Chart, lay_out
-from scheduler.health import phrase
-from scheduler.timing import utc_now
+from scheduler.monitoring.health import phrase
+from scheduler.pipeline.timing import utc_now
 from storage import fixtures, models, reports_camera, zones
 from storage.database import Connection, Record
 

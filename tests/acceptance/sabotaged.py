@@ -6,7 +6,7 @@ import time
 from pathlib import Path
 
 from maskwatch.cli.main import main
-from scheduler import analyse, collect, tick
+from scheduler.pipeline import analyse, collect, tick
 
 POISON = b"this frame crashes analysis"
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from maskwatch import corrections
+from maskwatch.cameras import corrections
 from scheduler.errors import SettingsError
 from scheduler.study import Study
 from scheduler.transfer import back_up

@@ -8,7 +8,7 @@ import pytest
 import trustme
 
 from collector.fetch import fetch
-from collector.network import tls_context
+from collector.http.network import tls_context
 from collector.sources import site
 from maskwatch.simulation.server import CameraServer
 from tests.collector import stand_in

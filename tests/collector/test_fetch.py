@@ -13,8 +13,8 @@ import psutil
 import pytest
 from PIL import Image
 
-from collector import body
 from collector.fetch import fetch
+from collector.http import body
 from collector.outcome import Outcome
 from maskwatch.simulation.pictures import SMALL, encode, street, view
 from tests.servers import free_port, wait_for

@@ -13,12 +13,12 @@ import onnx
 import pytest
 from onnx import TensorProto, helper, numpy_helper
 
-from inference import cuda
 from inference.detector import Detector, Picture, Unreadable
 from inference.errors import InferenceError
-from inference.graphs import RULE_KEY, VERIFIER_KEY
-from inference.model import SHIPPED, model_hash
+from inference.models.graphs import RULE_KEY, VERIFIER_KEY
+from inference.models.shipped import SHIPPED, model_hash
 from inference.pictures import decode
+from inference.runtime import cuda
 from tests.inference.scenes import FACE, HEAD, crowd, iou, jpeg, portrait
 from tests.inference.tiny import second_stage
 

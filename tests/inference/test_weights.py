@@ -4,10 +4,10 @@ import cv2
 import pytest
 
 from inference.detector import Detector, Picture
-from maskwatch.research.evaluation.boxes import Found, Truth
+from maskwatch.labels import read_labels
+from maskwatch.labels.boxes import Found, Truth
 from maskwatch.research.evaluation.counts import rate_gap
 from maskwatch.research.evaluation.scoring import Scored
-from maskwatch.research.labels import read_labels
 
 
 def scored(folder, spoil=lambda pixels: pixels):

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 from typer.testing import CliRunner
 
-from inference.naming import resolve
+from inference.models.resolver import resolve
 from maskwatch.cli.main import app
 from maskwatch.errors import InputError
 from scheduler.errors import SettingsError

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from scheduler.errors import SettingsError
-from scheduler.gpus import own_gpu
+from scheduler.runners.gpus import own_gpu
 from scheduler.settings import load_settings
 
 
@@ -81,7 +81,7 @@ def test_variables_expand_and_other_programs_names_are_left_alone(monkeypatch, t
 
 
 def test_each_worker_gets_a_gpu_of_its_own(monkeypatch, tmp_path):
-    monkeypatch.setattr("scheduler.gpus._gpus", lambda: ["GPU-a", "GPU-b"])
+    monkeypatch.setattr("scheduler.runners.gpus._gpus", lambda: ["GPU-a", "GPU-b"])
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
     with own_gpu(tmp_path), own_gpu(tmp_path):
         assert os.environ["CUDA_VISIBLE_DEVICES"] == "GPU-b"

@@ -8,11 +8,11 @@ import pytest
 import sqlalchemy as sa
 
 from inference.faces import Face
-from maskwatch import corrections
-from scheduler.counting import commit
-from scheduler.fixtures import Frame
-from scheduler.recounting import catch_up
+from maskwatch.cameras import corrections
+from scheduler.pipeline.count import commit
+from scheduler.pipeline.recount import catch_up
 from scheduler.study import Study
+from scheduler.views.fixtures import Frame
 from storage import backlog, fixtures, workers
 from tests.studies import (
     BLANK,

@@ -25,9 +25,9 @@ def calibrate(
     """Measure the detector's errors on labelled frames, and add corrected rates."""
     if clear == bool(labels) or (clear and dry_run):
         raise typer.BadParameter("give either LABELS or --clear")
+    from maskwatch.labels import read_labels
+    from maskwatch.labels.checks import check_for_calibration
     from maskwatch.reports import calibration
-    from maskwatch.research.labels import read_labels
-    from maskwatch.research.labels.checks import check_for_calibration
 
     with filters.open_study() as study:
         if labels is None:

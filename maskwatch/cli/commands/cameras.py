@@ -10,7 +10,7 @@ from maskwatch.cli.output import Format, FormatOption, counted, note, print_rows
 from maskwatch.errors import InputError
 
 if TYPE_CHECKING:
-    from maskwatch.camera_merging import Merged
+    from maskwatch.cameras.merging import Merged
 
 group = typer.Typer(no_args_is_help=True, help="Add, list, change, test and remove cameras.")
 app = typer.Typer()
@@ -32,12 +32,12 @@ def add(
     header: Headers = None,
 ) -> None:
     """Add a camera. A running maskwatch starts fetching it at once."""
-    from maskwatch import cameras
+    from maskwatch.cameras import editing
     from scheduler.study import Study
 
-    values = cameras.checked(name=name, url=url, timezone=timezone, region=region, interval=interval, headers=header)
+    values = editing.checked(name=name, url=url, timezone=timezone, region=region, interval=interval, headers=header)
     with Study() as study:
-        zone = cameras.add(study, values)
+        zone = editing.add(study, values)
     note(f"Added {values['name']}." + ("" if zone else NO_ZONE))
 
 
@@ -49,8 +49,8 @@ def import_(
     ] = None,
 ) -> None:
     """Add the cameras in a list, and update those already known by name."""
-    from maskwatch.camera_lists import read_list
-    from maskwatch.camera_merging import merge
+    from maskwatch.cameras.lists import read_list
+    from maskwatch.cameras.merging import merge
     from scheduler.study import Study
 
     entries = read_list(file)
@@ -109,16 +109,16 @@ def edit(
     header: Headers = None,
 ) -> None:
     """Change a camera. A new zone regroups its history; "" clears a zone, a region or the headers."""
-    from maskwatch import cameras
+    from maskwatch.cameras import editing
     from scheduler.study import Study
 
-    values = cameras.checked(
+    values = editing.checked(
         name=new_name, url=url, timezone=timezone, region=region, interval=interval, headers=header
     )
     if not values:
         raise InputError("nothing to change: give --name, --url, --timezone, --region, --interval or --header")
     with Study() as study:
-        cameras.edit(study, [name], values)
+        editing.edit(study, [name], values)
     note(f"Changed {name}.")
 
 
@@ -135,11 +135,11 @@ def resume(names: Names) -> None:
 
 
 def _set(names: list[str], done: str, **values: object) -> None:
-    from maskwatch import cameras
+    from maskwatch.cameras import editing
     from scheduler.study import Study
 
     with Study() as study:
-        cameras.edit(study, names, values)
+        editing.edit(study, names, values)
     note(f"{done} {', '.join(names)}.")
 
 
@@ -150,16 +150,16 @@ def remove(
     yes: Yes = False,
 ) -> None:
     """Stop fetching cameras for good. Their history stays in the rates."""
-    from maskwatch import cameras
+    from maskwatch.cameras import editing
     from scheduler.study import Study
 
     if purge and not yes:
         typer.confirm(f"Delete every frame and count of {', '.join(names)}?", abort=True, err=True)
     with Study() as study:
-        cameras.remove(study, names)
+        editing.remove(study, names)
         for name in names if purge else ():
             with progress(f"Deleting {name}", None) as advance:
-                cameras.purge(study, name, advance)
+                editing.purge(study, name, advance)
     note(f"Removed {', '.join(names)}" + (", history included." if purge else "; the history is kept."))
 
 
@@ -171,7 +171,7 @@ def test(
     form: FormatOption = Format.table,
 ) -> None:
     """Show what an address gives, without adding or storing anything."""
-    from maskwatch.trial import try_camera
+    from maskwatch.cameras.probe import try_camera
 
     row, picture = try_camera(camera, header or [])
     print_rows(list(row), [row], form, styles={"seconds": ".1f", "bytes": ","})

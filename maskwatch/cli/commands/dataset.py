@@ -44,8 +44,8 @@ def sample(
     model: filters.Model = None,
 ) -> None:
     """Export stored frames, drawn at random, for labelling. They are originals, and show people."""
+    from maskwatch.labels import read_labels
     from maskwatch.research.datasets import sampling
-    from maskwatch.research.labels import read_labels
 
     earlier = [image for path in exclude or () for image in read_labels(path, locate=False)]
     draw = sampling.Draw(count, among, apart, seed, earlier)
@@ -69,8 +69,8 @@ def convert(
     pictures: Pictures = None,
 ) -> None:
     """Write labels in another layout, with a copy of their pictures."""
+    from maskwatch.labels import read_labels
     from maskwatch.research.datasets import writing
-    from maskwatch.research.labels import read_labels
 
     images = read_labels(labels, pictures)
     with progress("Pictures", len(images)) as advance:
@@ -89,8 +89,8 @@ def split(
     form: FormatOption = Format.table,
 ) -> None:
     """Write a train.json and a test.json for each fold, keeping a camera in one."""
+    from maskwatch.labels import read_labels
     from maskwatch.research.datasets import splits
-    from maskwatch.research.labels import read_labels
 
     print_rows(splits.COLUMNS, splits.split(read_labels(labels, pictures), folder, folds, by, seed), form)
     note(f"Wrote {folder / 'fold-1'} to {folder / f'fold-{folds}'}. The rows are their test parts.")
@@ -101,8 +101,8 @@ def stats(
     labels: Labels, pictures: Pictures = None, plot: filters.Plot = None, form: FormatOption = Format.table
 ) -> None:
     """Count the classes and the faces a picture, and give the faces' sizes and places."""
+    from maskwatch.labels import read_labels
     from maskwatch.research.datasets.statistics import COLUMNS, Description
-    from maskwatch.research.labels import read_labels
 
     images = read_labels(labels, pictures)
     description = Description.of(images)
@@ -126,8 +126,8 @@ def agree(
     form: FormatOption = Format.table,
 ) -> None:
     """Measure how well two sets of labels agree on boxes and classes."""
+    from maskwatch.labels import read_labels
     from maskwatch.research.datasets import agreement
-    from maskwatch.research.labels import read_labels
 
     found = agreement.agree(read_labels(first, locate=False), read_labels(second, locate=False), iou)
     rows = found.confusion() if confusion else [found.summary()]

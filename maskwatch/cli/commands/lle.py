@@ -33,7 +33,7 @@ def train(
 ) -> None:
     """Write LLE-CNNs, the same heads without the embedding, and the proposals alone, as three models."""
     require_torch()
-    from maskwatch.research.labels import read_labels
+    from maskwatch.labels import read_labels
     from maskwatch.research.lle import comparison, recipe
 
     options = recipe.Options(model, trunk, read_labels(tune, pictures) if tune else (), seed)

@@ -26,7 +26,7 @@ def migrate() -> None:
 @app.command()
 def beat() -> None:
     """Run Celery beat, which schedules the distributed stack's work."""
-    from scheduler import distributed
+    from scheduler.runners import distributed
 
     distributed.run_beat()
 
@@ -34,7 +34,7 @@ def beat() -> None:
 @worker.command()
 def fetch() -> None:
     """Fetch frames."""
-    from scheduler import distributed
+    from scheduler.runners import distributed
 
     distributed.run_fetch_worker()
 
@@ -42,6 +42,6 @@ def fetch() -> None:
 @worker.command()
 def infer() -> None:
     """Detect and count faces, on one GPU or on the CPU."""
-    from scheduler import distributed
+    from scheduler.runners import distributed
 
     distributed.run_infer_worker()

@@ -25,7 +25,7 @@ def run(
 ) -> None:
     """Collect and count on this machine, until stopped."""
     from maskwatch.cli import running
-    from scheduler.supervisor import supervise
+    from scheduler.runners.supervisor import supervise
 
     if sources:
         running.add_cameras(sources, timezone)
@@ -44,7 +44,7 @@ def demo(
 ) -> None:
     """Watch the whole pipeline run on simulated cameras."""
     from maskwatch.cli.running import collecting
-    from maskwatch.demo import COLUMNS, simulated_study, todays_rates
+    from maskwatch.simulation.demo import COLUMNS, simulated_study, todays_rates
 
     with suppress(KeyboardInterrupt), simulated_study() as study:
         note("The scenes and the history are simulated. The fetching, the detector and the counting are real.")

@@ -25,9 +25,9 @@ def status(
 ) -> None:
     """Say which cameras are failing and why, and how the workers and storage are doing."""
     from maskwatch.cli.status import COLUMNS, camera_rows, summary
-    from scheduler.health import overview
+    from scheduler.monitoring.health import overview
+    from scheduler.pipeline.timing import utc_now
     from scheduler.study import Study
-    from scheduler.timing import utc_now
 
     with Study() as study:
         seen = overview(study, utc_now())
@@ -40,9 +40,9 @@ def status(
 @app.command()
 def health(role: Role) -> None:
     """Exit with 0 if this machine's process in that role keeps up with its work."""
-    from scheduler.health import role_trouble
+    from scheduler.monitoring.health import role_trouble
+    from scheduler.pipeline.timing import utc_now
     from scheduler.study import Study
-    from scheduler.timing import utc_now
 
     with Study() as study:
         trouble = role_trouble(study, role, utc_now())

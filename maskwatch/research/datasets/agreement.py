@@ -10,10 +10,10 @@ import numpy as np
 
 from inference.faces import CLASSES
 from maskwatch.errors import InputError
-from maskwatch.research.evaluation.boxes import FACE, NAMES, Bools, Boxes, Ints, Truth, share
-from maskwatch.research.evaluation.matching import Pairs, first_come
-from maskwatch.research.labels import LabelledImage
-from maskwatch.research.labels.names import original_stem
+from maskwatch.labels import LabelledImage
+from maskwatch.labels.boxes import FACE, NAMES, Bools, Boxes, Ints, Truth, share
+from maskwatch.labels.matching import Pairs, first_come
+from maskwatch.labels.names import original_stem
 
 logger = logging.getLogger(__name__)
 

@@ -9,10 +9,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from maskwatch.errors import InputError
+from maskwatch.labels import LabelledImage
+from maskwatch.labels.files import PICTURE_FOLDERS, SUBSETS
+from maskwatch.labels.names import as_sampled, original_stem
 from maskwatch.research.datasets.choices import Grouping
-from maskwatch.research.labels import LabelledImage
-from maskwatch.research.labels.files import PICTURE_FOLDERS, SUBSETS
-from maskwatch.research.labels.names import as_sampled, original_stem
 
 logger = logging.getLogger(__name__)
 

@@ -9,9 +9,9 @@ from xml.etree import ElementTree
 
 from inference.classes import FACE, meaning
 from inference.faces import CLASSES
+from maskwatch.labels import LabelledFace, LabelledImage
+from maskwatch.labels.records import CATEGORIES, MODEL_LABELLED, is_set
 from maskwatch.research.datasets.choices import Layout
-from maskwatch.research.labels import LabelledFace, LabelledImage
-from maskwatch.research.labels.records import CATEGORIES, MODEL_LABELLED, is_set
 
 logger = logging.getLogger(__name__)
 

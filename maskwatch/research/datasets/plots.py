@@ -8,9 +8,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, StrMethodFormatter
 
+from maskwatch.labels.boxes import FACE, NAMES, Truth
 from maskwatch.reports.plots import COLOURS, GREY, STYLE, check_format
 from maskwatch.research.datasets.statistics import Description
-from maskwatch.research.evaluation.boxes import FACE, NAMES, Truth
 
 CLASS_COLOURS = (*COLOURS[:FACE], GREY)
 MOST_BARS = 40

@@ -9,14 +9,14 @@ from datetime import UTC, date, datetime, timedelta
 from pathlib import Path, PurePosixPath
 
 from maskwatch.errors import InputError
+from maskwatch.labels import LabelledFace, LabelledImage
+from maskwatch.labels.names import Sampled, as_sampled, camera_in_names, sampled_stem
+from maskwatch.labels.records import MODEL_LABELLED
 from maskwatch.reports.query import Query
 from maskwatch.reports.scope import scopes
 from maskwatch.research.datasets.choices import Among, Layout
 from maskwatch.research.datasets.layouts import LAYOUTS
 from maskwatch.research.datasets.writing import new_folder, write_files
-from maskwatch.research.labels import LabelledFace, LabelledImage
-from maskwatch.research.labels.names import Sampled, as_sampled, camera_in_names, sampled_stem
-from maskwatch.research.labels.records import MODEL_LABELLED
 from scheduler.days import DAY, day_start, hour_of
 from scheduler.study import Study
 from storage import reports, samples

@@ -9,11 +9,11 @@ from typing import Any
 
 from inference.faces import CLASSES
 from maskwatch.errors import InputError
+from maskwatch.labels import LabelledImage, read_labels
 from maskwatch.research.datasets.choices import Grouping
 from maskwatch.research.datasets.folds import assign, groups_of
 from maskwatch.research.datasets.layouts import coco_text
 from maskwatch.research.datasets.writing import new_folder, write_files
-from maskwatch.research.labels import LabelledImage, read_labels
 
 COLUMNS = ("fold", "groups", "pictures", *CLASSES, "face", "names")
 MOST_NAMED = 5

@@ -6,10 +6,10 @@ from typing import Any, Self
 
 import numpy as np
 
-from maskwatch.research.evaluation.boxes import FACE, NAMES, Bools, Floats, Truth
-from maskwatch.research.labels import LabelledImage
-from maskwatch.research.labels.files import picture_size
-from maskwatch.research.labels.records import MODEL_LABELLED, is_set
+from maskwatch.labels import LabelledImage
+from maskwatch.labels.boxes import FACE, NAMES, Bools, Floats, Truth
+from maskwatch.labels.files import picture_size
+from maskwatch.labels.records import MODEL_LABELLED, is_set
 
 COLUMNS = (
     *("class", "faces", "share", "ignored", "model_labelled", "pictures", "a_picture", "most_in_one"),

@@ -11,11 +11,11 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from maskwatch.errors import InputError
+from maskwatch.labels import LabelledImage
+from maskwatch.labels.files import picture_size
 from maskwatch.research.datasets.choices import Layout
 from maskwatch.research.datasets.folds import cameras_of
 from maskwatch.research.datasets.layouts import LAYOUTS
-from maskwatch.research.labels import LabelledImage
-from maskwatch.research.labels.files import picture_size
 
 logger = logging.getLogger(__name__)
 

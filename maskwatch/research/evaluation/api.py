@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Any
 
-from inference.places import SHIPPED_NAME
+from inference.models.sources import SHIPPED_NAME
 from maskwatch.errors import InputError
 from maskwatch.research.datasets.folds import assign
 from maskwatch.research.datasets.splits import read_folds

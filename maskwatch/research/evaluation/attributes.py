@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from maskwatch.research.evaluation.boxes import MASK, Bools, share
+from maskwatch.labels.boxes import MASK, Bools, share
+from maskwatch.labels.records import is_set
 from maskwatch.research.evaluation.scoring import Scored
-from maskwatch.research.labels.records import is_set
 
 HYBRID = 4
 GROUPS: dict[str, dict[str, tuple[int, ...]]] = {

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from maskwatch.research.evaluation.boxes import Floats
+from maskwatch.labels.boxes import Floats
 
 RESAMPLES = 1000
 FEWEST_PICTURES = 5

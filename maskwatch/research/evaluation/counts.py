@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from inference.faces import CLASSES
+from maskwatch.labels.boxes import FACE, MASK, NAMES, NO_MASK, UNSURE, Ints, share
 from maskwatch.research.evaluation import bootstrap
-from maskwatch.research.evaluation.boxes import FACE, MASK, NAMES, NO_MASK, UNSURE, Ints, share
 from maskwatch.research.evaluation.scoring import AGREES, NOTHING
 
 

@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from inference.naming import TTA, resolve
+from inference.models.resolver import TTA, resolve
 from maskwatch.errors import InputError
-from maskwatch.research.evaluation.boxes import Found, Ints
+from maskwatch.labels import LabelledImage
+from maskwatch.labels.boxes import Found, Ints
+from maskwatch.labels.checks import check_present, check_size
 from maskwatch.research.evaluation.results import read_results
-from maskwatch.research.labels import LabelledImage
-from maskwatch.research.labels.checks import check_present, check_size
 
 if TYPE_CHECKING:
     from inference.detector import Detector

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from maskwatch.research.evaluation.boxes import Bools, Floats, Ints
+from maskwatch.labels.boxes import Bools, Floats, Ints
 
 RECALLS = np.linspace(0, 1, 101)
 MOST_STEPS = 100

@@ -11,16 +11,16 @@ import numpy as np
 
 from inference.faces import CLASSES
 from maskwatch.errors import InputError
+from maskwatch.labels import LabelledImage
+from maskwatch.labels.boxes import Bools, Ints, Truth
+from maskwatch.labels.checks import warn_of_model_labels
 from maskwatch.research.evaluation.attributes import by_attribute
-from maskwatch.research.evaluation.boxes import Bools, Ints, Truth
 from maskwatch.research.evaluation.choices import Table
 from maskwatch.research.evaluation.counts import confusion_rows, precision_and_recall, rate_gap, seems_swapped
 from maskwatch.research.evaluation.detectors import Advance, Source, names_of
 from maskwatch.research.evaluation.precision import mean
 from maskwatch.research.evaluation.scoring import PAPERS_IOUS, Scored
 from maskwatch.research.evaluation.sensitivity import sensitivity
-from maskwatch.research.labels import LabelledImage
-from maskwatch.research.labels.checks import warn_of_model_labels
 
 logger = logging.getLogger(__name__)
 

@@ -12,11 +12,11 @@ import numpy as np
 from inference.classes import class_of
 from inference.texts import decoded
 from maskwatch.errors import InputError
-from maskwatch.research.evaluation.boxes import FACE, UNCOUNTED, Found, Ints, label_number
-from maskwatch.research.labels import LabelledImage
-from maskwatch.research.labels.checks import check_bboxes
-from maskwatch.research.labels.files import blaming, without_collection
-from maskwatch.research.labels.names import original_stem
+from maskwatch.labels import LabelledImage
+from maskwatch.labels.boxes import FACE, UNCOUNTED, Found, Ints, label_number
+from maskwatch.labels.checks import check_bboxes
+from maskwatch.labels.files import blaming, without_collection
+from maskwatch.labels.names import original_stem
 
 logger = logging.getLogger(__name__)
 

@@ -7,10 +7,10 @@ from pathlib import Path
 import numpy as np
 
 from inference.faces import Face
-from maskwatch.research.evaluation.boxes import FACE, MASK, NAMES, NO_MASK, UNCOUNTED, UNSURE, Bools, Found, Ints, Truth
-from maskwatch.research.evaluation.matching import FALSE, NEITHER, Pairs
+from maskwatch.labels import LabelledFace, LabelledImage
+from maskwatch.labels.boxes import FACE, MASK, NAMES, NO_MASK, UNCOUNTED, UNSURE, Bools, Found, Ints, Truth
+from maskwatch.labels.matching import FALSE, NEITHER, Pairs
 from maskwatch.research.evaluation.precision import Ranking
-from maskwatch.research.labels import LabelledFace, LabelledImage
 
 PAPERS_IOUS = (0.1, 0.2, 0.25, 0.3, 0.5, 0.75)
 NOTHING = len(NAMES)

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from maskwatch.labels.boxes import Bools, Floats, Truth
 from maskwatch.research.evaluation import bootstrap
-from maskwatch.research.evaluation.boxes import Bools, Floats, Truth
 from maskwatch.research.evaluation.precision import Ranking, mean
 from maskwatch.research.evaluation.scoring import Scored
 

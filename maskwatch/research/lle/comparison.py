@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from maskwatch.labels.boxes import Floats
 from maskwatch.research.evaluation import bootstrap
-from maskwatch.research.evaluation.boxes import Floats
 from maskwatch.research.evaluation.precision import Ranking, mean
 from maskwatch.research.evaluation.report import Evaluation
 

@@ -6,8 +6,8 @@ import torch
 from torch import nn
 
 from inference.pictures import Pixels
-from inference.recycler import fresh
-from inference.runtime import CpuRunner, open_session
+from inference.runtime.buffer_pool import fresh
+from inference.runtime.sessions import CpuRunner, open_session
 from maskwatch.research.lle.dictionary import Vectors
 from maskwatch.research.training import builder
 from maskwatch.research.training.builder import FloatArithmetic, Graph

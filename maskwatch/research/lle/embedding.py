@@ -15,7 +15,7 @@ import numpy as np
 from onnx import TensorProto, parser
 from scipy.optimize import nnls
 
-from inference.runtime import open_session
+from inference.runtime.sessions import open_session
 from maskwatch.research.lle.dictionary import Vectors
 from maskwatch.research.training.builder import Graph
 

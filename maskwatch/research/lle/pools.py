@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 
 from maskwatch.errors import InputError
-from maskwatch.research.labels import LabelledImage
+from maskwatch.labels import LabelledImage
 from maskwatch.research.lle.dictionary import Dictionary, Vectors, build_dictionary
 from maskwatch.research.lle.proposals import COVERED, Proposals
 from maskwatch.research.training.photos import MASK, NO_MASK, label_of

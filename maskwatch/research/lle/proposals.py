@@ -14,7 +14,7 @@ from inference.detector import Detector
 from inference.pictures import PADDING, Pixels
 from inference.stages import squares_around
 from maskwatch.errors import InputError
-from maskwatch.research.labels import LabelledImage
+from maskwatch.labels import LabelledImage
 from maskwatch.research.lle.descriptors import Describer
 from maskwatch.research.lle.dictionary import Vectors
 from maskwatch.research.training.camera import degrade

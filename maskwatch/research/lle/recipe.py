@@ -11,15 +11,15 @@ import numpy as np
 import torch
 
 from inference.detector import Detector, usable_cores
-from inference.naming import attach, resolve
+from inference.models.resolver import attach, resolve
 from inference.rule import Rule
 from maskwatch.errors import InputError
+from maskwatch.labels import LabelledImage
+from maskwatch.labels.boxes import Truth
+from maskwatch.labels.checks import check_present
 from maskwatch.research.datasets.writing import new_folder
 from maskwatch.research.evaluation.api import Progress, quiet
-from maskwatch.research.evaluation.boxes import Truth
 from maskwatch.research.evaluation.detectors import run_model
-from maskwatch.research.labels import LabelledImage
-from maskwatch.research.labels.checks import check_present
 from maskwatch.research.lle.comparison import MODELS
 from maskwatch.research.lle.descriptors import Describer, trunk_of
 from maskwatch.research.lle.embedding import Embedding

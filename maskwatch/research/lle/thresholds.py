@@ -6,7 +6,7 @@ import numpy as np
 
 from inference.faces import CLASSES
 from inference.rule import LOWEST_SCORE, Rule
-from maskwatch.research.evaluation.boxes import Found, Truth
+from maskwatch.labels.boxes import Found, Truth
 from maskwatch.research.evaluation.scoring import Scored
 
 IOU = 0.3

@@ -1,4 +1,4 @@
-"""Writes a trained cascade as one model file: see `inference.graphs` for how it is read."""
+"""Writes a trained cascade as one model file: see `inference.models.graphs` for how it is read."""
 
 import base64
 from collections import defaultdict
@@ -10,7 +10,7 @@ import torch
 from onnx import helper
 from torch import Tensor, nn
 
-from inference.graphs import CUDA_KEY, RULE_KEY, VERIFIER_KEY
+from inference.models.graphs import CUDA_KEY, RULE_KEY, VERIFIER_KEY
 from inference.rule import Rule
 from maskwatch.research.training import builder
 from maskwatch.research.training.builder import Arithmetic, FloatArithmetic, Graph, Int8Arithmetic

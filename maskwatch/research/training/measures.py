@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from maskwatch.labels.boxes import FACE, MASK, UNSURE, Floats, Ints
 from maskwatch.research.evaluation import bootstrap
-from maskwatch.research.evaluation.boxes import FACE, MASK, UNSURE, Floats, Ints
 from maskwatch.research.evaluation.scoring import Scored
 
 MIXES = (0.1, 0.5, 0.9)

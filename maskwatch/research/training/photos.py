@@ -13,8 +13,8 @@ from inference.faces import CLASSES
 from inference.frame import pyramid
 from inference.pictures import Pixels, Unreadable, decode
 from maskwatch.errors import InputError
-from maskwatch.research.labels import LabelledFace, LabelledImage
-from maskwatch.research.labels.checks import check_present, check_size
+from maskwatch.labels import LabelledFace, LabelledImage
+from maskwatch.labels.checks import check_present, check_size
 
 Boxes = NDArray[np.float64]
 Labels = NDArray[np.int64]

@@ -14,8 +14,8 @@ import numpy as np
 import torch
 import typer
 
-from inference.model import SHIPPED
-from maskwatch.research.labels import LabelledImage, read_labels
+from inference.models.shipped import SHIPPED
+from maskwatch.labels import LabelledImage, read_labels
 from maskwatch.research.training.checkpoints import SHIPPED_CHECKPOINT, read_checkpoint, write_checkpoint
 from maskwatch.research.training.export import RULE, export
 from maskwatch.research.training.fit import Plan, Trainer

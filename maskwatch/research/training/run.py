@@ -12,11 +12,11 @@ import numpy as np
 import torch
 
 from inference.detector import Device
-from inference.naming import ModelFile
-from inference.places import SHIPPED_NAME
+from inference.models.resolver import ModelFile
+from inference.models.sources import SHIPPED_NAME
 from maskwatch.errors import InputError
-from maskwatch.research.labels import LabelledImage, read_labels
-from maskwatch.research.labels.checks import check_present
+from maskwatch.labels import LabelledImage, read_labels
+from maskwatch.labels.checks import check_present
 from maskwatch.research.training.checkpoints import SHIPPED_CHECKPOINT, read_checkpoint, write_checkpoint
 from maskwatch.research.training.export import RULE, export, with_rule
 from maskwatch.research.training.fit import Plan, Trainer

@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 
 from inference.detector import Detector
-from inference.naming import ModelName
+from inference.models.resolver import ModelName
 from inference.rule import Rule
+from maskwatch.labels import LabelledImage
+from maskwatch.labels.boxes import Found, Ints, Truth
 from maskwatch.research.evaluation import bootstrap
-from maskwatch.research.evaluation.boxes import Found, Ints, Truth
 from maskwatch.research.evaluation.detectors import LOWEST_SCORE
 from maskwatch.research.evaluation.scoring import Scored
-from maskwatch.research.labels import LabelledImage
 from maskwatch.research.training.measures import bias_at, gap, measures
 from maskwatch.research.training.photos import Photo
 

@@ -7,12 +7,12 @@ from estimation.calibration import FrameTally, calibrate
 from estimation.intervals import wilson
 from inference.detector import Detector, Picture
 from inference.faces import Face
-from maskwatch import corrections
+from maskwatch.cameras import corrections
 from maskwatch.errors import InputError
+from maskwatch.labels import LabelledFace, LabelledImage, read_labels
+from maskwatch.labels.names import Sampled, sampled_stem
 from maskwatch.reports import calibration
-from maskwatch.research.labels import LabelledFace, LabelledImage, read_labels
-from maskwatch.research.labels.names import Sampled, sampled_stem
-from scheduler.looks import grey_of
+from scheduler.views.fingerprints import grey_of
 from tests.studies import START, count_frames, daily, insert_camera, sql, streets
 from tests.totals import add_camera, add_days, add_model
 

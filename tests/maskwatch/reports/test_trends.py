@@ -7,7 +7,7 @@ from maskwatch.reports.plots import plot_trend
 from maskwatch.reports.query import Period, Query
 from maskwatch.reports.trends import trend
 from maskwatch.simulation.history import simulate_history
-from scheduler.recounting import catch_up
+from scheduler.pipeline.recount import catch_up
 from storage.reports import is_simulated
 from tests.studies import sql
 from tests.totals import add_camera, add_days, add_hours, add_model

@@ -14,9 +14,9 @@ torch = pytest.importorskip("torch", reason="needs the `train` extra")
 
 from inference.detector import Detector, Picture
 from inference.frame import Frame, pyramid
-from inference.graphs import read_graphs
-from inference.model import SHIPPED
-from inference.runtime import open_session
+from inference.models.graphs import read_graphs
+from inference.models.shipped import SHIPPED
+from inference.runtime.sessions import open_session
 from maskwatch.errors import InputError
 from maskwatch.research.training import export, loss, network, trial
 from maskwatch.research.training import run as runs

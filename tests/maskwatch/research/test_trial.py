@@ -5,9 +5,9 @@ import pytest
 
 from inference.frame import pyramid
 from inference.rule import Rule
-from maskwatch.research.evaluation.boxes import MASK, NO_MASK
+from maskwatch.labels import LabelledFace, LabelledImage
+from maskwatch.labels.boxes import MASK, NO_MASK
 from maskwatch.research.evaluation.scoring import NOTHING
-from maskwatch.research.labels import LabelledFace, LabelledImage
 from maskwatch.research.training import trial
 from maskwatch.research.training.measures import bias_at, gap
 from maskwatch.research.training.photos import Photo

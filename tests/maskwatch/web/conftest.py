@@ -4,8 +4,8 @@ import httpx
 import pytest
 
 from maskwatch.web.server import serving
-from scheduler.recounting import catch_up
-from scheduler.timing import utc_now
+from scheduler.pipeline.recount import catch_up
+from scheduler.pipeline.timing import utc_now
 from tests.studies import commit_frame, faces, sql, store_frames, streets
 from tests.totals import add_camera, add_days
 

@@ -4,7 +4,7 @@ import json
 import pytest
 
 import maskwatch
-from maskwatch.rows import iso
+from maskwatch.tables.writing import iso
 from tests.studies import sql
 
 PAGES = ["/", "/trend", "/cameras", "/cameras/1", "/cameras/2", "/cameras/3", "/api"]

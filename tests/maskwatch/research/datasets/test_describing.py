@@ -3,10 +3,10 @@ from pathlib import Path
 import pytest
 
 from maskwatch.errors import InputError
+from maskwatch.labels import LabelledFace, LabelledImage
 from maskwatch.research.datasets.agreement import agree
 from maskwatch.research.datasets.plots import plot_description
 from maskwatch.research.datasets.statistics import Description
-from maskwatch.research.labels import LabelledFace, LabelledImage
 
 
 def face(place, label, side=10, **rest):

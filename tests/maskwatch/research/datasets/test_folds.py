@@ -6,10 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from maskwatch.errors import InputError
+from maskwatch.labels import LabelledFace, LabelledImage, read_labels
 from maskwatch.research.datasets.choices import Grouping
 from maskwatch.research.datasets.folds import assign, cameras_of
 from maskwatch.research.datasets.splits import read_folds, split
-from maskwatch.research.labels import LabelledFace, LabelledImage, read_labels
 
 
 def named(*names):

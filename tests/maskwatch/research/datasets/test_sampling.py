@@ -7,11 +7,11 @@ import pytest
 import sqlalchemy as sa
 
 from maskwatch.errors import InputError
+from maskwatch.labels import read_labels
+from maskwatch.labels.names import as_sampled
 from maskwatch.reports.query import Query
 from maskwatch.research.datasets.choices import Among
 from maskwatch.research.datasets.sampling import Draw, sample
-from maskwatch.research.labels import read_labels
-from maskwatch.research.labels.names import as_sampled
 from storage import faces, samples, zones
 from storage.schema import captures, fixtures
 from tests.studies import sql

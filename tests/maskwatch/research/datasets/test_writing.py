@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from maskwatch.errors import InputError
+from maskwatch.labels import LabelledFace, LabelledImage, read_labels
 from maskwatch.research.datasets.choices import Layout
 from maskwatch.research.datasets.folds import cameras_of
 from maskwatch.research.datasets.writing import convert, new_folder
-from maskwatch.research.labels import LabelledFace, LabelledImage, read_labels
 
 YOLO = (Layout.yolo, Layout.darknet)
 FACE = LabelledFace((1, 2, 11, 22), "mask", attributes={"model_labelled": True})

@@ -3,10 +3,10 @@ from pathlib import Path
 
 import pytest
 
+from maskwatch.labels import read_labels
 from maskwatch.research.evaluation.choices import Table
 from maskwatch.research.evaluation.detectors import Source
 from maskwatch.research.evaluation.report import Options, evaluate
-from maskwatch.research.labels import read_labels
 
 NAMES = ("mask", "no_mask", "unsure", "face")
 

@@ -6,10 +6,10 @@ from PIL import Image
 
 import maskwatch as package
 from maskwatch.errors import InputError
+from maskwatch.labels import LabelledImage
 from maskwatch.research.evaluation.detectors import Source, names_of
 from maskwatch.research.evaluation.report import evaluate
 from maskwatch.research.evaluation.results import read_results
-from maskwatch.research.labels import LabelledImage
 from tests.processes import maskwatch, rows
 
 BOX = {"image_id": 7, "category_id": 1, "bbox": [1, 2, 3, 4], "score": 0.5}

@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
 
-from maskwatch.research.evaluation import bootstrap, matching
+from maskwatch.labels import matching
+from maskwatch.research.evaluation import bootstrap
 from maskwatch.research.evaluation.choices import Table
 from maskwatch.research.evaluation.precision import Ranking
 from maskwatch.research.evaluation.scoring import PAPERS_IOUS

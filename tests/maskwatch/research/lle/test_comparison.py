@@ -3,9 +3,9 @@ from pathlib import Path
 
 import pytest
 
+from maskwatch.labels import LabelledFace, LabelledImage
 from maskwatch.research.evaluation.detectors import Source
 from maskwatch.research.evaluation.report import evaluate
-from maskwatch.research.labels import LabelledFace, LabelledImage
 from maskwatch.research.lle.comparison import compare
 
 

@@ -12,12 +12,12 @@ import torch
 
 from inference.detector import Detector
 from inference.pictures import Picture
-from inference.runtime import open_session
+from inference.runtime.sessions import open_session
 from maskwatch.errors import InputError
+from maskwatch.labels import LabelledFace, LabelledImage
 from maskwatch.research.evaluation.choices import Table
 from maskwatch.research.evaluation.detectors import Source
 from maskwatch.research.evaluation.report import evaluate
-from maskwatch.research.labels import LabelledFace, LabelledImage
 from maskwatch.research.lle.comparison import MODELS
 from maskwatch.research.lle.descriptors import Describer, trunk_of
 from maskwatch.research.lle.embedding import TOLERANCE, Embedding

@@ -11,7 +11,7 @@ from typer.testing import CliRunner
 
 pytest.importorskip("torch", reason="needs maskwatch[train]")
 
-from inference.model import model_hash
+from inference.models.shipped import model_hash
 from maskwatch.cli.main import app
 from maskwatch.research.lle import heads
 from maskwatch.research.training import export

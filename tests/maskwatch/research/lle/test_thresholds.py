@@ -3,8 +3,8 @@ from pathlib import Path
 import numpy as np
 
 from inference.rule import Rule
-from maskwatch.research.evaluation.boxes import MASK, NO_MASK, Found, Truth
-from maskwatch.research.labels import LabelledFace, LabelledImage
+from maskwatch.labels import LabelledFace, LabelledImage
+from maskwatch.labels.boxes import MASK, NO_MASK, Found, Truth
 from maskwatch.research.lle.thresholds import tuned
 
 

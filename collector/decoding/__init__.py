@@ -1,0 +1,1 @@
+"""Encoded pictures and video to pixels."""

@@ -1,0 +1,1 @@
+"""Connections, address rules, proxies, logins and deadlines."""

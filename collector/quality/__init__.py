@@ -1,0 +1,1 @@
+"""Whether a picture is usable, and whether it is new."""

@@ -1,0 +1,82 @@
+"""Reads a model file: one ONNX graph, whose metadata may hold a rule, a GPU variant and a second stage."""
+
+import base64
+from dataclasses import dataclass
+from typing import Any
+
+from inference.rule import Rule
+from inference.runtime.sessions import open_session
+
+RULE_KEY = "maskwatch.rule"
+CUDA_KEY = "maskwatch.cuda"
+VERIFIER_KEY = "maskwatch.verifier"
+
+Layouts = dict[str, list[tuple[int, int]]]
+LAYOUTS: Layouts = {"candidates": [(3, 8)], "proposals": [(2, 9)]}
+"""The first stage's output by name, with its dimensions and columns: every cell, or what the graph has selected."""
+
+
+@dataclass(frozen=True)
+class Graph:
+    data: bytes
+    session: Any
+    """On the CPU."""
+
+
+@dataclass(frozen=True)
+class Graphs:
+    rule: Rule
+    proposer: Graph
+    cuda_proposer: bytes
+    verifier: Graph | None
+
+
+def read_graphs(data: bytes) -> Graphs:
+    """Raises ValueError, with the reason, for a file that is not a model of ours."""
+    proposer = load(data, LAYOUTS)
+    if any(isinstance(side, int) for side in proposer.session.get_inputs()[0].shape[:3]):
+        raise ValueError("its input must take any number of frames of any size")
+    metadata = proposer.session.get_modelmeta().custom_metadata_map
+    if unknown := {key for key in metadata if key.startswith("maskwatch.")} - {RULE_KEY, CUDA_KEY, VERIFIER_KEY}:
+        raise ValueError(f"it holds {min(unknown)}, which needs a newer maskwatch")
+    try:
+        rule = Rule.from_json(metadata.get(RULE_KEY, "{}"))
+    except (TypeError, ValueError, AttributeError) as error:
+        raise ValueError(f"its counting rule is damaged or needs a newer maskwatch ({error})") from error
+    cuda = base64.b64decode(metadata[CUDA_KEY]) if CUDA_KEY in metadata else data
+    verifier = read_verifier(base64.b64decode(metadata[VERIFIER_KEY])) if VERIFIER_KEY in metadata else None
+    return Graphs(rule, proposer, cuda, verifier)
+
+
+def read_verifier(data: bytes) -> Graph:
+    verifier = load(data, {"verdicts": [(2, 8), (2, 9)]})
+    count, height, width, _ = (inputs := verifier.session.get_inputs())[0].shape
+    if isinstance(count, int) or not isinstance(height, int) or height != width:
+        raise ValueError(f"its second stage must take any number of square crops of one size, not {described(inputs)}")
+    return verifier
+
+
+def load(data: bytes, layouts: Layouts) -> Graph:
+    try:
+        session = open_session(data)
+    except Exception as error:  # ONNX Runtime's errors share no base class
+        raise ValueError(f"ONNX Runtime cannot load it ({' '.join(str(error).split())})") from error
+    inputs, outputs = session.get_inputs(), session.get_outputs()
+    if len(inputs) != 1 or inputs[0].type != "tensor(uint8)" or inputs[0].shape[3:] != [3]:
+        raise ValueError(f"its input must be uint8 [N,H,W,3], not {described(inputs)}")
+    if len(outputs) != 1 or not fits(outputs[0], layouts):
+        raise ValueError(f"its output must be {' or '.join(layouts)}, not {described(outputs)}")
+    return Graph(data, session)
+
+
+def fits(output: Any, layouts: Layouts) -> bool:
+    if output.name not in layouts or output.type != "tensor(float)":
+        return False
+    return any(
+        len(output.shape) == dimensions and (output.shape[-1] == columns or not isinstance(output.shape[-1], int))
+        for dimensions, columns in layouts[output.name]
+    )
+
+
+def described(tensors: list[Any]) -> str:
+    return ", ".join(f"{tensor.name} {tensor.type} {tensor.shape}" for tensor in tensors)

@@ -1,0 +1,1 @@
+"""ONNX Runtime sessions, devices, batches and memory."""

@@ -1,0 +1,1 @@
+"""A study's cameras: adding, changing, importing and trying them."""

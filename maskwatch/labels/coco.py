@@ -1,0 +1,70 @@
+"""COCO: one JSON file for all pictures."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from inference.classes import class_of
+from maskwatch.labels.checks import check_bboxes, check_meanings
+from maskwatch.labels.files import Pictures, blaming
+from maskwatch.labels.records import LabelledFace, LabelledImage
+
+BOX_KEYS = frozenset({"id", "image_id", "category_id", "bbox", "area", "iscrowd", "segmentation"})
+NOT_ATTRIBUTES = BOX_KEYS | {"attributes", "ignore", "color", "isbbox", "metadata"}
+
+
+def read_coco(file: Path, pictures: Pictures) -> list[LabelledImage]:
+    with blaming(f"{file} is not JSON"):
+        coco = json.loads(file.read_bytes())
+    with blaming(file):
+        if not isinstance(coco, dict) or "images" not in coco:
+            raise ValueError(
+                'COCO labels are an object with "images", "annotations" and "categories"; '
+                "from an annotation tool, export COCO and not its own JSON"
+            )
+        names = {category["id"]: str(category["name"]) for category in coco["categories"]}
+        used = {annotation["category_id"] for annotation in coco["annotations"]}
+        if unlisted := used - names.keys():
+            raise ValueError(f"category {unlisted.pop()!r} is used but not listed")
+        labels = {category: class_of(names[category]) for category in used}
+        faces: dict[Any, list[LabelledFace]] = {image["id"]: [] for image in coco["images"]}
+        if len(faces) < len(coco["images"]):
+            raise ValueError("two images have the same id")
+        for annotation in coco["annotations"]:
+            try:
+                if annotation["image_id"] not in faces:
+                    raise ValueError(f"image {annotation['image_id']!r} is not listed")
+                faces[annotation["image_id"]].append(read_face(annotation, labels[annotation["category_id"]]))
+            except Exception:  # entering `blaming` for each annotation would cost as much as reading it
+                with blaming(f"{file}, annotation {annotation.get('id')}"):
+                    raise
+        images = [
+            LabelledImage(
+                pictures.find(image["file_name"], file),
+                tuple(faces[image["id"]]),
+                (int(image["width"]), int(image["height"])) if image.get("width") else None,
+                image,
+                names,
+            )
+            for image in coco["images"]
+        ]
+        corners = np.array([face.box for own in faces.values() for face in own]).reshape(-1, 4)
+        corners[:, 2:] -= corners[:, :2]
+        check_bboxes(corners, np.repeat(np.arange(len(images)), [len(own) for own in faces.values()]), images)
+    check_meanings(file, images, names.values())
+    return images
+
+
+def read_face(annotation: dict[str, Any], label: str | None) -> LabelledFace:
+    if len(annotation["bbox"]) != 4:
+        raise ValueError("a bbox is x, y, width and height")
+    x, y, width, height = map(float, annotation["bbox"])
+    attributes = {}
+    if not BOX_KEYS.issuperset(annotation):
+        attributes = {key: annotation[key] for key in annotation if key not in NOT_ATTRIBUTES}
+        attributes.update(annotation.get("metadata") or ())  # COCO Annotator's
+        attributes.update(annotation.get("attributes") or ())  # CVAT's
+    ignore = bool(int(annotation.get("iscrowd") or annotation.get("ignore") or 0))
+    return LabelledFace((x, y, x + width, y + height), label, ignore, attributes)

@@ -1,0 +1,1 @@
+"""Tables that users bring, and rows that they take away."""

@@ -1,0 +1,127 @@
+"""How the cameras and the pipeline are doing."""
+
+import socket
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from enum import StrEnum
+
+from collector.outcome import Outcome
+from scheduler.pipeline.edits import check
+from scheduler.pipeline.timing import PATIENCE
+from scheduler.study import Study
+from scheduler.worker import BEAT, FETCH, INFER
+from storage import attempts, backlog, health, models, workers
+from storage.database import Record
+
+OVERDUE = timedelta(minutes=2)
+STALLED = {BEAT: timedelta(minutes=1), FETCH: timedelta(minutes=10), INFER: timedelta(minutes=10)}
+OURS = {
+    attempts.MISSED: "was not fetched in time",
+    attempts.INTERRUPTED: "was cut off in mid-fetch",
+    attempts.NOT_STORED: "gave a frame that could not be stored",
+}
+
+
+class State(StrEnum):
+    """Worst first."""
+
+    MISCONFIGURED = "misconfigured"
+    FAILING = "failing"
+    UNCOLLECTED = "uncollected"  # the fault is on our side
+    OK = "ok"
+    NEW = "new"
+    PAUSED = "paused"
+    ARCHIVE = "archive"
+    REMOVED = "removed"
+
+    @property
+    def needs_attention(self) -> bool:
+        return self in (State.MISCONFIGURED, State.FAILING, State.UNCOLLECTED)
+
+
+@dataclass(frozen=True, slots=True)
+class Health:
+    state: State
+    since: datetime | None = None
+    why: str | None = None
+
+
+def phrase(outcome: str) -> str:
+    """Any outcome in `captures`, in words that follow a camera's name."""
+    return OURS.get(outcome) or Outcome(outcome).phrase
+
+
+def camera_health(camera: Record, now: datetime) -> Health:
+    """For a row of `storage.health.of_cameras`."""
+    if camera.removed_at:
+        return Health(State.REMOVED, camera.removed_at)
+    if problem := check(camera)[2] if camera.edited else camera.problem:
+        return Health(State.MISCONFIGURED, why=problem)
+    if not camera.enabled:
+        return Health(State.ARCHIVE if camera.url is None else State.PAUSED)
+    why = camera.last_outcome and ": ".join(filter(None, (phrase(camera.last_outcome), camera.last_detail)))
+    if _is_failing(camera):
+        return Health(State.FAILING, camera.failing_since, why)
+    if camera.next_due_at and now - camera.next_due_at > OVERDUE and camera.last_outcome not in OURS:
+        return Health(State.UNCOLLECTED, camera.next_due_at, "is due, and nothing is fetching it")
+    if camera.last_outcome in (*OURS, Outcome.BUSY):
+        return Health(State.UNCOLLECTED, camera.last_frame_at, why)
+    return Health(State.OK if camera.last_frame_at else State.NEW, why=why if camera.failures else None)
+
+
+def _is_failing(camera: Record) -> bool:
+    """Many cameras renew their picture less often than they are fetched, so a repeat or two is no failure."""
+    return bool((camera.failures or 0) >= (PATIENCE if camera.last_outcome == Outcome.STALE else 1))
+
+
+@dataclass(frozen=True)
+class Overview:
+    cameras: Sequence[tuple[Record, Health]]
+    workers: Sequence[Record]
+    models: Sequence[Record]
+    backlog: int
+    backlog_since: datetime | None
+    set_aside: int
+    set_aside_reason: str | None
+
+    @property
+    def stored_frames(self) -> int:
+        return sum(camera.stored_frames or 0 for camera, _ in self.cameras)
+
+    @property
+    def stored_bytes(self) -> int:
+        return sum(camera.stored_bytes or 0 for camera, _ in self.cameras)
+
+    @property
+    def bytes_a_day(self) -> float:
+        """If each working camera keeps sending frames the size of its last."""
+        working = (camera for camera, _ in self.cameras if camera.enabled and not _is_failing(camera))
+        return float(sum((camera.last_frame_bytes or 0) * 86_400 / camera.spacing for camera in working))
+
+
+def overview(study: Study, now: datetime) -> Overview:
+    with study.database.read() as connection:
+        return Overview(
+            [(camera, camera_health(camera, now)) for camera in health.of_cameras(connection)],
+            workers.alive(connection, now),
+            models.every(connection),
+            backlog.size(connection),
+            health.next_waiting_since(connection),
+            *health.set_aside_frames(connection),
+        )
+
+
+def role_trouble(study: Study, role: str, now: datetime) -> str | None:
+    """Why this machine's process in that role is unhealthy: it is gone, or finishes nothing while work waits."""
+    with study.database.read() as connection:
+        here = [
+            w
+            for w in workers.alive(connection, now)
+            if w.role == role and w.name.startswith(f"{socket.gethostname()}:")
+        ]
+    if not here:
+        return f"no {role} process is running on this machine"
+    if now - (worked := min(worker.worked_at for worker in here)) > STALLED[role]:
+        return f"the {role} process has finished no work since {worked:%Y-%m-%d %H:%M:%S} UTC"
+    return None

@@ -1,0 +1,1 @@
+"""The steps of one frame's way: tick, collect, analyse, count, totals."""

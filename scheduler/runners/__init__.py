@@ -1,0 +1,1 @@
+"""What calls the pipeline's steps: threads in one process, or Celery."""

@@ -1,0 +1,47 @@
+"""The chores that run beside the tick, and the expiry of old frames."""
+
+import threading
+from collections.abc import Callable
+from datetime import datetime, timedelta
+
+from scheduler.models import finish_switch
+from scheduler.pipeline.collect import recover
+from scheduler.pipeline.recount import catch_up
+from scheduler.retry import repeat
+from scheduler.study import Study
+from scheduler.worker import Worker
+from storage import captures, workers
+
+EXPIRE_AT_ONCE = 500
+
+
+def start_upkeep(worker: Worker) -> list[threading.Thread]:
+    """Each chore has a thread, so that a store that is away holds up neither the tick nor the others."""
+    study, clock = worker.study, worker.clock
+    chores: list[tuple[str, Callable[[], object], float]] = [
+        ("Recovery of interrupted fetches", lambda: recover(study, clock()), 3),
+        ("Recounting", lambda: catch_up(study), 5),
+        ("The switch of model", lambda: finish_switch(study), 5),
+        ("Clearing silent workers", lambda: _forget_workers(study, clock()), 60),
+        ("Expiry of old frames", lambda: expire(study, clock()), 60),
+    ]
+    return [repeat(name, chore, seconds, worker.stopping) for name, chore, seconds in chores]
+
+
+def expire(study: Study, now: datetime) -> int:
+    """Delete some frames older than MASKWATCH_KEEP_DAYS, if it is set. Returns how many."""
+    if study.settings.keep_days is None:
+        return 0
+    with study.database.read() as connection:
+        frames = captures.expirable(connection, now - timedelta(days=study.settings.keep_days), EXPIRE_AT_ONCE)
+    if frames:
+        # The picture goes first: after a crash in between it is deleted again, not left behind unrecorded.
+        study.frames.delete([frame.frame_key for frame in frames])
+        with study.database.write() as connection:
+            captures.mark_expired(connection, frames)
+    return len(frames)
+
+
+def _forget_workers(study: Study, now: datetime) -> None:
+    with study.database.write() as connection:
+        workers.forget_silent(connection, now)

@@ -1,0 +1,1 @@
+"""What a camera's view holds: fixtures and zones."""

@@ -1,0 +1,116 @@
+from datetime import timedelta
+
+import pytest
+
+from scheduler.monitoring.health import overview, role_trouble
+from scheduler.monitoring.metrics import render
+from scheduler.pipeline.collect import collect, recover
+from scheduler.pipeline.tick import tick
+from scheduler.worker import FETCH, Worker
+from storage import attempts
+from storage.errors import Unavailable
+from storage.frames import frame_stem
+from storage.schema import camera_states
+from tests.studies import START, Clock, insert_camera, sql, streets
+
+
+@pytest.fixture
+def worker(study):
+    with Worker(study, FETCH, clock=Clock()) as worker:
+        yield worker
+
+
+def round_of_fetches(worker, after=0):
+    with worker.study.database.write() as connection:
+        connection.execute(camera_states.update().values(next_due_at=worker.clock.advance(after)))
+    for capture_id in tick(worker.study, worker.clock.now):
+        collect(worker, capture_id)
+
+
+def outcomes(study):
+    return [outcome for (outcome,) in sql(study, "SELECT outcome FROM captures ORDER BY id")]
+
+
+def health(worker):
+    return [found for _, found in overview(worker.study, worker.clock.now).cameras]
+
+
+def test_a_frame_keeps_its_bytes_and_a_frozen_one_is_stored_once(study, worker, camera_server):
+    (picture,) = streets(1)
+    insert_camera(study, url=camera_server.show("a", [picture]))
+    round_of_fetches(worker)
+    round_of_fetches(worker, after=450)
+    assert outcomes(study) == ["ok", "stale"]
+    ((key,),) = sql(study, "SELECT frame_key FROM captures JOIN backlog ON capture_id = id")
+    assert study.frames.get(key) == picture
+    assert overview(study, START).bytes_a_day == len(picture) * 192
+    assert f"maskwatch_stored_bytes {len(picture)}.0".encode() in render(study)
+
+
+def test_a_failing_camera_says_since_when_and_recovers_by_itself(study, worker, camera_server):
+    insert_camera(study, url=camera_server.url("/later.jpg").replace("//", "//admin:hunter2@"))
+    round_of_fetches(worker)
+    round_of_fetches(worker, after=450)
+    (found,) = health(worker)
+    assert (found.state, found.since) == ("failing", START)
+    assert "404" in found.why and "hunter2" not in found.why
+    camera_server.add("/later.jpg", lambda exchange: exchange.send(streets(1)[0]))
+    round_of_fetches(worker, after=450)
+    assert health(worker)[0].state == "ok"
+
+
+def test_a_refusal_pauses_the_whole_host_for_as_long_as_it_asks(study, worker, camera_server):
+    camera_server.add("/busy.jpg", lambda exchange: exchange.send(b"", status=429, headers={"Retry-After": "600"}))
+    insert_camera(study, "refusing", camera_server.url("/busy.jpg"))
+    round_of_fetches(worker)
+    sql(study, "UPDATE cameras SET enabled = false")
+    insert_camera(study, "neighbour", camera_server.url("/still/a.jpg"))
+    tick(study, worker.clock.now)
+    round_of_fetches(worker, after=590)
+    assert "/still/a.jpg" not in camera_server.requests
+    round_of_fetches(worker, after=20)
+    assert outcomes(study) == ["blocked", "blocked", "ok"]
+
+
+def test_a_full_store_is_not_the_cameras_fault_and_ends_nothing(study, worker, camera_server):
+    insert_camera(study, url=camera_server.show("a", streets(1)))
+    study.settings.home.mkdir(exist_ok=True)
+    (study.settings.home / "frames").write_text("a file where the folder should be")
+    with pytest.raises(Unavailable):
+        round_of_fetches(worker)
+    assert health(worker)[0].state == "uncollected"
+    (study.settings.home / "frames").unlink()
+    recover(study, worker.clock.now)
+    round_of_fetches(worker, after=450)
+    assert outcomes(study) == ["not_stored", "ok"]
+
+
+def test_a_dead_workers_attempts_end_and_its_stored_frame_is_kept(study, worker):
+    for name in "ab":
+        insert_camera(study, name)
+    now = worker.clock.advance(1)
+    sent = tick(study, START) + tick(study, now)
+    with study.database.write() as connection:
+        stored, _ = sorted(attempts.start(connection, sent, worker.name, now))
+    study.frames.put(frame_stem(stored.camera_id, now, stored.capture_id) + ".png", b"picture")
+    recover(study, now)
+    assert outcomes(study) == [None, None]
+    for _ in range(2):
+        recover(study, now + timedelta(minutes=1))
+    assert outcomes(study) == ["ok", "interrupted"]
+    assert sql(study, "SELECT capture_id FROM backlog") == [(stored.capture_id,)]
+
+
+def test_health_judges_by_work_done_not_by_being_alive(study, worker):
+    def trouble_after(seconds):
+        worker.clock.advance(seconds)
+        worker.report()
+        return role_trouble(study, FETCH, worker.clock.now)
+
+    assert trouble_after(3600) is None
+    insert_camera(study)
+    tick(study, worker.clock.now)
+    assert "finished no work" in trouble_after(3600)
+    assert "no infer process" in role_trouble(study, "infer", worker.clock.now)
+    round_of_fetches(worker)
+    assert trouble_after(1) is None
