@@ -285,16 +285,3 @@ workers = Table(
 
 # Facts about the study as a whole, such as that it is simulated.
 facts = Table("facts", metadata, Column("name", sa.Text, primary_key=True), *_required(sa.Text, "value"))
-
-# A view, defined in the migrations.
-daily_mask_rates = sa.table(
-    "daily_mask_rates",
-    sa.column("camera", sa.Text),
-    sa.column("day", sa.Date),
-    *(sa.column(name, sa.Integer) for name in COUNTS),
-    *(sa.column(name, sa.Float) for name in ("mask_rate", "rate_low", "rate_high")),
-    sa.column("reliable", sa.Boolean),
-    sa.column("frames_expected", sa.Integer),
-    sa.column("coverage", sa.Float),
-    sa.column("region", sa.Text),
-)

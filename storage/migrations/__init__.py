@@ -7,6 +7,7 @@ import sqlalchemy as sa
 from storage.database import Connection, Database, Lock, lock
 from storage.errors import StorageError
 from storage.schema import REVISION
+from storage.views import create_views
 
 
 def ensure_schema(database: Database) -> None:
@@ -34,6 +35,7 @@ def migrate(database: Database) -> None:
         config = Config(attributes={"connection": connection})
         config.set_main_option("script_location", str(Path(__file__).parent).replace("%", "%%"))
         command.upgrade(config, "head")
+        create_views(connection)
 
 
 def revision(connection: Connection) -> str | None:

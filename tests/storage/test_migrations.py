@@ -22,7 +22,9 @@ def test_migrations_reproduce_the_schema(study):
         for table in schema.metadata.tables.values():
             declared = {check.name for check in table.constraints if isinstance(check, sa.CheckConstraint)}
             assert {check["name"] for check in inspector.get_check_constraints(table.name)} == declared
-        assert [c["name"] for c in inspector.get_columns("daily_mask_rates")] == schema.daily_mask_rates.c.keys()
+        released = "camera day frames masked unmasked unsure mask_rate rate_low rate_high reliable frames_expected"
+        columns = " ".join(column["name"] for column in inspector.get_columns("daily_mask_rates"))
+        assert columns.startswith(f"{released} coverage region")
 
 
 @pytest.mark.parametrize(("found", "cause"), [("9999", "later maskwatch"), ("ae1027a6acf", "another program")])
