@@ -74,6 +74,10 @@ def decode(data: bytes, deadline: Deadline) -> Frame:
             grey = _jpeg_grey(data, image) if extension == "jpg" else _grey(image)
             coding = zlib.crc32(repr(getattr(image, "quantization", None)).encode())
             return Frame(Picture(data, extension, *image.size), preview_of(grey), coding)
+    except Image.DecompressionBombError:
+        raise FetchError(
+            Outcome.TOO_LARGE, f"the picture is over the limit of {limits.PIXELS / 1e6:g} megapixels"
+        ) from None
     except (OSError, ValueError, SyntaxError, EOFError, struct.error) as error:
         raise FetchError(Outcome.CORRUPT, f"the picture is cut short or damaged: {error}") from None
 

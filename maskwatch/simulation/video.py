@@ -24,7 +24,7 @@ def encode_video(
         assert isinstance(stream, av.VideoStream)
         for number, image in enumerate(images):
             if not number:
-                stream.width, stream.height = image.size
+                stream.codec_context.width, stream.codec_context.height = image.size
             video.mux(stream.encode(av.VideoFrame.from_image(image)))
         video.mux(stream.encode())
     return output.getvalue()

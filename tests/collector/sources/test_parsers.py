@@ -121,6 +121,14 @@ def test_damaged_video_is_read_or_refused(video, changes):
         assert all(f.picture.data[:2] == b"\xff\xd8" for f in frames_from_bytes(iter([bytes(data)]), Deadline(60)))
 
 
+@pytest.mark.parametrize(("container", "tag"), [("mpegts", b"FFmpeg"), ("flv", b"Lavf"), ("matroska", b"Lavf")])
+def test_video_whose_metadata_is_not_utf8_gives_a_frame(container, tag):
+    video = encode_video([TINY] * 3, container=container)
+    assert tag in video
+    spoilt = video.replace(tag, b"\xff\xe9" + tag[2:])
+    assert next(frames_from_bytes(iter([spoilt]), Deadline(60))).picture.width == 64
+
+
 def test_video_cannot_make_ffmpeg_open_a_file(tmp_path):
     (tmp_path / "local.ts").write_bytes(VIDEOS[0])
     assert not list(frames_from_bytes(iter([b"ffconcat version 1.0\nfile local.ts\n"]), Deadline(60)))

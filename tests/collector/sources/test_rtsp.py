@@ -62,7 +62,9 @@ def in_background(work):
 @contextmanager
 def publishing(url, encoder="libx264"):
     """A key frame at every fifth frame, so that a viewer joins between two."""
-    options = {"preset": "ultrafast", "tune": "zerolatency", "g": "5", "x265-params": "log-level=none:pools=none"}
+    options = {"preset": "ultrafast", "tune": "zerolatency", "g": "5"}
+    if encoder == "libx265":
+        options["x265-params"] = "log-level=none:pools=none"
     with av.open(url, "w", "rtsp", options={"rtsp_transport": "tcp"}) as output:
         stream = output.add_stream(encoder, 20, options, width=SIZE[0], height=SIZE[1])
 
