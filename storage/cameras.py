@@ -2,25 +2,58 @@
 
 import difflib
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import datetime
 from typing import Any
 
 import sqlalchemy as sa
 
-from storage.database import Connection, Record
+from storage.database import Connection
 from storage.errors import StorageError
-from storage.schema import cameras
+from storage.rows import all_rows, first_row
+from storage.schema import DEFAULT_INTERVAL, cameras
+
+_DEFAULTS = {"enabled": True, "min_interval": DEFAULT_INTERVAL[0], "max_interval": DEFAULT_INTERVAL[1]}
 
 
-def every(connection: Connection) -> Sequence[Record]:
-    """Removed cameras too."""
-    return connection.execute(sa.select(cameras).order_by(cameras.c.name)).all()
+@dataclass(frozen=True, slots=True)
+class Camera:
+    """A row as the user wrote it, perhaps by SQL, so its address, zone and headers may be invalid."""
+
+    id: int
+    name: str
+    url: str | None
+    timezone: str | None
+    region: str | None
+    enabled: bool
+    min_interval: int
+    max_interval: int
+    headers: str | None
+    removed_at: datetime | None
+    latitude: float | None
+    longitude: float | None
+    tags: str | None
+    certificate: str | None
+    pixel_aspect: float | None
+    rotation: int | None
 
 
-def named(connection: Connection, name: str) -> Record | None:
-    return connection.execute(sa.select(cameras).where(cameras.c.name == name)).first()
+def split_tags(text: str | None) -> list[str]:
+    """The distinct tags in a `tags` value. SQL may have put spaces around its commas."""
+    return list(dict.fromkeys(tag for part in (text or "").split(",") if (tag := part.strip())))
 
 
-def find(connection: Connection, name: str) -> Record:
+def every(connection: Connection) -> list[Camera]:
+    """All cameras by name, the removed ones included."""
+    return all_rows(Camera, connection.execute(sa.select(cameras).order_by(cameras.c.name)))
+
+
+def named(connection: Connection, name: str) -> Camera | None:
+    return first_row(Camera, connection.execute(sa.select(cameras).where(cameras.c.name == name)))
+
+
+def find(connection: Connection, name: str) -> Camera:
+    """Like `named`, but an unknown name is an error that suggests the closest one."""
     if camera := named(connection, name):
         return camera
     names = {known.casefold(): known for known in connection.scalars(sa.select(cameras.c.name))}
@@ -29,9 +62,10 @@ def find(connection: Connection, name: str) -> Record:
 
 
 def add(connection: Connection, rows: Sequence[Mapping[str, Any]]) -> None:
-    """All rows give the same columns."""
+    """Insert cameras in one statement. A column that a row leaves out gets its default."""
     if rows:
-        connection.execute(sa.insert(cameras), rows)
+        defaults = {column: _DEFAULTS.get(column) for column in set().union(*rows)}
+        connection.execute(sa.insert(cameras), [{**defaults, **row} for row in rows])
 
 
 def change(connection: Connection, camera_id: int, values: Mapping[str, Any]) -> None:

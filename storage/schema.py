@@ -6,9 +6,11 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy import CheckConstraint, Column, ForeignKey, Index, Table
 
-REVISION = "0002"
+REVISION = "0003"
 SHORTEST_INTERVAL, LONGEST_INTERVAL = 1, 86_400
 DEFAULT_INTERVAL = (400, 500)
+PIXEL_ASPECTS = (0.25, 4)
+ROTATIONS = (0, 90, 180, 270)
 CORNERS = ("x1", "y1", "x2", "y2")
 
 
@@ -66,6 +68,12 @@ cameras = Table(
     Column("max_interval", sa.Integer, nullable=False, server_default=str(DEFAULT_INTERVAL[1])),
     Column("headers", sa.Text),  # a JSON object
     Column("removed_at", Time),
+    Column("latitude", sa.Float),
+    Column("longitude", sa.Float),
+    Column("tags", sa.Text),  # separated by commas
+    Column("certificate", sa.Text),  # the camera's own TLS certificate, where the user has pinned it
+    Column("pixel_aspect", sa.Float),  # a pixel's width over its height; NULL leaves it to the stream
+    Column("rotation", sa.Integer),  # degrees clockwise that make the picture upright
     CheckConstraint("trim(name) <> ''", "name_must_not_be_blank"),
     CheckConstraint("url IS NOT NULL OR NOT enabled", "url_is_required"),
     CheckConstraint("removed_at IS NULL OR NOT enabled", "a_removed_camera_cannot_be_enabled"),
@@ -75,6 +83,12 @@ cameras = Table(
         f"min_interval >= {SHORTEST_INTERVAL} AND max_interval <= {LONGEST_INTERVAL}",
         "intervals_must_be_1_to_86400_seconds",
     ),
+    CheckConstraint("latitude BETWEEN -90 AND 90", "latitude_must_be_within_90_degrees"),
+    CheckConstraint("longitude BETWEEN -180 AND 180", "longitude_must_be_within_180_degrees"),
+    CheckConstraint("tags = CAST(tags AS TEXT)", "tags_must_be_text"),
+    CheckConstraint("certificate = CAST(certificate AS TEXT)", "certificate_must_be_text"),
+    CheckConstraint("pixel_aspect BETWEEN {} AND {}".format(*PIXEL_ASPECTS), "pixel_aspect_must_be_a_quarter_to_4"),
+    CheckConstraint(f"rotation IN {ROTATIONS}", "rotation_must_be_0_90_180_or_270"),
     sqlite_autoincrement=True,
 )
 

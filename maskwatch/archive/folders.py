@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from inference.formats import SUFFIXES
 from maskwatch.archive.times import from_name
-from maskwatch.cameras.editing import checked
+from maskwatch.cameras.validation import parse_name
 from maskwatch.errors import InputError
 
 # Hidden files, and what macOS, Synology and Windows leave behind, thumbnails and deleted pictures among it.
@@ -123,7 +123,7 @@ def _shots(folder: str, inner: str, names: Sequence[str], archive: Archive) -> I
 
 def _camera_name(name: str, folder: str) -> str:
     try:
-        return str(checked(name=name)["name"])
+        return parse_name(name)
     except InputError as error:
         raise InputError(f"{folder!a} cannot name a camera: {error}") from None
 

@@ -5,7 +5,6 @@ from concurrent.futures import ThreadPoolExecutor
 
 from maskwatch.archive.folders import Archive, amos_file
 from maskwatch.archive.loading import LOCAL, Folder, Loader
-from maskwatch.cameras import editing
 from maskwatch.errors import InputError
 from scheduler.days import zone_name
 from scheduler.pipeline.analyse import BacklogWorker
@@ -69,7 +68,7 @@ def _register(study: Study, archive: Archive, timezone: str | None) -> tuple[lis
     with study.database.write() as connection:
         for name, shots in archive.cameras.items():
             if not (camera := cameras.named(connection, name)):
-                editing.insert(connection, [{"name": name, "url": None, "enabled": False}])
+                cameras.add(connection, [{"name": name, "url": None, "enabled": False}])
                 created.append((camera := cameras.find(connection, name)).id)
             own = camera.timezone and zone_name(camera.timezone)
             if timezone and own and own != timezone:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import dropwhile
 from pathlib import Path
 
-from maskwatch.cameras.editing import checked
+from maskwatch.cameras.validation import validate
 from maskwatch.errors import InputError
 from maskwatch.tables.reading import Line, heading, read_sheets
 from maskwatch.tables.writing import FORMULA_STARTS
@@ -52,7 +52,7 @@ def read_list(path: Path) -> list[Entry]:
 
 
 def entry_for(url: str) -> Entry:
-    return Entry("the command line", checked(url=url))
+    return Entry("the command line", validate(url=url))
 
 
 def _entries(lines: list[Line], source: str) -> Iterator[Entry]:

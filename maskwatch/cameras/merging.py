@@ -8,17 +8,15 @@ from urllib.parse import urlsplit
 
 from collector.address import redact
 from collector.errors import AddressError
-from maskwatch.cameras.editing import Values, checked, insert
 from maskwatch.cameras.lists import Entry
+from maskwatch.cameras.validation import Values, validate
 from maskwatch.errors import InputError
 from scheduler.days import zone_name
 from scheduler.errors import SettingsError
 from scheduler.pipeline.recount import catch_up
 from scheduler.study import Study
 from storage import cameras
-from storage.database import Record
-
-_SWITCH = dict.fromkeys(("true", "yes", "t", "y", "1"), True) | dict.fromkeys(("false", "no", "f", "n", "0"), False)
+from storage.cameras import Camera
 
 
 @dataclass
@@ -60,13 +58,13 @@ def merge(study: Study, entries: Sequence[Entry], timezone: str | None = None) -
                 merged.changed += 1
             else:
                 merged.unchanged += 1
-        insert(connection, new)
+        cameras.add(connection, new)
     merged.added = len(new)
     catch_up(study)
     return merged
 
 
-def _by_name(entries: Sequence[Entry], known: Mapping[str, Record], merged: Merged) -> dict[str, Values]:
+def _by_name(entries: Sequence[Entry], known: Mapping[str, Camera], merged: Merged) -> dict[str, Values]:
     """The good rows. The others go into `merged`."""
     listed = {" ".join(entry.cells.get("name", "").split()) for entry in entries}
     # Where cameras share an address, one that is not removed stands for it.
@@ -95,7 +93,7 @@ def _by_name(entries: Sequence[Entry], known: Mapping[str, Record], merged: Merg
     return good
 
 
-def _values(entry: Entry, known: Mapping[str, Record]) -> Values:
+def _values(entry: Entry, known: Mapping[str, Camera]) -> Values:
     if entry.problem:
         raise InputError(entry.problem)
     cells: Values = dict(entry.cells)
@@ -103,17 +101,13 @@ def _values(entry: Entry, known: Mapping[str, Record]) -> Values:
         if len(bounds) == 1:
             raise InputError("min_interval and max_interval go together")
         cells["interval"] = "-".join(bound.removesuffix(".0") for bound in bounds)
-    if "enabled" in cells:
-        if cells["enabled"].lower() not in _SWITCH:
-            raise InputError(f"enabled must be true or false, not {cells['enabled']!r}")
-        cells["enabled"] = _SWITCH[cells["enabled"].lower()]
     camera = known.get(cells.get("name", ""))
     if "url" not in cells:
         raise InputError("the address is missing")
     # Our own export hides passwords.
     if camera and camera.url and cells["url"] != camera.url and cells["url"] == redact(camera.url):
         cells["url"] = camera.url
-    return checked(**cells)
+    return validate(**cells)
 
 
 def _name_for(url: str, taken: Counter[str]) -> str:

@@ -6,9 +6,9 @@ from typing import Any
 
 from collector.address import check_url
 from collector.fetch import fetch
-from maskwatch.cameras.editing import parse_headers
+from maskwatch.cameras.validation import parse_headers
 from maskwatch.errors import InputError
-from scheduler.pipeline.edits import read_headers, url_of
+from scheduler.pipeline.edits import read_headers
 from scheduler.settings import load_settings
 from scheduler.study import Study
 from storage import cameras
@@ -25,8 +25,8 @@ def try_camera(url_or_name: str, header_lines: Sequence[str]) -> tuple[dict[str,
             camera = cameras.named(connection, url) if looks_like_address else cameras.find(connection, url)
         if camera and not camera.url:
             raise InputError(f"{url!r} is known only from an archive, and has no address")
-        if camera:
-            url, headers = url_of(camera), read_headers(camera.headers) | headers
+        if camera and camera.url:
+            url, headers = camera.url.strip(), read_headers(camera.headers) | headers
     check_url(url)
     start = time.monotonic()
     result = fetch(url, headers=headers, seconds=settings.fetch_seconds)

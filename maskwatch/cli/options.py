@@ -14,4 +14,18 @@ Interval = Annotated[str | None, typer.Option(metavar="MIN-MAX", help="Seconds b
 Headers = Annotated[
     list[str] | None, typer.Option("--header", metavar='"NAME: VALUE"', help="Sent with each request. May be repeated.")
 ]
+Latitude = Annotated[str | None, typer.Option(metavar="DEGREES", help="North is positive, as in 40.758.")]
+Longitude = Annotated[str | None, typer.Option(metavar="DEGREES", help="East is positive, as in -73.985.")]
+Tags = Annotated[
+    list[str] | None, typer.Option("--tag", metavar="TEXT", help="A label such as indoor. May be repeated.")
+]
+Certificate = Annotated[
+    str | None, typer.Option(metavar="FINGERPRINT", help="Trust this TLS certificate, and no other, for the camera.")
+]
+PixelAspect = Annotated[
+    str | None, typer.Option(metavar="RATIO", help="A pixel's width over its height: 2 for a half-width stream.")
+]
+Rotation = Annotated[
+    str | None, typer.Option(metavar="DEGREES", help="Turn its pictures clockwise by 0, 90, 180 or 270 degrees.")
+]
 Yes = Annotated[bool, typer.Option("--yes", help="Do not ask first.")]

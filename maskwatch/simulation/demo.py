@@ -7,6 +7,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from maskwatch.cameras import editing
+from maskwatch.cameras.validation import validate
 from maskwatch.reports.query import Group, Period, Query
 from maskwatch.reports.rates import rates
 from maskwatch.simulation.history import simulate_history
@@ -38,7 +39,7 @@ def simulated_study() -> Iterator[Study]:
         pin_model(study)
         for seed, (name, (region, share)) in enumerate(CAMERAS.items()):
             url = server.show(name, (scene.jpeg for scene in scenes(seed, share)))
-            editing.add(study, editing.checked(name=name, url=url, timezone="UTC", region=region, interval="2-3"))
+            editing.add(study, validate(name=name, url=url, timezone="UTC", region=region, interval="2-3"))
         simulate_history(study, {name: share for name, (_, share) in CAMERAS.items()})
         yield study
 

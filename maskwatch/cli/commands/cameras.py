@@ -1,10 +1,12 @@
 """`maskwatch cameras`."""
 
+from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from maskwatch.cli import options
 from maskwatch.cli.options import Headers, Interval, Name, Names, Region, Timezone, Yes
 from maskwatch.cli.output import Format, FormatOption, counted, note, print_rows, progress
 from maskwatch.errors import InputError
@@ -18,6 +20,7 @@ app.add_typer(group, name="cameras")
 
 Url = Annotated[str, typer.Argument(metavar="URL", help="A picture, a stream, or a page that shows one.")]
 COLUMNS = ("name", "url", "timezone", "region", "enabled", "min_interval", "max_interval")
+DETAILS = ("latitude", "longitude", "tags", "pixel_aspect", "rotation")
 NO_CAMERAS = "No cameras yet: add one with `maskwatch cameras add NAME URL`."
 NO_ZONE = " It has no time zone, so its days are UTC. Set one with `maskwatch cameras edit NAME --timezone ZONE`."
 
@@ -30,12 +33,21 @@ def add(
     region: Region = None,
     interval: Interval = None,
     header: Headers = None,
+    latitude: options.Latitude = None,
+    longitude: options.Longitude = None,
+    tag: options.Tags = None,
+    certificate: options.Certificate = None,
+    pixel_aspect: options.PixelAspect = None,
+    rotation: options.Rotation = None,
 ) -> None:
     """Add a camera. A running maskwatch starts fetching it at once."""
     from maskwatch.cameras import editing
+    from maskwatch.cameras.validation import validate
     from scheduler.study import Study
 
-    values = editing.checked(name=name, url=url, timezone=timezone, region=region, interval=interval, headers=header)
+    values = validate(name=name, url=url, timezone=timezone, region=region, interval=interval, headers=header)
+    values |= validate(latitude=latitude, longitude=longitude, tags=tag)
+    values |= validate(certificate=certificate, pixel_aspect=pixel_aspect, rotation=rotation)
     with Study() as study:
         zone = editing.add(study, values)
     note(f"Added {values['name']}." + ("" if zone else NO_ZONE))
@@ -94,8 +106,10 @@ def list_(
 
     with Study() as study, study.database.read() as connection:
         chosen = [camera for camera in cameras.every(connection) if bool(camera.removed_at) == removed]
-    rows = (camera._asdict() | {"url": camera.url and redact(str(camera.url))} for camera in chosen)
-    print_rows(COLUMNS, rows, form, "No camera was removed." if removed else NO_CAMERAS)
+    rows = [asdict(camera) | {"url": camera.url and redact(camera.url)} for camera in chosen]
+    # A table for the terminal leaves out the details that no camera has.
+    details = [name for name in DETAILS if form is not Format.table or any(row[name] is not None for row in rows)]
+    print_rows([*COLUMNS, *details], rows, form, "No camera was removed." if removed else NO_CAMERAS)
 
 
 @group.command()
@@ -107,16 +121,23 @@ def edit(
     region: Region = None,
     interval: Interval = None,
     header: Headers = None,
+    latitude: options.Latitude = None,
+    longitude: options.Longitude = None,
+    tag: options.Tags = None,
+    certificate: options.Certificate = None,
+    pixel_aspect: options.PixelAspect = None,
+    rotation: options.Rotation = None,
 ) -> None:
-    """Change a camera. A new zone regroups its history; "" clears a zone, a region or the headers."""
+    """Change a camera. A new zone regroups its history; "" clears a setting; tags and headers are replaced."""
     from maskwatch.cameras import editing
+    from maskwatch.cameras.validation import validate
     from scheduler.study import Study
 
-    values = editing.checked(
-        name=new_name, url=url, timezone=timezone, region=region, interval=interval, headers=header
-    )
+    values = validate(name=new_name, url=url, timezone=timezone, region=region, interval=interval, headers=header)
+    values |= validate(latitude=latitude, longitude=longitude, tags=tag)
+    values |= validate(certificate=certificate, pixel_aspect=pixel_aspect, rotation=rotation)
     if not values:
-        raise InputError("nothing to change: give --name, --url, --timezone, --region, --interval or --header")
+        raise InputError("nothing to change: `maskwatch cameras edit --help` lists the settings")
     with Study() as study:
         editing.edit(study, [name], values)
     note(f"Changed {name}.")

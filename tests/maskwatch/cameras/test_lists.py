@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from maskwatch.cameras import editing
 from maskwatch.cameras.lists import read_list
 from maskwatch.cameras.merging import merge
+from maskwatch.cameras.validation import validate
 from maskwatch.errors import InputError
 from maskwatch.tables.writing import as_csv
 from tests.studies import sql
@@ -138,9 +139,9 @@ def test_many_addresses_that_end_alike_are_numbered(laptop):
 
 
 def test_a_camera_added_again_does_not_send_its_old_headers(laptop):
-    editing.add(laptop, editing.checked(name="a", url=A, headers=["X-Key: secret"]))
+    editing.add(laptop, validate(name="a", url=A, headers=["X-Key: secret"]))
     editing.remove(laptop, ["a"])
-    editing.add(laptop, editing.checked(name="a", url=B))
+    editing.add(laptop, validate(name="a", url=B))
     assert listed(laptop, "url, headers") == [(B, None)]
 
 
