@@ -19,7 +19,7 @@ import numpy as np
 import psutil
 import sqlalchemy as sa
 
-from estimation.effects import fit_effects
+from estimation.fixed_effects import fit_effects
 from maskwatch.reports.query import Group, Period, Query
 from maskwatch.reports.rates import rates
 from maskwatch.reports.trends import trend

@@ -7,7 +7,7 @@ days show how its hours differ, which gives the day an offset on the logit scale
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from estimation.effects import Bools, Counts, Floats
+from estimation.fixed_effects import Bools, Counts, Floats
 from estimation.trend import usual_effort
 
 HOURS = 24

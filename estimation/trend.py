@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from estimation.effects import Bools, Counts, Floats, blocks, fit_effects
+from estimation.fixed_effects import Bools, Counts, Floats, blocks, fit_effects
 from estimation.intervals import Interval, clustered_interval, interval_from_sums, rate_interval
 
 LEAST_WATCHED = 0.005  # one frame of a day

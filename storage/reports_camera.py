@@ -1,16 +1,49 @@
 """Read-only queries for the dashboard's view of single cameras."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
+from dataclasses import dataclass
 from datetime import date, datetime
 
 import sqlalchemy as sa
 
-from storage.database import Connection, Record
+from storage.database import Connection
 from storage.faces import EXCLUSION
+from storage.rows import all_rows
 from storage.schema import CORNERS, STORED, analyses, cameras, captures, daily_counts, faces
 
 # How far back to look for a frame that is both analysed and still stored.
 NEWEST_ATTEMPTS = 5_000
+
+
+@dataclass(frozen=True)
+class OutcomeCount:
+    """How many attempts ended in one way, with the time and the detail of the last of them."""
+
+    outcome: str
+    attempts: int
+    last_at: datetime
+    detail: str | None
+
+
+@dataclass(frozen=True)
+class AnalysedCapture:
+    id: int
+    captured_at: datetime
+    frame_key: str
+    width: int
+    height: int
+
+
+@dataclass(frozen=True)
+class FrameFace:
+    x1: float
+    y1: float
+    x2: float
+    y2: float
+    counted_as: str | None
+    """None for a candidate under the counting threshold."""
+    excluded: str | None
+    """Why the face is left out of the totals, if it is."""
 
 
 def last_days(connection: Connection, model_id: int, camera_ids: Collection[int]) -> dict[int, date]:
@@ -21,18 +54,18 @@ def last_days(connection: Connection, model_id: int, camera_ids: Collection[int]
     return {camera_id: day for camera_id, day in found if day}
 
 
-def outcomes(connection: Connection, camera_id: int, since: datetime) -> Sequence[Record]:
-    """For each way that fetches ended, commonest first: how many, the time of the last, and its detail."""
+def outcomes(connection: Connection, camera_id: int, since: datetime) -> list[OutcomeCount]:
+    """The commonest first."""
     made = (captures.c.camera_id == camera_id, captures.c.captured_at >= since, captures.c.outcome.is_not(None))
     attempts = sa.func.count().label("attempts")
     grouped = sa.select(captures.c.outcome, attempts, sa.func.max(captures.c.id).label("id")).where(*made)
     kinds = grouped.group_by(captures.c.outcome).subquery()
     query = sa.select(*kinds.c["outcome", "attempts"], captures.c.captured_at.label("last_at"), captures.c.detail)
     query = query.join(captures, captures.c.id == kinds.c.id)
-    return connection.execute(query.order_by(kinds.c.attempts.desc(), kinds.c.outcome)).all()
+    return all_rows(OutcomeCount, connection.execute(query.order_by(kinds.c.attempts.desc(), kinds.c.outcome)))
 
 
-def latest_frames(connection: Connection, model_id: int, camera_id: int) -> Sequence[Record]:
+def latest_frames(connection: Connection, model_id: int, camera_id: int) -> list[AnalysedCapture]:
     """Newest first. More than one, since another may arrive between a page and its picture."""
     newest = sa.select(*captures.c["id", "captured_at", "frame_key"], STORED.label("stored"))
     newest = newest.where(captures.c.camera_id == camera_id).order_by(captures.c.captured_at.desc())
@@ -42,14 +75,13 @@ def latest_frames(connection: Connection, model_id: int, camera_id: int) -> Sequ
         .join(analyses, sa.and_(analyses.c.capture_id == recent.c.id, analyses.c.model_id == model_id))
         .where(recent.c.stored)
     )
-    return connection.execute(query.order_by(recent.c.captured_at.desc()).limit(3)).all()
+    return all_rows(AnalysedCapture, connection.execute(query.order_by(recent.c.captured_at.desc()).limit(3)))
 
 
-def frame_faces(connection: Connection, model_id: int, capture_id: int) -> Sequence[Record]:
-    """Candidates too. `excluded` says why a face is left out of the totals."""
+def frame_faces(connection: Connection, model_id: int, capture_id: int) -> list[FrameFace]:
     query = (
         sa.select(*faces.c[(*CORNERS, "counted_as")], EXCLUSION.label("excluded"))
         .select_from(captures.join(analyses).join(faces))
         .where(captures.c.id == capture_id, analyses.c.model_id == model_id)
     )
-    return connection.execute(query).all()
+    return all_rows(FrameFace, connection.execute(query))

@@ -22,7 +22,8 @@ from scheduler.pipeline.timing import utc_now
 from scheduler.study import Study
 from scheduler.views.fingerprints import boxes_of, same_place
 from storage import calibrations, cameras, faces, models
-from storage.database import Connection, Record
+from storage.calibrations import SampledCapture
+from storage.database import Connection
 
 COLUMNS = ("labelled", "faces", "counted_mask", "counted_no_mask", "missed", "recall")
 
@@ -79,13 +80,13 @@ def measure(
     return Measured(model_id, FrameTally(*map(sum, zip(*tallies, strict=True))), calibration, sample)
 
 
-def _origins(connection: Connection, images: Sequence[LabelledImage]) -> list[Record | None]:
+def _origins(connection: Connection, images: Sequence[LabelledImage]) -> list[SampledCapture | None]:
     """The study's frame that each picture was sampled from, if any."""
     camera_ids = defaultdict(list)
     for camera in cameras.every(connection):
         camera_ids[camera_in_names(camera.name)].append(camera.id)
 
-    def origin(path: Path) -> Record | None:
+    def origin(path: Path) -> SampledCapture | None:
         if not (drawn := as_sampled(path.stem)):
             return None
         # The camera may have been renamed since, or its name respelt by a labelling tool. The file's size still tells.
@@ -97,7 +98,7 @@ def _origins(connection: Connection, images: Sequence[LabelledImage]) -> list[Re
 
 
 def _where_it_counts(
-    connection: Connection, model_id: int, origin: Record, found: Analysis, labelled: Sequence[LabelledFace]
+    connection: Connection, model_id: int, origin: SampledCapture, found: Analysis, labelled: Sequence[LabelledFace]
 ) -> tuple[Sequence[Face], Sequence[LabelledFace]]:
     """What fixtures and zones keep out of a sampled frame's totals must not be corrected for a second time."""
     fixtures = boxes_of(faces.fixture_boxes(connection, model_id, origin.id))

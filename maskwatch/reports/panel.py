@@ -11,13 +11,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from estimation import time_of_day
-from estimation.effects import Bools, Counts, Floats
+from estimation.fixed_effects import Bools, Counts, Floats
 from maskwatch.errors import InputError
 from maskwatch.reports.query import Period
 from scheduler.days import day_start
-from storage import reports, totals
+from storage import reports, reports_bulk, totals
 from storage.database import Connection
-from storage.reports import Pool, Selection
+from storage.reports import Selection
+from storage.reports_bulk import PeriodTotals
 
 MAX_PERIODS = 2_500
 MAX_CELLS = 20_000_000
@@ -51,9 +52,9 @@ def read_panel(connection: Connection, selection: Selection, by: Period) -> Pane
     """Weeks and months are added up from days, since it is days that lose hours."""
     unit = by if by is Period.hour else Period.day
     if by is Period.hour:
-        _check_cells(reports.count_days(connection, selection) * time_of_day.HOURS, unit)
+        _check_cells(reports.count_camera_days(connection, selection) * time_of_day.HOURS, unit)
     pools, cells = [], 0
-    for pool in reports.pools(connection, selection, unit):
+    for pool in reports_bulk.period_totals(connection, selection, unit):
         pools.append(pool)
         _check_cells(cells := cells + len(pool.camera_ids), unit)
     if not pools:
@@ -83,7 +84,7 @@ def _check_cells(cells: int, unit: Period) -> None:
         raise InputError(f"a trend takes up to {MAX_CELLS:,} camera-{unit}s: choose fewer dates or cameras")
 
 
-def _arrays(pools: Sequence[Pool], unit: Period) -> tuple[Counts, Counts, Counts, Counts]:
+def _arrays(pools: Sequence[PeriodTotals], unit: Period) -> tuple[Counts, Counts, Counts, Counts]:
     ids = [np.asarray(pool.camera_ids) for pool in pools]
     cameras = np.unique(np.concatenate(ids))
     _check_cells(len(cameras) * len(pools), unit)
@@ -99,7 +100,7 @@ def _part_days(
 ) -> tuple[Floats, Bools]:
     """Each camera-day's offset, and whether with it the day can stand for a usual one."""
     offsets, sound = np.zeros(effort.shape), time_of_day.usual_days(effort)
-    wanted = time_of_day.worth_reading(effort, sound, reports.EFFORT_OF_A_DAY)
+    wanted = time_of_day.worth_reading(effort, sound, reports_bulk.EFFORT_OF_A_DAY)
     if wanted.any():
         rows, columns = wanted.any(axis=1), wanted.any(axis=0)
         read = np.ix_(rows, columns)
@@ -121,7 +122,7 @@ def _hours(connection: Connection, model_id: int, camera_ids: Counts, days: NDAr
         alike[tuple(days[own_days])].append(camera_id)
     # The 25th hour of the day when clocks go back has no hour to be compared with.
     counts = np.zeros((3, *wanted.shape, time_of_day.HOURS + 1))
-    for hours in reports.hours_of(connection, model_id, alike):
+    for hours in reports_bulk.hourly_totals(connection, model_id, alike):
         starts, own = np.asarray(hours.starts), midnights(zones[hours.camera_id] or "UTC")
         day = own.searchsorted(starts, "right") - 1
         hour = np.clip((starts - own[day]) // 60, 0, time_of_day.HOURS)

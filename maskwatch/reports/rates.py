@@ -14,9 +14,9 @@ from estimation.correction import Calibration
 from estimation.intervals import Interval, days_interval, hour_interval, rate_interval
 from maskwatch.reports.query import Group, Period, Query
 from maskwatch.reports.scope import Report, interval_cells, interval_columns, scopes
-from storage import reports
-from storage.database import Connection, Database, Record
-from storage.reports import Selection
+from storage import reports, reports_bulk
+from storage.database import Connection, Database
+from storage.reports import CameraDay, CameraHour, Selection
 from storage.schema import COUNTS
 
 RATE = ("mask_rate", "rate_low", "rate_high", "reliable")
@@ -90,13 +90,13 @@ def camera_series(connection: Connection, selection: Selection, by: Period) -> d
     return {camera_id: list(_longer(map(_day, rows), by, selection)) for camera_id, rows in days}
 
 
-def _hour(record: Record) -> Cells:
+def _hour(record: CameraHour) -> Cells:
     _, hour, frames, masked, unmasked, unsure = record
     counts = {"hour": hour, "frames": frames, "masked": masked, "unmasked": unmasked, "unsure": unsure}
     return counts | interval_cells(RATE, hour_interval(masked, unmasked, frames))
 
 
-def _day(record: Record) -> Cells:
+def _day(record: CameraDay) -> Cells:
     _, day, frames, masked, unmasked, unsure, expected, low, high, reliable = record
     return {
         "day": day,
@@ -129,7 +129,7 @@ def _pooled(database: Database, selection: Selection, by: Period, group: Group) 
     rows: dict[str | None, list[Cells]] = defaultdict(list)
     sighted: dict[str | None, set[int]] = defaultdict(set)
     with database.read() as connection:
-        for pool in reports.pools(connection, selection, by, by_region=group is Group.region):
+        for pool in reports_bulk.period_totals(connection, selection, by, by_region=group is Group.region):
             cameras = list(compress(pool.camera_ids, map(add, pool.masked, pool.unmasked)))
             sighted[pool.region].update(cameras[:2])
             rows[pool.region].append(

@@ -9,7 +9,8 @@ from estimation.correction import Calibration
 from estimation.intervals import Interval
 from maskwatch.errors import InputError
 from maskwatch.reports.query import Query
-from storage import calibrations, reports
+from storage import calibrations, models, reports
+from storage.calibrations import StoredCalibration
 from storage.database import Connection, Record
 from storage.reports import Selection
 
@@ -50,14 +51,14 @@ def scopes(connection: Connection, query: Query) -> list[Scope]:
             raise unknown("camera", name, reports.camera_ids(connection))
     regions = _regions(query.regions, reports.list_regions(connection)) if query.regions else ()
     measured = calibrations.by_model(connection)
-    models = reports.list_models(connection)
+    known = sorted(models.every(connection), key=lambda model: not model.counting)
     return [
         Scope(
-            model_label(model, models),
+            model_label(model, known),
             Selection(model.id, tuple(ids.values()), regions, query.first, query.last),
             *_calibration(connection, model, measured),
         )
-        for model in ([find_model(models, query.model)] if query.model else models)
+        for model in ([find_model(known, query.model)] if query.model else known)
     ]
 
 
@@ -91,7 +92,7 @@ def interval_cells(columns: Sequence[str], found: Interval | None) -> dict[str, 
 
 
 def _calibration(
-    connection: Connection, model: Record, measured: Mapping[int, Record]
+    connection: Connection, model: Record, measured: Mapping[int, StoredCalibration]
 ) -> tuple[Calibration | None, str | None]:
     """The model's calibration if it still holds, and else why corrected rates have gone."""
     if model.id not in measured:

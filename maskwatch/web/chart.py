@@ -15,7 +15,7 @@ COLOURS = 4  # the classes c0 to c3 in the style sheet
 
 
 @dataclass(frozen=True)
-class Drawn:
+class DrawnLine:
     label: str
     style: str
     path: str
@@ -25,14 +25,14 @@ class Drawn:
 
 @dataclass(frozen=True)
 class Chart:
-    lines: list[Drawn]
+    lines: list[DrawnLine]
     bars: str
     tallest: float
     ticks: list[tuple[float, str]]
     tips: list[dict[str, Any]]
 
     @property
-    def has_doubts(self) -> bool:
+    def has_unreliable_points(self) -> bool:
         return not all(reliable for line in self.lines for *_, reliable in line.dots)
 
     @property
@@ -84,7 +84,7 @@ def sparkline(runs: Iterable[Sequence[Point]], last: date, days: int) -> str:
     return "".join(_path((100 - 100 * (last - p.start).days / (days - 1), p.rate) for p in run) for run in runs)
 
 
-def _draw(line: Line, style: str, middles: Mapping[date, float], last_period: tuple[float, float]) -> Drawn:
+def _draw(line: Line, style: str, middles: Mapping[date, float], last_period: tuple[float, float]) -> DrawnLine:
     half = min((last_period[1] - last_period[0]) * 0.3, 1.5)
     paths, bands, dots = [], [], []
     for run in line.runs:
@@ -99,8 +99,8 @@ def _draw(line: Line, style: str, middles: Mapping[date, float], last_period: tu
             if len(run) == 1 or not point.reliable or len(middles) <= MOST_DOTS
         ]
     if style == "faint":
-        return Drawn(line.label, style, "".join(paths), "", [])
-    return Drawn(line.label, style, "".join(paths), "".join(bands), dots)
+        return DrawnLine(line.label, style, "".join(paths), "", [])
+    return DrawnLine(line.label, style, "".join(paths), "".join(bands), dots)
 
 
 def _path(points: Iterable[tuple[float, float]]) -> str:

@@ -28,7 +28,7 @@ DAYS_OF_HOURS = 7
 
 @router.get("/")
 def overview(request: Request, study: TheStudy, trends: Trends, asked: Filters) -> Response:
-    started, query = time.monotonic(), _bounded(study, asked)
+    started, query = time.monotonic(), _with_default_dates(study, asked)
     with study.database.read() as connection:
         scopes(connection, query)  # a mistaken name is an error page; too large a trend is not
         cameras = listing(
@@ -36,7 +36,7 @@ def overview(request: Request, study: TheStudy, trends: Trends, asked: Filters) 
         )
     report, pending, problem = None, False, None
     try:
-        report, pending = trends.at_hand(query, started)
+        report, pending = trends.without_waiting(query, started)
     except (EstimationError, InputError) as error:
         problem = error
     shown = {"trend": views.trend_view(report, query.by), "pending": pending, "problem": problem}
@@ -63,7 +63,7 @@ def camera_table(request: Request, study: TheStudy, wanted: Wanted, page: int = 
 def camera_page(request: Request, study: TheStudy, camera: TheCamera, asked: Filters) -> Response:
     with study.database.read() as connection:
         (row,), details = with_rates(connection, [camera]), views.details(connection, camera.id)
-    query = _bounded(study, replace(asked, cameras=(camera.camera,), regions=()))
+    query = _with_default_dates(study, replace(asked, cameras=(camera.camera,), regions=()))
     report = rates(study.database, query)
     shown = {"series": views.series_view(report, query.by), "notes": report.notes, **vars(details)}
     return _page(request, "camera.html", asked=asked, query=query, health=camera, row=row, **shown)
@@ -98,7 +98,7 @@ def _page(request: Request, template: str, **values: Any) -> Response:
     return render(request, template, simulated=simulated, **values)
 
 
-def _bounded(study: Study, query: Query) -> Query:
+def _with_default_dates(study: Study, query: Query) -> Query:
     """Months of hours cannot be read in a chart, so hours start with the latest week unless a first day is given."""
     if query.by is not Period.hour or query.first:
         return query

@@ -37,7 +37,7 @@ class TrendCache:
         """Waits for the trend."""
         return self._request(query).result()
 
-    def at_hand(self, query: Query, page_started: float) -> tuple[Report | None, bool]:
+    def without_waiting(self, query: Query, page_started: float) -> tuple[Report | None, bool]:
         """The newest trend to be had soon after the page's start, if any, and whether a newer one is on its way."""
         future, old = self._request(query), self._fitted.get(query)
         wait([future], 0 if old and old.seconds > PAGE_WAIT else max(0, page_started + PAGE_WAIT - time.monotonic()))

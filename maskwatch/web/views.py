@@ -16,7 +16,7 @@ from maskwatch.web.chart import Chart, lay_out
 from scheduler.monitoring.health import phrase
 from scheduler.pipeline.timing import utc_now
 from storage import fixtures, models, reports_camera, zones
-from storage.database import Connection, Record
+from storage.database import Connection
 
 FAILURES_SINCE = timedelta(days=7)
 
@@ -49,7 +49,7 @@ class Shape:
 
 
 @dataclass(frozen=True)
-class Frame:
+class LatestFrame:
     id: int
     captured_at: datetime
     width: int
@@ -83,7 +83,7 @@ class Details:
     failures: list[Failure]
     fixtures: list[Fixture]
     zones: list[Shape]
-    frame: Frame | None
+    frame: LatestFrame | None
 
 
 def trend_view(report: Report | None, by: Period) -> TrendView | None:
@@ -140,26 +140,36 @@ def details(connection: Connection, camera_id: int) -> Details:
             if row.outcome != Outcome.OK
         ],
         fixtures=[
-            Fixture(row.id, _fractions(row, row), row.ignored, row.sightings, row.last_seen_at)
+            Fixture(
+                row.id,
+                _fractions((row.x1, row.y1, row.x2, row.y2), row.width, row.height),
+                row.ignored,
+                row.sightings,
+                row.last_seen_at,
+            )
             for row in fixtures.listed(connection, camera_id)
         ],
         zones=[Shape(row.kind, (row.x1, row.y1, row.x2, row.y2)) for row in zones.of(connection, [camera_id])],
-        frame=_frame(connection, camera_id),
+        frame=_latest_frame(connection, camera_id),
     )
 
 
-def _frame(connection: Connection, camera_id: int) -> Frame | None:
+def _latest_frame(connection: Connection, camera_id: int) -> LatestFrame | None:
     model = models.counting_model(connection)
     if not model or not (frames := reports_camera.latest_frames(connection, model.id, camera_id)):
         return None
     frame = frames[0]
     faces = [
-        Shape("left-out" if face.excluded else face.counted_as, _fractions(face, frame))
+        Shape(
+            "left-out" if face.excluded else face.counted_as,
+            _fractions((face.x1, face.y1, face.x2, face.y2), frame.width, frame.height),
+        )
         for face in reports_camera.frame_faces(connection, model.id, frame.id)
         if face.counted_as
     ]
-    return Frame(frame.id, frame.captured_at, frame.width, frame.height, faces)
+    return LatestFrame(frame.id, frame.captured_at, frame.width, frame.height, faces)
 
 
-def _fractions(box: Record, size: Record) -> Box:
-    return box.x1 / size.width, box.y1 / size.height, box.x2 / size.width, box.y2 / size.height
+def _fractions(box: Box, width: int, height: int) -> Box:
+    x1, y1, x2, y2 = box
+    return x1 / width, y1 / height, x2 / width, y2 / height

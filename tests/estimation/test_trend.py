@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 from scipy.special import expit
 
-from estimation.effects import fit_effects
+from estimation.fixed_effects import fit_effects
 from estimation.intervals import rate_interval
 from estimation.trend import adjusted_trend, pooled_trend
 
@@ -95,7 +95,7 @@ def test_a_studys_first_day_is_the_pooled_rate():
 def test_the_size_of_a_block_changes_nothing(monkeypatch):
     masked, sizes, _ = panel(np.random.default_rng(8), 30, 10)
     whole = [each.low for each in adjusted_trend(masked, sizes - masked)]
-    monkeypatch.setattr("estimation.effects.BLOCK", 70)
+    monkeypatch.setattr("estimation.fixed_effects.BLOCK", 70)
     assert [each.low for each in adjusted_trend(masked, sizes - masked)] == pytest.approx(whole)
 
 

@@ -8,7 +8,6 @@ from estimation.intervals import rate_interval
 from maskwatch.errors import InputError
 from maskwatch.reports import rates
 from maskwatch.reports.query import Period
-from storage.schema import daily_mask_rates
 from tests.studies import sql
 from tests.totals import MONDAY, add_camera, add_days, add_model
 
@@ -41,7 +40,8 @@ def test_daily_rows_are_those_of_the_view(filled, monkeypatch):
         filled, "UPDATE daily_counts SET masked = 0, unmasked = 0, rate_low = NULL, rate_high = NULL WHERE masked = 900"
     )
     with filled.database.read() as connection:
-        view = connection.execute(sa.select(daily_mask_rates).order_by("camera", "day")).mappings().all()
+        table = sa.Table("daily_mask_rates", sa.MetaData(), autoload_with=connection)
+        view = connection.execute(sa.select(table).order_by("camera", "day")).mappings().all()
     assert maskwatch.rates() == view
     assert list(maskwatch.rates()[0]) == list(view[0])
     assert view[6]["mask_rate"] is None

@@ -30,16 +30,16 @@ def slow(monkeypatch):
 
 def test_a_slow_trend_is_fitted_once_and_shown_while_the_next_is_fitted(slow, monkeypatch):
     cache, turns = slow
-    assert cache.at_hand(Query(), time.monotonic()) == (None, True)
+    assert cache.without_waiting(Query(), time.monotonic()) == (None, True)
     turns.release()
     assert cache.current(Query()) == cache.current(Query()) == 1
     monkeypatch.setattr(trend_cache, "REUSE", 0)
-    assert cache.at_hand(Query(), time.monotonic()) == (1, True)
+    assert cache.without_waiting(Query(), time.monotonic()) == (1, True)
 
 
 def test_too_many_waiting_trends_are_refused(slow):
     cache, _ = slow
     for number in range(MOST_WAITING):
-        cache.at_hand(Query((str(number),)), 0)
+        cache.without_waiting(Query((str(number),)), 0)
     with pytest.raises(Unavailable, match="too many"):
-        cache.at_hand(Query(), 0)
+        cache.without_waiting(Query(), 0)

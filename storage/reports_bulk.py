@@ -1,0 +1,147 @@
+"""Reads many cameras' totals as arrays of integers, one array a column.
+
+The database gathers each column's values. Fetched as rows, three million camera-days would take ten times as long.
+"""
+
+import json
+import sys
+from array import array
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import date
+from typing import Any
+
+import sqlalchemy as sa
+
+from storage.database import Connection
+from storage.reports import Selection, selected_totals
+from storage.schema import COUNTS, Time, cameras, daily_counts, hourly_counts
+
+# Effort measures how long a camera was watched. Its unit is a tenth of a frame at the default interval, which puts
+# an archive's days and scheduled days on one scale.
+EFFORT_OF_A_DAY, EFFORT_OF_A_FRAME = 1920, 10
+JULIAN_DAY_OF_1970 = 2440587.5
+
+
+@dataclass(frozen=True)
+class PeriodTotals:
+    """The cameras of one region in one period. The arrays hold one entry a camera."""
+
+    region: str | None
+    period: date
+    frames: int
+    unsure: int
+    camera_ids: Sequence[int]
+    efforts: Sequence[int]
+    """In proportion to the share of its schedule that a day kept. For an archive, in proportion to the frames."""
+    masked: Sequence[int]
+    unmasked: Sequence[int]
+
+
+@dataclass(frozen=True)
+class HourlyTotals:
+    """Some of one camera's hours. The arrays hold one entry an hour."""
+
+    camera_id: int
+    starts: Sequence[int]
+    """In minutes since 1970."""
+    frames: Sequence[int]
+    masked: Sequence[int]
+    unmasked: Sequence[int]
+
+
+def period_totals(
+    connection: Connection, selection: Selection, by: str, *, by_region: bool = False
+) -> Iterator[PeriodTotals]:
+    """One object for each period, or for each region and period, in no order."""
+    postgres = connection.dialect.name == "postgresql"
+    cells = _camera_periods(selection, by, postgres)
+    keys = [cells.c.period, cameras.c.region] if by_region else [cells.c.period]
+    query = sa.select(
+        cameras.c.region if by_region else sa.null(),
+        cells.c.period,
+        *(sa.cast(sa.func.sum(cells.c[name]), sa.BigInteger) for name in ("frames", "unsure")),
+        *(_gather(column, postgres) for column in cells.c["camera_id", "effort", "masked", "unmasked"]),
+    ).select_from(cells.join(cameras, cameras.c.id == cells.c.camera_id) if by_region else cells)
+    _tune(connection)
+    options = {"yield_per": 100} if by == "hour" else {}
+    with connection.execute(query.group_by(*keys), execution_options=options) as found:
+        for region, period, frames, unsure, *columns in found:
+            yield PeriodTotals(region, period, frames, unsure, *map(_as_array, columns))
+
+
+def hourly_totals(
+    connection: Connection, model_id: int, wanted: Mapping[tuple[date, ...], list[int]]
+) -> Iterator[HourlyTotals]:
+    """`wanted` maps a set of days to the cameras whose hours are read on those days."""
+    postgres, row = connection.dialect.name == "postgresql", hourly_counts.c
+    columns = (_minutes_since_1970(row.hour, postgres), row.frames, row.masked, row.unmasked)
+    query = sa.select(row.camera_id, *(_gather(column, postgres) for column in columns)).group_by(row.camera_id)
+    _tune(connection)
+    for days, ids in wanted.items():
+        chosen = (*selected_totals(hourly_counts, Selection(model_id, tuple(ids))), row.day.in_(days))
+        for camera_id, *found in connection.execute(query.where(*chosen)):
+            yield HourlyTotals(camera_id, *map(_as_array, found))
+
+
+def _tune(connection: Connection) -> None:
+    """With the default 4 MB, PostgreSQL sorts every camera-day on disk. Its JIT compiler costs more than it saves."""
+    if connection.dialect.name == "postgresql":
+        connection.exec_driver_sql("SET LOCAL work_mem = '256MB'; SET LOCAL jit = off")
+
+
+def _camera_periods(selection: Selection, by: str, postgres: bool) -> sa.Subquery:
+    """One row for each camera and period."""
+    table = hourly_counts if by == "hour" else daily_counts
+    values: dict[str, Any] = {name: table.c[name] for name in COUNTS}
+    values["effort"] = table.c.frames * EFFORT_OF_A_FRAME
+    if table is daily_counts:
+        rounded_up = (table.c.frames * EFFORT_OF_A_DAY - 1) // table.c.frames_expected + 1
+        values["effort"] = sa.func.coalesce(rounded_up, values["effort"])
+    period = _period_start(by, postgres).label("period")
+    if by != "day":
+        values = {name: sa.cast(sa.func.sum(value), sa.Integer) for name, value in values.items()}
+    query = sa.select(table.c.camera_id, period, *(value.label(name) for name, value in values.items()))
+    query = query.where(*selected_totals(table, selection))
+    return (query if by == "day" else query.group_by(table.c.camera_id, period)).subquery()
+
+
+def _period_start(by: str, postgres: bool) -> sa.ColumnElement[Any]:
+    day, hour = daily_counts.c.day, hourly_counts.c.hour
+    if by == "day":
+        return day
+    if by == "hour":
+        # In a zone that is half an hour off UTC, a local hour joins the UTC hour in which it starts.
+        floor = sa.func.date_trunc("hour", hour, "UTC") if postgres else sa.func.strftime("%Y-%m-%d %H:00:00", hour)
+        return sa.type_coerce(floor, Time)
+    if postgres:
+        return sa.cast(sa.func.date_trunc(by, sa.cast(day, sa.DateTime)), sa.Date)
+    return sa.func.date(day, *(("-6 days", "weekday 1") if by == "week" else ("start of month",)), type_=sa.Date)
+
+
+def _minutes_since_1970(moment: sa.ColumnElement[Any], postgres: bool) -> sa.ColumnElement[int]:
+    # SQLAlchemy's portable `extract("epoch", ...)` takes several times as long on both databases.
+    if postgres:
+        minutes = sa.func.date_part("epoch", moment) / 60.0
+    else:
+        minutes = (sa.func.julianday(moment) - JULIAN_DAY_OF_1970) * 1440
+    return sa.cast(sa.func.round(minutes), sa.Integer)
+
+
+def _gather(column: sa.ColumnElement[Any], postgres: bool) -> sa.ColumnElement[Any]:
+    """An aggregate of a group's integers, none of which may be NULL. A query's aggregates all take rows in one order.
+
+    PostgreSQL sends them in binary, because psycopg2 makes a Python object of each element of an `array_agg`.
+    """
+    if postgres:
+        return sa.func.string_agg(sa.func.int4send(column), sa.literal_column("''::bytea"))
+    return sa.func.json_group_array(column)
+
+
+def _as_array(gathered: str | memoryview) -> Sequence[int]:
+    if isinstance(gathered, str):
+        return array("i", json.loads(gathered))
+    numbers = array("i", bytes(gathered))
+    if sys.byteorder == "little":
+        numbers.byteswap()  # PostgreSQL's binary format is big-endian.
+    return numbers
