@@ -14,6 +14,8 @@ from scheduler.env_file import read_env_file
 from scheduler.errors import SettingsError
 
 PREFIX = "MASKWATCH_"
+# Libraries read these, and the AWS_* variables, from the environment alone.
+NETWORK_VARIABLES = ("HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "SSL_CERT_FILE")
 UserPath = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
 
 
@@ -42,21 +44,21 @@ class Settings(BaseSettings):
 
     @field_validator("home", "frames_url", "gpu_locks", mode="before")
     @classmethod
-    def _is_no_shell_variable(cls, value: object) -> object:
+    def _refuse_shell_variable(cls, value: object) -> object:
         if isinstance(value, str) and (found := re.match(r"[$%](\w+)", value)):
             raise ValueError(f"{found[0]} is not expanded: write the folder out, or use ~ or, in .env, ${{{found[1]}}}")
         return value
 
     @field_validator("keep_days", "fetch_threads", "host_fetches", "dashboard_port", mode="before")
     @classmethod
-    def _has_no_thousands_point(cls, value: object) -> object:
-        """Read as 1, 1.000 days to keep would delete a study's frames."""
+    def _refuse_thousands_separator(cls, value: object) -> object:
+        """Many countries write a thousand as 1.000. Read as one day to keep, it would delete a study's frames."""
         if isinstance(value, str) and re.search(r"\.\d{3}", value):
             raise ValueError(f"{value} is ambiguous: write a whole number in digits alone")
         return value
 
     def in_folder(self, folder: Path) -> Self:
-        """For the study whose database and frames are both in that folder."""
+        """These settings, for a study whose database and frames are both in that folder."""
         return self.model_copy(update={"home": folder.absolute(), "database_url": None, "frames_url": None})
 
     @property
@@ -73,27 +75,46 @@ class Settings(BaseSettings):
 
 
 def load_settings() -> Settings:
-    """The environment wins over `.env`, whose lines for boto3 and the collector are handed on to them."""
-    saved = read_env_file()
-    for name, value in saved.items():
-        if name.startswith("AWS_") or name in ("HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "SSL_CERT_FILE"):
+    """Reads the settings, in which the environment wins over `.env`. It also exports the libraries' own variables."""
+    from_file = read_env_file()
+    for name, value in from_file.items():
+        if name.startswith("AWS_") or name in NETWORK_VARIABLES:
             os.environ.setdefault(name, value)
-    given = saved | {name.upper(): value for name, value in os.environ.items() if value}
-    known = {PREFIX + field.upper(): field for field in Settings.model_fields}
-    for name in sorted(given.keys() - known.keys()):
-        _refuse_misspelling(name, list(known), in_file=name in saved)
+    for name in [name for name in os.environ if name.startswith("AWS_")]:
+        os.environ[name] = _insert_files(name, os.environ[name])
+    variables = from_file | {name.upper(): value for name, value in os.environ.items() if value}
+    fields = {PREFIX + field.upper(): field for field in Settings.model_fields}
+    for name in sorted(variables.keys() - fields.keys()):
+        _refuse_misspelling(name, list(fields), in_file=name in from_file)
+    values = {field: _insert_files(name, variables[name]) for name, field in fields.items() if name in variables}
     try:
-        return Settings.model_validate({field: given[name] for name, field in known.items() if name in given})
+        return Settings.model_validate(values)
     except ValidationError as error:
         first = error.errors()[0]
         cause = first.get("ctx", {}).get("error") or first["msg"].lower()
         raise SettingsError(f"{PREFIX}{str(first['loc'][0]).upper()}: {cause}") from None
 
 
-def _refuse_misspelling(name: str, known: list[str], *, in_file: bool) -> None:
-    """A misspelt MASKWATCH_DATABASE_URL would otherwise start a second study without a word.
+def _insert_files(name: str, value: str) -> str:
+    """Replaces each `{file:PATH}` with that file's text, so that a password can be kept out of the environment."""
 
-    The environment gets more leeway, since Kubernetes puts names such as MASKWATCH_PORT there.
+    def read(reference: re.Match[str]) -> str:
+        try:
+            text = Path(reference[1]).read_text(encoding="utf-8-sig").strip()
+        except (OSError, ValueError) as error:
+            cause = error.strerror if isinstance(error, OSError) else "it is not UTF-8 text"
+            raise SettingsError(f"{name} needs the file {reference[1]}: {cause}") from None
+        if not text:
+            raise SettingsError(f"{name} needs the file {reference[1]}, which is empty")
+        return text
+
+    return re.sub(r"\{file:([^}]+)\}", read, value)
+
+
+def _refuse_misspelling(name: str, known: list[str], *, in_file: bool) -> None:
+    """Refuses a name that is close to a setting's: a misspelt MASKWATCH_DATABASE_URL would silently start a new study.
+
+    A name in the environment must be closer than one in `.env`, since Kubernetes sets names such as MASKWATCH_PORT.
     """
     if not name.startswith("MASK"):
         return

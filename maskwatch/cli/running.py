@@ -14,7 +14,7 @@ from storage.errors import Unavailable
 
 if TYPE_CHECKING:
     from scheduler.pipeline.analyse import BacklogWorker
-    from scheduler.runners.supervisor import Lifeline
+    from scheduler.runners.supervisor import SupervisorLink
     from scheduler.study import Study
 
 
@@ -57,14 +57,14 @@ def once() -> None:
     note(f"{counted(frames, 'frame')} from {counted(len(attempts), 'camera')}. `maskwatch rates` shows the results.")
 
 
-def until_stopped(dashboard: bool, lifeline: "Lifeline") -> None:
+def until_stopped(dashboard: bool, supervisor: "SupervisorLink") -> None:
     """The supervised process. It says how the cameras are doing, ever less often."""
     from maskwatch.cli.status import headline
     from scheduler.monitoring.health import overview
     from scheduler.pipeline.timing import utc_now
 
     with as_a_command(), _study() as study, collecting(study, dashboard) as backlog_worker:
-        lifeline.started()
+        supervisor.started()
         said, seconds, due = None, 2, 0.0
         while not backlog_worker.broken:
             if time.monotonic() >= due:
@@ -73,7 +73,7 @@ def until_stopped(dashboard: bool, lifeline: "Lifeline") -> None:
                     seen = overview(study, utc_now())
                     if (line := headline(seen) if seen.cameras else NO_CAMERAS) != said:
                         note(said := line)
-            if lifeline.stopping.wait(1):
+            if supervisor.stopping.wait(1):
                 break
         else:
             raise backlog_worker.broken  # only a new process mends a CUDA context

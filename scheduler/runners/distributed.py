@@ -17,47 +17,22 @@ from scheduler.errors import SettingsError
 from scheduler.pipeline import tick
 from scheduler.pipeline.collect import collect
 from scheduler.retry import FailureLog
-from scheduler.runners.gpus import own_gpu
+from scheduler.runners.broker import celery_app
+from scheduler.runners.gpus import claim_gpu
 from scheduler.runners.maintenance import start_upkeep
-from scheduler.settings import Settings, load_settings
+from scheduler.settings import load_settings
 from scheduler.study import Study
 from scheduler.worker import BEAT, FETCH, INFER, Worker
 from storage import backlog, workers
 from storage.errors import Unavailable
 
 log = logging.getLogger(__name__)
-WAKE_EVERY = 2  # seconds
-
-
-def celery_app(settings: Settings) -> Celery:
-    if not (settings.broker_url or "").startswith(("redis://", "rediss://")):
-        raise SettingsError("set MASKWATCH_BROKER_URL to a redis:// address, or use `maskwatch run`, which needs none")
-    app = Celery("maskwatch", broker=settings.broker_url, set_as_current=False)
-    app.conf.update(
-        accept_content=["json"],
-        task_ignore_result=True,
-        task_publish_retry=False,  # the tick sends again whatever has not started
-        broker_connection_retry_on_startup=True,
-        broker_connection_max_retries=None,
-        broker_channel_error_retry=True,
-        broker_transport_options={
-            # Nothing needs delivering again. And an acknowledgement that cannot reach Redis keeps its place among the
-            # prefetched for good, after which a worker with one place never listens again.
-            "ack_emulation": False,
-            "socket_timeout": 10,
-            "socket_connect_timeout": 2,
-            "socket_keepalive": True,
-        },
-        worker_enable_remote_control=False,
-        worker_hijack_root_logger=False,
-        worker_redirect_stdouts=False,
-        worker_cancel_long_running_tasks_on_connection_loss=True,  # it is about late acknowledgements; False warns
-    )
-    return app
+WAKE_SECONDS = 2  # How often beat wakes the inference workers while frames wait.
+DRAIN_SECONDS = 20  # How long one task works through the backlog before it returns to Celery.
 
 
 @contextmanager
-def _role(role: str) -> Iterator[tuple[Celery, Worker]]:
+def _start_role(role: str) -> Iterator[tuple[Celery, Worker]]:
     settings = load_settings()
     app = celery_app(settings)
     if settings.database_url and not settings.frames_url:
@@ -67,32 +42,32 @@ def _role(role: str) -> Iterator[tuple[Celery, Worker]]:
 
 
 def run_beat() -> None:
-    with _role(BEAT) as (app, worker):
+    with _start_role(BEAT) as (app, worker):
         start_upkeep(worker)
         log.info("Beat is running")
-        Service(app, tick.SECONDS, scheduler_cls=partial(Ticker, worker)).start()
+        Service(app, tick.SECONDS, scheduler_cls=partial(DatabaseScheduler, worker)).start()
 
 
-class Ticker(Scheduler):  # type: ignore[misc]
-    """Beat's schedule is the database, so it keeps no file, and a second beat doubles nothing."""
+class DatabaseScheduler(Scheduler):  # type: ignore[misc]
+    """Celery beat's scheduler. Due times are claimed in the database, so a second beat sends no fetch twice."""
 
     def __init__(self, worker: Worker, app: Celery, **options: Any) -> None:
         super().__init__(app, **options)
-        self.worker, self._guard, self._woken = worker, FailureLog("The tick"), 0.0
+        self.worker, self._failures, self._last_wake = worker, FailureLog("The tick"), 0.0
 
     def tick(self, *_: Any, **__: Any) -> float:
-        self._guard.run(self._send_work)
+        self._failures.run(self._send_work)
         return tick.SECONDS
 
     def _send_work(self) -> None:
         study, now = self.worker.study, self.worker.clock()
         for capture_id in tick.tick(study, now):
             self._send(FETCH, capture_id)
-        if time.monotonic() - self._woken >= WAKE_EVERY:
-            self._woken = time.monotonic()
+        if time.monotonic() - self._last_wake >= WAKE_SECONDS:
+            self._last_wake = time.monotonic()
             with study.database.read() as connection:
-                awake = [] if backlog.is_empty(connection) else workers.alive(connection, now)
-            for other in awake:
+                live_workers = [] if backlog.is_empty(connection) else workers.alive(connection, now)
+            for other in live_workers:
                 if other.role == INFER:
                     self._send(INFER)
         self.worker.worked(BEAT)
@@ -105,42 +80,43 @@ class Ticker(Scheduler):  # type: ignore[misc]
 
 
 def run_fetch_worker() -> None:
-    guard = FailureLog("Collection")
-    with _role(FETCH) as (app, worker):
+    failures = FailureLog("Collection")
+    with _start_role(FETCH) as (app, worker):
 
         def fetch(capture_id: int) -> None:
-            guard.run(partial(collect, worker, capture_id))
+            failures.run(partial(collect, worker, capture_id))
 
         app.task(name=FETCH)(fetch)
-        _serve(app, worker, FETCH, pool_cls="threads", concurrency=worker.study.settings.fetch_threads)
+        _run_celery_worker(app, worker, FETCH, pool_cls="threads", concurrency=worker.study.settings.fetch_threads)
 
 
 def run_infer_worker() -> None:
     from scheduler.pipeline.analyse import BacklogWorker
 
-    guard = FailureLog("Analysis")
-    with _role(INFER) as (app, worker), own_gpu(worker.study.settings.gpu_locks):
+    failures = FailureLog("Analysis")
+    with _start_role(INFER) as (app, worker), claim_gpu(worker.study.settings.gpu_locks):
         backlog_worker = BacklogWorker(worker)
 
         def drain() -> None:
-            until = time.monotonic() + 10 * WAKE_EVERY
+            until = time.monotonic() + DRAIN_SECONDS
             while not worker.stopping.is_set() and time.monotonic() < until:
-                done = guard.run(backlog_worker.step)
+                done = failures.run(backlog_worker.step)
                 if not done:
                     break
             if backlog_worker.broken:
-                raise SystemExit(str(backlog_worker.broken))  # only a new process mends a CUDA context
+                raise SystemExit(str(backlog_worker.broken))  # A broken CUDA context needs a new process.
 
         app.task(name=INFER)(drain)
-        # One process and no fork, which CUDA would not survive.
-        _serve(app, worker, INFER, pool_cls="solo", concurrency=1, prefetch_multiplier=1)
+        # The solo pool does not fork, which CUDA would not survive.
+        _run_celery_worker(app, worker, INFER, pool_cls="solo", concurrency=1, prefetch_multiplier=1)
 
 
-def _serve(app: Celery, worker: Worker, role: str, **options: Any) -> None:
+def _run_celery_worker(app: Celery, worker: Worker, role: str, **options: Any) -> None:
     def stop(**_: Any) -> None:
         worker.stopping.set()
 
     def keep_our_logging(**_: Any) -> None:
+        """Celery sets up no logging of its own once this signal has a receiver."""
         logging.getLogger("celery.worker.consumer").setLevel(logging.ERROR)
 
     # Celery warns that root could be made to unpickle a message. It accepts only JSON here.
@@ -148,8 +124,8 @@ def _serve(app: Celery, worker: Worker, role: str, **options: Any) -> None:
     signals.worker_shutting_down.connect(stop, weak=False)
     signals.setup_logging.connect(keep_our_logging, weak=False)
     log.info("The %s worker is running", role)
-    alone = {"without_gossip": True, "without_mingle": True, "without_heartbeat": True}
-    node = app.Worker(hostname=f"{role}@{worker.name}", queues=[role], quiet=True, **alone, **options)
+    no_events = {"without_gossip": True, "without_mingle": True, "without_heartbeat": True}
+    node = app.Worker(hostname=f"{role}@{worker.name}", queues=[role], quiet=True, **no_events, **options)
     node.start()
     if node.exitcode:
         raise SystemExit(node.exitcode)

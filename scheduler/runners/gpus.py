@@ -10,14 +10,14 @@ from scheduler.errors import SettingsError
 
 
 @contextmanager
-def own_gpu(locks: Path | None) -> Iterator[None]:
-    """Before CUDA starts, hide every GPU but the first that no other worker has locked in that folder."""
+def claim_gpu(locks: Path | None) -> Iterator[None]:
+    """Locks a free GPU with a file in the folder `locks`, and hides the other GPUs. Call it before CUDA starts."""
     if locks is None:
         yield
         return
-    import fcntl  # not on Windows, where the rest of this package works
+    import fcntl  # Windows has no fcntl, and must still be able to import this module.
 
-    gpus = _gpus()
+    gpus = _gpu_ids()
     locks.mkdir(parents=True, exist_ok=True)
     for gpu in gpus:
         with (locks / gpu).open("w") as file:
@@ -31,7 +31,7 @@ def own_gpu(locks: Path | None) -> Iterator[None]:
     raise SettingsError(f"all {len(gpus)} GPUs have an inference worker: run no more workers than GPUs")
 
 
-def _gpus() -> list[str]:
+def _gpu_ids() -> list[str]:
     query = ["nvidia-smi", "--query-gpu=uuid", "--format=csv,noheader"]
     try:
         return subprocess.run(query, capture_output=True, text=True, check=True, timeout=60).stdout.split()

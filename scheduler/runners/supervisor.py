@@ -1,4 +1,4 @@
-"""Keeps a laptop study collecting through a crash of its process, as compose's restart policy does for the stack."""
+"""Restarts a laptop study's process after a crash, as compose's restart policy does for the distributed stack."""
 
 import logging
 import multiprocessing
@@ -8,25 +8,27 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from multiprocessing.connection import Connection
+from multiprocessing.connection import Connection, wait
+from multiprocessing.process import BaseProcess
 
 log = logging.getLogger(__name__)
-LONGEST_WAIT = 60  # seconds before a restart; a process that has lived this long restarts at once
+# The delay before a restart doubles up to this many seconds. A process that ran for longer restarts at once.
+MAX_RESTART_DELAY = 60
 
 
-class Lifeline:
-    """The supervised process's side. It never outlives its supervisor."""
+class SupervisorLink:
+    """The child's end of the pipe. A message sets `stopping`, and the child exits at once if the pipe closes."""
 
     def __init__(self, pipe: Connection) -> None:
         self._pipe = pipe
         self.stopping = threading.Event()
-        # A terminal or systemd signals both processes, and this one must not take that for a second interrupt.
+        # A terminal or systemd signals both processes. The child ignores that, and stops when the supervisor asks.
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, lambda *_: None)
-        threading.Thread(target=self._listen, name="lifeline", daemon=True).start()
+        threading.Thread(target=self._listen, name="supervisor link", daemon=True).start()
 
     def started(self) -> None:
-        """Until this is called, an exit means that the settings are wrong, and ends the supervisor too."""
+        """Reports a good start. An exit before the first one means wrong settings, and ends the supervisor too."""
         self._pipe.send(None)
 
     def _listen(self) -> None:
@@ -37,38 +39,45 @@ class Lifeline:
         os._exit(1)
 
 
-def supervise(work: Callable[[Lifeline], None]) -> int:
-    """Run `work` in another process, again and again, until an interrupt. Returns the exit status."""
-    has_started, wait = False, 0
+def supervise(work: Callable[[SupervisorLink], None]) -> int:
+    """Runs `work` in a child process, and restarts it when it exits, until an interrupt. Returns the exit status."""
+    has_started, delay = False, 0
     while True:
-        pipe, theirs = multiprocessing.Pipe()
-        process = multiprocessing.get_context("spawn").Process(target=_begin, args=(work, theirs))
-        handler = signal.signal(signal.SIGINT, signal.SIG_IGN)  # inherited, so that its start-up cannot be interrupted
+        pipe, child_pipe = multiprocessing.Pipe()
+        process = multiprocessing.get_context("spawn").Process(target=_run_child, args=(work, child_pipe))
+        # The child inherits this, so that Ctrl-C cannot interrupt its imports.
+        handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
         began = time.monotonic()
         process.start()
         with pipe:
             try:
-                theirs.close()
+                child_pipe.close()
                 signal.signal(signal.SIGINT, handler)
                 with suppress(EOFError, OSError):
                     pipe.recv()
                     has_started = True
-                process.join()
+                _join(process)
                 code = process.exitcode or 0
                 how = f"by {signal.strsignal(-code)!r}" if code < 0 else f"with status {code}"
                 if not has_started:
                     if code < 0:
                         log.error("Collection was ended %s before it had started", how)
                     return 1
-                wait = 0 if time.monotonic() - began > LONGEST_WAIT else min(2 * wait + 1, LONGEST_WAIT)
-                log.error("Collection was ended %s, and starts again in %d s", how, wait)
-                time.sleep(wait)
+                delay = 0 if time.monotonic() - began > MAX_RESTART_DELAY else min(2 * delay + 1, MAX_RESTART_DELAY)
+                log.error("Collection was ended %s, and starts again in %d s", how, delay)
+                time.sleep(delay)
             except KeyboardInterrupt:
                 with suppress(OSError):
                     pipe.send(None)
-                process.join()  # a second interrupt closes the pipe, which ends it at once
+                _join(process)  # A second interrupt closes the pipe, which ends the child at once.
                 return 0
 
 
-def _begin(work: Callable[[Lifeline], None], pipe: Connection) -> None:
-    work(Lifeline(pipe))
+def _join(process: BaseProcess) -> None:
+    """Waits for the process to exit. On Windows, Ctrl-C interrupts `wait`, and does not interrupt `join`."""
+    wait([process.sentinel])
+    process.join()
+
+
+def _run_child(work: Callable[[SupervisorLink], None], pipe: Connection) -> None:
+    work(SupervisorLink(pipe))

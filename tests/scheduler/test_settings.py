@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from scheduler.errors import SettingsError
-from scheduler.runners.gpus import own_gpu
+from scheduler.runners.gpus import claim_gpu
 from scheduler.settings import load_settings
 
 
@@ -46,6 +46,12 @@ def test_mistakes_are_named(monkeypatch, name, cause):
         ("AWS_SECRET_ACCESS_KEY=\u201chunter2\u201d", "line 3: .* curly quotes"),
         (r'MASKWATCH_HOME="C:\new\table"', "line 3: .* single quotes"),
         ("MASKWATCH_HOME=${NOT_SET}/study", "line 3: .*NOT_SET.* not set"),
+        ("MASKWATCH_HOME=${LATER}/study\nLATER=/data", "line 3: .*LATER.* not set"),
+        ('MASKWATCH_HOME=/old\nMASKWATCH_HOME="/new', "line 4: .* close any quotes"),
+        ('MASKWATCH_HOME=/old\nMASKWATCH_HOME="/new" disk', "line 4: write NAME=value"),
+        ('TITLE="open\nMASKWATCH_HOME=/data\nOTHER=shut"', "line 4: .* quotes of an earlier line"),
+        ("MASKWATCH_DATABASE_URL=postgresql://u:{file:lost}@h/x", "DATABASE_URL needs the file lost: No such file"),
+        ("MASKWATCH_DASHBOARD_TOKEN={file:/dev/null}", "/dev/null, which is empty"),
         ("MASKWATCH_HOME=$HOME/study", r"MASKWATCH_HOME: \$HOME is not expanded"),
         (r"MASKWATCH_FRAMES_URL=%USERPROFILE%\frames", "USERPROFILE is not expanded"),
         ("MASKWATCH_KEEP_DAYS=1.000", "1.000 is ambiguous"),
@@ -80,12 +86,20 @@ def test_variables_expand_and_other_programs_names_are_left_alone(monkeypatch, t
     assert load_settings().home == tmp_path / "study"
 
 
+def test_a_password_can_be_kept_in_a_file(monkeypatch):
+    Path("secret").write_text("hunter2\r\n")
+    monkeypatch.setenv("MASKWATCH_BROKER_URL", "redis://:{file:secret}@host/0")
+    monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", "{file:secret}")
+    assert load_settings().broker_url == "redis://:hunter2@host/0"
+    assert os.environ["AWS_SECRET_ACCESS_KEY"] == "hunter2"
+
+
 def test_each_worker_gets_a_gpu_of_its_own(monkeypatch, tmp_path):
-    monkeypatch.setattr("scheduler.runners.gpus._gpus", lambda: ["GPU-a", "GPU-b"])
+    monkeypatch.setattr("scheduler.runners.gpus._gpu_ids", lambda: ["GPU-a", "GPU-b"])
     monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
-    with own_gpu(tmp_path), own_gpu(tmp_path):
+    with claim_gpu(tmp_path), claim_gpu(tmp_path):
         assert os.environ["CUDA_VISIBLE_DEVICES"] == "GPU-b"
-        with pytest.raises(SettingsError, match="all 2 GPUs"), own_gpu(tmp_path):
+        with pytest.raises(SettingsError, match="all 2 GPUs"), claim_gpu(tmp_path):
             pass
-    with own_gpu(tmp_path):
+    with claim_gpu(tmp_path):
         assert os.environ["CUDA_VISIBLE_DEVICES"] == "GPU-a"
