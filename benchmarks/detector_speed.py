@@ -18,9 +18,8 @@ import numpy as np
 from inference.detector import Detector, Picture
 from inference.faces import CANDIDATE_SCORE
 from inference.formats import files_under
-from inference.frame import STRIDE
 from inference.pictures import Unreadable, decode
-from inference.runtime.sessions import fill, open_session, round_up
+from inference.runtime.sessions import STRIDE, open_session, pad_into, round_up
 
 SIZES = ((854, 480), (1280, 720), (1920, 1080), (2560, 1440), (3840, 2160))
 
@@ -48,7 +47,7 @@ def network_alone(graph: Path, pictures: list[Picture], min_side: int) -> Callab
         scale = max(min_side / max(pixels.shape), 1)
         pixels = cv2.resize(pixels, None, fx=scale, fy=scale)
         padded = np.empty((1, *(round_up(side, STRIDE) for side in pixels.shape[:2]), 3), np.uint8)
-        inputs.append({"frames": fill(padded, [pixels])})
+        inputs.append({"frames": pad_into(padded, [pixels])})
     return lambda: [session.run(None, frames)[0].shape for frames in inputs]
 
 

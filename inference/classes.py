@@ -12,7 +12,8 @@ SPELLINGS = {
 }
 
 
-def letters(name: str) -> str:
+def normalise_name(name: str) -> str:
+    """The name without case, spaces or punctuation."""
     return re.sub(r"[\W_]", "", name.casefold())
 
 
@@ -20,14 +21,14 @@ def letters(name: str) -> str:
 def class_of(name: str) -> str | None:
     """Our class for a data set's name for it, whatever its case and punctuation."""
     for label, spellings in SPELLINGS.items():
-        if letters(name) in map(letters, spellings):
+        if normalise_name(name) in map(normalise_name, spellings):
             return label
     raise ValueError(f"the class {name!r} is unknown; rename it to mask, no_mask, unsure, or face if it has no class")
 
 
-def meaning(name: str) -> str | None:
+def model_class_of(name: str) -> str | None:
     """One of our classes, FACE or IGNORE; None for a name that says none of these."""
-    if letters(name) in (IGNORE, BACKGROUND):
+    if normalise_name(name) in (IGNORE, BACKGROUND):
         return IGNORE
     try:
         return class_of(name) or FACE

@@ -11,24 +11,23 @@ from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
-from inference.augmentation import find_augmented
+from inference.detections import Detections
 from inference.errors import InferenceError
 from inference.faces import Face
-from inference.findings import Findings
-from inference.frame import Frame, finish
-from inference.light import even_out
-from inference.models.graphs import Graph, Graphs
+from inference.models.graphs import Graph, NativeGraphs
 from inference.models.loading import Model, load_model
 from inference.models.resolver import ModelName, resolve
 from inference.pictures import Analysis, Picture, Pixels, Unreadable, decode
-from inference.rule import Rows
-from inference.runtime import cuda
-from inference.runtime.buffer_pool import Recycler
+from inference.runtime import cuda, gpu_support
+from inference.runtime.buffer_pool import BufferPool
 from inference.runtime.sessions import CpuRunner, Runner
-from inference.stages import Proposer, Verifier
+from inference.stages.augmentation import detect_augmented
+from inference.stages.proposer import Proposer
+from inference.stages.pyramid import FramePyramid, to_frame_pixels
+from inference.stages.verifier import Verifier
 
 if TYPE_CHECKING:
-    from inference.layouts.adapter import Finder
+    from inference.layouts.adapter import ThirdPartyProposer
 
 __all__ = ["Analysis", "Detector", "Device", "Picture", "Unreadable", "usable_cores"]
 
@@ -49,7 +48,7 @@ class Detector:
     """
 
     device: Literal["cpu", "cuda"]
-    """What is really in use."""
+    """The device that is really in use, which `auto` leaves open."""
     batch_size: int
     """How many pictures keep every thread busy."""
     input_size: int | None
@@ -66,14 +65,15 @@ class Detector:
         except ValueError as error:
             raise InferenceError(f"cannot use the model {file.name}: {error}") from error
         self.rule = self.model.rule
-        if device == "cuda" or (device == "auto" and cuda.has_gpu()):
+        if device == "cuda" or (device == "auto" and gpu_support.has_gpu()):
             try:
                 self._start(self.model, "cuda")
                 return
             except InferenceError as error:
+                cause = f"{unsupported} ({error})" if (unsupported := gpu_support.why_unsupported()) else error
                 if device == "cuda":
-                    raise InferenceError(f"CUDA was asked for, but {error}") from error
-                logger.warning("Using the CPU although there is a GPU: %s", error)
+                    raise InferenceError(f"CUDA was asked for, but {cause}") from error
+                logger.warning("Using the CPU although there is a GPU: %s", cause)
         try:
             self._start(self.model, "cpu")
         except InferenceError as error:
@@ -81,17 +81,17 @@ class Detector:
 
     def _start(self, model: Model, device: Literal["cpu", "cuda"]) -> None:
         self.device = device
-        self._chunk = cuda.FRAMES_A_RUN if device == "cuda" else 1
-        self.batch_size = 8 * self._chunk * self._threads
-        self._allocate = Recycler(keep=3 * self._chunk * self._threads).take
+        self._frames_per_task = cuda.FRAMES_PER_BATCH if device == "cuda" else 1
+        self.batch_size = 8 * self._frames_per_task * self._threads
+        self._allocate = BufferPool(keep=3 * self._frames_per_task * self._threads).take
 
         def runner(graph: Graph, for_cuda: bytes, crops: bool) -> Runner:
             if device == "cuda":
                 return cuda.CudaRunner(for_cuda, crops)
             return CpuRunner(graph.session, self._allocate, crops)
 
-        self._proposer: Proposer | Finder
-        if isinstance(first := model.first, Graphs):
+        self._proposer: Proposer | ThirdPartyProposer
+        if isinstance(first := model.first, NativeGraphs):
             self._proposer = Proposer(runner(first.proposer, first.cuda_proposer, crops=False), self.rule)
             self.input_size = None
         else:
@@ -103,8 +103,8 @@ class Detector:
             self._verifier = Verifier(
                 runner(second, second.data, crops=True), self.rule, size, self._allocate, model.classless
             )
-        # A missing cuDNN or a graph that breaks its contract only shows in a run.
-        self._find([Frame(np.zeros((1, 32, 3), np.uint8), None, self.rule)])
+        # A missing cuDNN or a graph with wrong outputs only fails when it runs, so run it once now.
+        self._run_stages([FramePyramid(np.zeros((1, 32, 3), np.uint8), None, self.rule)])
 
     def analyse(self, pictures: Iterable[Picture], min_score: float | None = None) -> Iterator[Analysis | Unreadable]:
         """One result a picture, lazily and in order: its counted faces, and candidates down to `min_score`."""
@@ -112,7 +112,7 @@ class Detector:
         pending: deque[Future[list[Analysis | Unreadable]]] = deque()
         pool = ThreadPoolExecutor(self._threads, "detector")
         try:
-            while chunk := list(islice(waiting, self._chunk)):
+            while chunk := list(islice(waiting, self._frames_per_task)):
                 pending.append(pool.submit(self._analyse, chunk, min_score))
                 if len(pending) >= 2 * self._threads:
                     yield from pending.popleft().result()
@@ -121,48 +121,51 @@ class Detector:
         finally:
             pool.shutdown(cancel_futures=True)
 
-    def proposals(self, pixels: Pixels) -> tuple[Frame, Rows]:
-        """What a second stage would be given for this picture, and so what one is trained on."""
-        frame = Frame(pixels, None, self.rule)
-        return frame, self._proposer.propose([frame])[0]
+    def proposals(self, pixels: Pixels) -> tuple[FramePyramid, Detections]:
+        """The first stage's answer, in the pixels of the pyramid's level 0. A second stage is trained on this."""
+        frame = FramePyramid(pixels, None, self.rule)
+        return frame, self._proposer.propose([frame]).detections
 
-    def rows(self, pixels: Pixels) -> Rows:
-        """What the counting thresholds would be applied to, and so what they are chosen on."""
-        return self._rows([Frame(pixels, None, self.rule)])[0]
+    def detect(self, pixels: Pixels) -> Detections:
+        """All detections, before the counting thresholds are applied. Thresholds are chosen on this."""
+        return self._detect([FramePyramid(pixels, None, self.rule)])[0]
 
     def _analyse(self, pictures: list[Picture], min_score: float | None) -> list[Analysis | Unreadable]:
-        frames = [self._open(picture) for picture in pictures]
-        readable = [frame for frame in frames if isinstance(frame, Frame)]
-        found = iter(self._rows(readable))
+        frames = [self._decode(picture) for picture in pictures]
+        readable = [frame for frame in frames if isinstance(frame, FramePyramid)]
+        found = iter(self._detect(readable))
         return [
             Analysis(self._faces(next(found), min_score), frame.width, frame.height, frame.pixels)
-            if isinstance(frame, Frame)
+            if isinstance(frame, FramePyramid)
             else frame
             for frame in frames
         ]
 
-    def _rows(self, frames: list[Frame]) -> list[Rows]:
-        found = find_augmented(self._find, frames, self.rule) if self.model.tta else self._find(frames)
-        even_out(frames, found, self.rule)
-        return found
+    def _detect(self, frames: list[FramePyramid]) -> list[Detections]:
+        found = detect_augmented(self._run_stages, frames, self.rule) if self.model.tta else self._run_stages(frames)
+        return self.rule.correct_for_light([frame.levels[-1] for frame in frames], found)
 
-    def _faces(self, rows: Rows, min_score: float | None) -> list[Face]:
-        faces = self.rule.faces(rows, min_score)
+    def _faces(self, detections: Detections, min_score: float | None) -> list[Face]:
+        faces = self.rule.faces(detections, min_score)
         return faces if self.model.tells_masks else [replace(face, label="face") for face in faces]
 
-    def _open(self, picture: Picture) -> Frame | Unreadable:
+    def _decode(self, picture: Picture) -> FramePyramid | Unreadable:
         pixels = decode(picture.data, self._allocate)
-        return pixels if isinstance(pixels, Unreadable) else Frame(pixels, picture.region, self.rule, self._allocate)
+        return (
+            pixels
+            if isinstance(pixels, Unreadable)
+            else FramePyramid(pixels, picture.region, self.rule, self._allocate)
+        )
 
-    def _find(self, frames: list[Frame]) -> list[Rows]:
+    def _run_stages(self, frames: list[FramePyramid]) -> list[Detections]:
         if not frames:
             return []
         try:
-            found = Findings.of(self._proposer.propose(frames))
+            batch = self._proposer.propose(frames)
             if self._verifier:
-                found = self._verifier.verify(frames, found)
+                batch = self._verifier.verify(frames, batch)
         except InferenceError:
             raise
         except Exception as error:  # ONNX Runtime's errors share no base class
             raise InferenceError(f"the model failed on {self.device}: {' '.join(str(error).split())}") from error
-        return finish(frames, found, self.rule)
+        return to_frame_pixels(frames, batch, self.rule)

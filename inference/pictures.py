@@ -12,7 +12,7 @@ from PIL import ExifTags, Image, UnidentifiedImageError
 
 from inference.faces import Box, Face
 from inference.formats import FORMATS
-from inference.runtime.buffer_pool import Allocate, fresh
+from inference.runtime.buffer_pool import Allocate, allocate_new
 
 Pixels = NDArray[np.uint8]
 """Height by width by RGB."""
@@ -23,7 +23,8 @@ MAX_SIDE = 16_000
 PADDING = 114
 """The grey that the networks see beyond a picture's edge."""
 
-# libjpeg's complaints that mean lost pixels. Cameras also write stray bytes and odd headers, which cost nothing.
+# libjpeg's warnings that mean lost pixels. Cameras also write stray bytes and odd headers, which do no harm.
+# simplejpeg passes on only a warning's text, with no code, and Pillow and OpenCV pass on nothing at all.
 LOST_PIXELS = re.compile("premature end|bad huffman|bad arithmetic|instead of RST", re.IGNORECASE)
 
 
@@ -54,13 +55,13 @@ TOO_LARGE = Unreadable(
 )
 
 
-def decode(data: bytes, allocate: Allocate = fresh) -> Pixels | Unreadable:
+def decode(data: bytes, allocate: Allocate = allocate_new) -> Pixels | Unreadable:
     """Upright RGB pixels. The size is read from the header first, so that a huge picture is refused at no cost."""
     try:
         with Image.open(io.BytesIO(data), formats=FORMATS) as header:
             width, height = header.size
             jpeg = header.format in ("JPEG", "MPO")
-            turned = jpeg and header.getexif().get(ExifTags.Base.Orientation, 1) != 1
+            rotated = jpeg and header.getexif().get(ExifTags.Base.Orientation, 1) != 1
     except (Image.DecompressionBombError, Image.DecompressionBombWarning):
         return TOO_LARGE
     except UnidentifiedImageError:
@@ -70,13 +71,13 @@ def decode(data: bytes, allocate: Allocate = fresh) -> Pixels | Unreadable:
     if width * height > MAX_PIXELS or max(width, height) > MAX_SIDE or len(data) > MAX_BYTES:
         return TOO_LARGE
     if jpeg:
-        # Faster than OpenCV, which also fills a gap before the end marker with grey and reports nothing.
+        # simplejpeg is faster than OpenCV, which also fills a gap before the end marker with grey and reports nothing.
         try:
             stored: Pixels = simplejpeg.decode_jpeg(data, buffer=allocate(height, width, 3), strict=True)
-            if not turned:
+            if not rotated:
                 return stored
-        except ValueError as complaint:
-            if LOST_PIXELS.search(str(complaint)):
+        except ValueError as warning:
+            if LOST_PIXELS.search(str(warning)):
                 return DAMAGED
     try:
         pixels = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_COLOR_RGB)

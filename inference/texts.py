@@ -4,7 +4,7 @@ import json
 from typing import Any
 
 
-def decoded(data: bytes) -> str:
+def decode_text(data: bytes) -> str:
     """UTF-8 or UTF-16, with or without a byte-order mark. Other encodings lose only their accents."""
     return data.decode(json.detect_encoding(data), "replace")
 
@@ -21,7 +21,7 @@ def parse_yaml(data: bytes) -> Any:
             return super().construct_mapping(node, deep)
 
     try:
-        return yaml.load(decoded(data).replace("\xa0", " ").expandtabs(4), Loader)
+        return yaml.load(decode_text(data).replace("\xa0", " ").expandtabs(4), Loader)
     except (yaml.YAMLError, RecursionError) as error:
         cause = " ".join(str(error).replace(' in "<unicode string>",', " at").split())
         raise ValueError(f"it is not YAML ({cause})") from None

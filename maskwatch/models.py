@@ -90,23 +90,23 @@ def _tried(detector: "Detector", file: ModelFile) -> dict[str, Any]:
     import cv2
     import numpy as np
 
-    from inference.models.known_faces import portraits
-    from inference.models.packs import OWN, Pack
-    from inference.models.validation import doubt
+    from inference.models.known_faces import reference_picture
+    from inference.models.packs import NATIVE_LAYOUT, Pack
+    from inference.models.validation import validate_manifest
     from inference.pictures import Analysis, Picture
 
-    picture = portraits()
+    picture = reference_picture()
     (analysis,) = detector.analyse([Picture(cv2.imencode(".png", picture.pixels[..., ::-1])[1].tobytes())])
     assert isinstance(analysis, Analysis)
-    places, sizes = picture.found_by(np.array([face.box for face in analysis.faces], np.float32).reshape(-1, 4))
-    labels = [analysis.faces[place].label for place in places[(sizes > 0.5) & (sizes < 2)]]
+    matched, sizes = picture.match(np.array([face.box for face in analysis.faces], np.float32).reshape(-1, 4))
+    labels = [analysis.faces[place].label for place in matched[(sizes > 0.5) & (sizes < 2)]]
     faces, found, masked, false = (
         len(picture.faces),
         len(labels),
         labels.count("mask"),
         len(analysis.faces) - len(labels),
     )
-    if detector.model.layout != OWN and (problem := doubt(Pack.of(file.data))):
+    if detector.model.layout != NATIVE_LAYOUT and (problem := validate_manifest(Pack.from_bytes(file.data))):
         problem = f"{file.name}: {problem}"
     elif 2 * found < faces or false > faces:
         problem = f"{file.name} found {found} of {faces} plain faces, and {false} false ones: check its manifest"

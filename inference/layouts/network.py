@@ -9,7 +9,7 @@ import numpy as np
 
 from inference.errors import InferenceError
 from inference.layouts.outputs import Array, Outputs
-from inference.models.graphs import described
+from inference.models.graphs import describe_tensors
 from inference.models.manifest import Manifest
 from inference.runtime import cuda
 from inference.runtime.sessions import open_session
@@ -29,14 +29,14 @@ class Network:
         self._input, *others = inputs = session.get_inputs()
         shape = [length if isinstance(length, int) and length > 0 else None for length in self._input.shape]
         if others or self._input.type not in TYPES or shape[:-2] not in ([3], [1, 3], [None, 3]):
-            raise InferenceError(f"its input must be one picture of floats, [1,3,H,W], not {described(inputs)}")
+            raise InferenceError(f"its input must be one picture of floats, [1,3,H,W], not {describe_tensors(inputs)}")
         self.batched = shape[:-2] == [None, 3]
         self.height, self.width = shape[-2:]
         if (self.height is None) != (self.width is None):
-            raise InferenceError(f"its height and width must both be fixed, or both free: {described(inputs)}")
+            raise InferenceError(f"its height and width must both be fixed, or both free: {describe_tensors(inputs)}")
         self._session: Any = lambda _: session
-        self._turn = threading.Lock() if on_gpu else nullcontext()  # one run's worth of the GPU's memory
-        if on_gpu:  # a session a shape, for the reason that `cuda.Bucket` gives
+        self._lock = threading.Lock() if on_gpu else nullcontext()  # Runs take turns, to bound the GPU's memory.
+        if on_gpu:  # Each shape gets a session of its own, for the reason that `cuda.Bucket` gives.
             self._session = functools.lru_cache(cuda.MAX_SESSIONS)(lambda _: cuda.open_on_gpu(graph))
 
     def run(self, pictures: Array) -> Outputs:
@@ -47,7 +47,7 @@ class Network:
         batch -= np.array(manifest.mean, np.float32)[:, None, None]
         batch /= np.array(manifest.std, np.float32)[:, None, None]
         batch = batch.astype(TYPES[self._input.type], copy=False)
-        with self._turn:
+        with self._lock:
             session = self._session(batch.shape)
             results = session.run(None, {self._input.name: batch if len(self._input.shape) == 4 else batch[0]})
         tensors = {

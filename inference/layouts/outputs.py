@@ -11,16 +11,18 @@ from inference.errors import InferenceError
 from inference.models.manifest import Manifest
 
 Array = NDArray[Any]
-SLACK = 2e-3
+ROUNDING_TOLERANCE = 2e-3
 """Half-precision graphs round probabilities by this much."""
 
 
-class Found(NamedTuple):
+class DecodedBoxes(NamedTuple):
+    """A graph's boxes with its own class numbers, which the adapter then converts to `Detections`."""
+
     boxes: Array
-    """x1, y1, x2, y2 in the pixels that the graph saw."""
+    """Left, top, right and bottom, in the pixels that the graph saw."""
     scores: Array
     """One column for each of the model's class numbers."""
-    cut_at: float = 0.0
+    cutoff_score: float = 0.0
     """If the graph's own limit on boxes was reached, the score under which it may have dropped some."""
 
 
@@ -48,13 +50,13 @@ class Outputs:
             f" the graph gave {shapes}"
         )
 
-    def one(self, *shape: int | None, whole: bool = False, what: str) -> Array:
+    def tensor(self, *shape: int | None, integer: bool = False, what: str) -> Array:
         """The only output of this shape, where None is any length. Exporters name and order them as they like."""
         fitting = [
             tensor
             for tensor in self.tensors.values()
             if tensor.ndim == len(shape)
-            and (tensor.dtype.kind in "iu") == whole
+            and (tensor.dtype.kind in "iu") == integer
             and all(wanted in (None, length) for wanted, length in zip(shape, tensor.shape, strict=True))
         ]
         if len(fitting) != 1:
@@ -62,28 +64,29 @@ class Outputs:
         return fitting[0]
 
     def probabilities(self, values: Array) -> Array:
-        if values.size and not (values.min() >= -SLACK and values.max() <= 1 + SLACK):
+        if values.size and not (values.min() >= -ROUNDING_TOLERANCE and values.max() <= 1 + ROUNDING_TOLERANCE):
             raise self.mismatch(f"scores from 0 to 1 (these go from {values.min():.3g} to {values.max():.3g})")
         return values
 
-    def softmax(self, pairs: Array) -> Array:
-        """The second of each pair of background and face."""
-        if not np.allclose(self.probabilities(pairs).sum(axis=-1), 1, atol=SLACK):
+    def face_probability(self, pairs: Array) -> Array:
+        """Takes pairs of background and face probabilities, and returns the face's."""
+        if not np.allclose(self.probabilities(pairs).sum(axis=-1), 1, atol=ROUNDING_TOLERANCE):
             raise self.mismatch("background and face scores that add up to 1")
         return pairs[..., 1]
 
 
-Decoder = Callable[[Outputs], Found]
+Decoder = Callable[[Outputs], DecodedBoxes]
 
 
-def corners(centres: Array, sides: Array) -> Array:
+def centres_to_xyxy(centres: Array, sides: Array) -> Array:
     return np.hstack([centres - sides / 2, centres + sides / 2])
 
 
-def grown(logs: Array) -> Array:
+def clipped_exp(logs: Array) -> Array:
+    """The exponential, limited so that it cannot overflow."""
     sides: Array = np.exp(np.minimum(logs, 20))
     return sides
 
 
-def cells(height: int, width: int, stride: int) -> tuple[int, int]:
+def grid_shape(height: int, width: int, stride: int) -> tuple[int, int]:
     return -(-height // stride), -(-width // stride)

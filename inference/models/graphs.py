@@ -4,6 +4,7 @@ import base64
 from dataclasses import dataclass
 from typing import Any
 
+from inference.detections import GRAPH_COLUMNS
 from inference.rule import Rule
 from inference.runtime.sessions import open_session
 
@@ -11,8 +12,8 @@ RULE_KEY = "maskwatch.rule"
 CUDA_KEY = "maskwatch.cuda"
 VERIFIER_KEY = "maskwatch.verifier"
 
-Layouts = dict[str, list[tuple[int, int]]]
-LAYOUTS: Layouts = {"candidates": [(3, 8)], "proposals": [(2, 9)]}
+OutputShapes = dict[str, list[tuple[int, int]]]
+FIRST_STAGE_OUTPUTS: OutputShapes = {"candidates": [(3, GRAPH_COLUMNS)], "proposals": [(2, 1 + GRAPH_COLUMNS)]}
 """The first stage's output by name, with its dimensions and columns: every cell, or what the graph has selected."""
 
 
@@ -24,16 +25,16 @@ class Graph:
 
 
 @dataclass(frozen=True)
-class Graphs:
+class NativeGraphs:
     rule: Rule
     proposer: Graph
     cuda_proposer: bytes
     verifier: Graph | None
 
 
-def read_graphs(data: bytes) -> Graphs:
+def read_graphs(data: bytes) -> NativeGraphs:
     """Raises ValueError, with the reason, for a file that is not a model of ours."""
-    proposer = load(data, LAYOUTS)
+    proposer = _open_graph(data, FIRST_STAGE_OUTPUTS)
     if any(isinstance(side, int) for side in proposer.session.get_inputs()[0].shape[:3]):
         raise ValueError("its input must take any number of frames of any size")
     metadata = proposer.session.get_modelmeta().custom_metadata_map
@@ -45,38 +46,40 @@ def read_graphs(data: bytes) -> Graphs:
         raise ValueError(f"its counting rule is damaged or needs a newer maskwatch ({error})") from error
     cuda = base64.b64decode(metadata[CUDA_KEY]) if CUDA_KEY in metadata else data
     verifier = read_verifier(base64.b64decode(metadata[VERIFIER_KEY])) if VERIFIER_KEY in metadata else None
-    return Graphs(rule, proposer, cuda, verifier)
+    return NativeGraphs(rule, proposer, cuda, verifier)
 
 
 def read_verifier(data: bytes) -> Graph:
-    verifier = load(data, {"verdicts": [(2, 8), (2, 9)]})
+    verifier = _open_graph(data, {"verdicts": [(2, GRAPH_COLUMNS), (2, GRAPH_COLUMNS + 1)]})
     count, height, width, _ = (inputs := verifier.session.get_inputs())[0].shape
     if isinstance(count, int) or not isinstance(height, int) or height != width:
-        raise ValueError(f"its second stage must take any number of square crops of one size, not {described(inputs)}")
+        raise ValueError(
+            f"its second stage must take any number of square crops of one size, not {describe_tensors(inputs)}"
+        )
     return verifier
 
 
-def load(data: bytes, layouts: Layouts) -> Graph:
+def _open_graph(data: bytes, allowed: OutputShapes) -> Graph:
     try:
         session = open_session(data)
     except Exception as error:  # ONNX Runtime's errors share no base class
         raise ValueError(f"ONNX Runtime cannot load it ({' '.join(str(error).split())})") from error
     inputs, outputs = session.get_inputs(), session.get_outputs()
     if len(inputs) != 1 or inputs[0].type != "tensor(uint8)" or inputs[0].shape[3:] != [3]:
-        raise ValueError(f"its input must be uint8 [N,H,W,3], not {described(inputs)}")
-    if len(outputs) != 1 or not fits(outputs[0], layouts):
-        raise ValueError(f"its output must be {' or '.join(layouts)}, not {described(outputs)}")
+        raise ValueError(f"its input must be uint8 [N,H,W,3], not {describe_tensors(inputs)}")
+    if len(outputs) != 1 or not _fits(outputs[0], allowed):
+        raise ValueError(f"its output must be {' or '.join(allowed)}, not {describe_tensors(outputs)}")
     return Graph(data, session)
 
 
-def fits(output: Any, layouts: Layouts) -> bool:
-    if output.name not in layouts or output.type != "tensor(float)":
+def _fits(output: Any, allowed: OutputShapes) -> bool:
+    if output.name not in allowed or output.type != "tensor(float)":
         return False
     return any(
         len(output.shape) == dimensions and (output.shape[-1] == columns or not isinstance(output.shape[-1], int))
-        for dimensions, columns in layouts[output.name]
+        for dimensions, columns in allowed[output.name]
     )
 
 
-def described(tensors: list[Any]) -> str:
+def describe_tensors(tensors: list[Any]) -> str:
     return ", ".join(f"{tensor.name} {tensor.type} {tensor.shape}" for tensor in tensors)

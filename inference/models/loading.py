@@ -5,18 +5,18 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING
 
-from inference.models.graphs import Graph, Graphs, read_graphs, read_verifier
+from inference.models.graphs import Graph, NativeGraphs, read_graphs, read_verifier
 from inference.models.sources import PACK_START
 from inference.rule import Rule
 
 if TYPE_CHECKING:
-    from inference.layouts.adapter import Finder
+    from inference.layouts.adapter import ThirdPartyProposer
 
 
 @dataclass(frozen=True)
 class Model:
-    first: "Graphs | Callable[[bool], Finder]"
-    """Our own first stage, or what starts another family's, given whether on the GPU."""
+    first: "NativeGraphs | Callable[[bool], ThirdPartyProposer]"
+    """Our own first stage, or a function that starts another family's, on the GPU if its argument is true."""
     second: Graph | None
     rule: Rule
     layout: str = "maskwatch"
@@ -32,24 +32,26 @@ class Model:
 def load_model(data: bytes) -> Model:
     """Raises ValueError, with the reason, for a file that cannot be used."""
     if data.startswith(PACK_START):
-        return _unpacked(data)
+        return _load_pack(data)
     graphs = read_graphs(data)
     return Model(graphs, graphs.verifier, graphs.rule)
 
 
-def _unpacked(data: bytes) -> Model:
+def _load_pack(data: bytes) -> Model:
     # Imported here, so that the shipped model starts without them.
-    from inference.layouts.adapter import Finder
+    from inference.layouts.adapter import ThirdPartyProposer
     from inference.layouts.catalogue import LAYOUTS
-    from inference.models.packs import OWN, Pack
+    from inference.models.packs import NATIVE_LAYOUT, Pack
 
-    pack = Pack.of(data)
+    pack = Pack.from_bytes(data)
     manifest, second = pack.manifest, read_verifier(pack.second_stage) if pack.second_stage else None
-    if manifest.layout == OWN:
-        own = load_model(pack.graphs[0])
-        return replace(own, second=second if manifest.second_stage else own.second, rule=pack.rule, tta=manifest.tta)
+    if manifest.layout == NATIVE_LAYOUT:
+        native = load_model(pack.graphs[0])
+        return replace(
+            native, second=second if manifest.second_stage else native.second, rule=pack.rule, tta=manifest.tta
+        )
     if manifest.layout not in LAYOUTS:
         raise ValueError(f"its layout, {manifest.layout}, needs a newer maskwatch")
-    rule = replace(pack.rule, min_side=0)  # a finder fits the picture to its graph, and answers in the frame's pixels
-    first = partial(Finder, manifest, pack.graphs, rule)
+    rule = replace(pack.rule, min_side=0)  # The adapter resizes the picture itself.
+    first = partial(ThirdPartyProposer, manifest, pack.graphs, rule)
     return Model(first, second, rule, manifest.layout, manifest.faces_only, manifest.tta)

@@ -6,15 +6,15 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import Meta
 
-from inference.classes import FACE, IGNORE, meaning
+from inference.classes import FACE, IGNORE, model_class_of
 from inference.faces import CLASSES
 from inference.texts import parse_yaml
 
 MAX_BYTES = 100_000
 MAX_SIZE = 4096
-NOBODY = "none"
+NO_SECOND_STAGE = "none"
 
-Share = Annotated[float, Meta(ge=0, le=1)]
+Fraction = Annotated[float, Meta(ge=0, le=1)]
 Positive = Annotated[float, Meta(gt=0, le=1e4)]
 Level = Annotated[float, Meta(ge=0, le=255)]
 Sides = Annotated[list[Positive], Meta(min_length=1, max_length=16)]
@@ -22,7 +22,7 @@ Template = Annotated[list[float], Meta(min_length=4, max_length=5)]
 
 
 class Manifest(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
-    """See docs/models.md. Defaults are left out of a packed model, so a new field changes no hash."""
+    """The manual lists the fields. Defaults are left out of a packed model, so a new field changes no hash."""
 
     graph: str | Annotated[list[str], Meta(min_length=1, max_length=3)] | None = None
     layout: str | None = None
@@ -32,7 +32,7 @@ class Manifest(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_def
     channels: Literal["rgb", "bgr"] | None = None
     mean: tuple[Level, Level, Level] | None = None
     std: tuple[Positive, Positive, Positive] | None = None
-    threshold: Share | None = None
+    threshold: Fraction | None = None
     rule: dict[str, Any] = {}
     second_stage: str | None = None
     tta: bool = False
@@ -40,14 +40,15 @@ class Manifest(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_def
     anchors: tuple[Sides, Sides, Sides] | None = None
     templates: str | Annotated[list[Template], Meta(min_length=1)] | None = None
     min_face: Annotated[int, Meta(ge=6, le=MAX_SIZE)] | None = None
-    stage_thresholds: tuple[Share, Share, Share] | None = None
+    stage_thresholds: tuple[Fraction, Fraction, Fraction] | None = None
 
     @property
     def faces_only(self) -> bool:
-        """Once its classes are settled: whether its first stage cannot tell masks."""
+        """Whether its first stage finds faces but cannot tell masks. Its classes must have been resolved."""
         return isinstance(self.classes, dict) and FACE in self.classes.values()
 
-    def given(self) -> set[str]:
+    def explicit_fields(self) -> set[str]:
+        """The fields that differ from their defaults."""
         return set(msgspec.to_builtins(self))
 
 
@@ -58,7 +59,7 @@ def read_yaml(data: bytes) -> Any:
 
 
 def is_manifest(fields: Any) -> bool:
-    """YOLO keeps other YAML files beside its graphs, under the same name. A misspelt field must not pass for one."""
+    """Tells a manifest, even one with misspelt fields, from the YAML files that YOLO keeps beside its graphs."""
     keys = [str(key).lower() for key in fields] if isinstance(fields, dict) else []
     return isinstance(fields, str) or any(get_close_matches(key, Manifest.__struct_fields__, 1, 0.8) for key in keys)
 
@@ -71,7 +72,7 @@ def as_manifest(fields: Any) -> Manifest:
     if empty := [key for key, value in fields.items() if value in (None, "")]:
         raise ValueError(f"`{empty[0]}` has no value")
     if fields.get("second_stage") is False:
-        fields["second_stage"] = NOBODY
+        fields["second_stage"] = NO_SECOND_STAGE
     if unknown := set(fields) - set(Manifest.__struct_fields__):
         raise ValueError(f"{min(unknown)!r} is not one of a manifest's fields: {', '.join(Manifest.__struct_fields__)}")
     try:
@@ -83,23 +84,25 @@ def as_manifest(fields: Any) -> Manifest:
     return manifest
 
 
-def settle_classes(given: list[str] | dict[int, str] | None, stated: dict[int, str]) -> dict[int, str]:
+def resolve_classes(listed: list[str] | dict[int, str] | None, in_graph: dict[int, str]) -> dict[int, str]:
     """What each class number means, from the manifest's names and the graph's own, which must not disagree."""
-    names = dict(enumerate(given)) if isinstance(given, list) else given or stated
+    names = dict(enumerate(listed)) if isinstance(listed, list) else listed or in_graph
     if not names:
         raise ValueError("the graph does not name its classes: list them, in order, as `classes` in a manifest")
-    if stated and set(names) != set(stated):
-        raise ValueError(f"the graph has {len(stated)} classes, numbered from 0, but the manifest has {sorted(names)}")
+    if in_graph and set(names) != set(in_graph):
+        raise ValueError(
+            f"the graph has {len(in_graph)} classes, numbered from 0, but the manifest has {sorted(names)}"
+        )
     classes = {}
     for number, name in sorted(names.items()):
-        if not (meant := meaning(name)) or not 0 <= number < 10_000:
+        if not (ours := model_class_of(name)) or not 0 <= number < 10_000:
             choices = ", ".join([*CLASSES, FACE, IGNORE])
             raise ValueError(
                 f"class {number}, {name!r}, is unknown: give a manifest's `classes`, each one of {choices}"
             )
-        if {meant, meaning(stated.get(number, ""))} == {"mask", "no_mask"}:
-            raise ValueError(f"class {number} is {name!r} in the manifest, but {stated[number]!r} in the graph")
-        classes[number] = meant
+        if {ours, model_class_of(in_graph.get(number, ""))} == {"mask", "no_mask"}:
+            raise ValueError(f"class {number} is {name!r} in the manifest, but {in_graph[number]!r} in the graph")
+        classes[number] = ours
     kinds = set(classes.values()) - {IGNORE}
     if kinds != {FACE} and (FACE in kinds or not {"mask", "no_mask"} <= kinds):
         raise ValueError(

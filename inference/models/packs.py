@@ -11,11 +11,11 @@ from typing import Self
 import msgspec
 
 from inference.models.graphs import read_graphs
-from inference.models.manifest import NOBODY, Manifest
+from inference.models.manifest import NO_SECOND_STAGE, Manifest
 from inference.models.sources import PACK_START
 from inference.rule import Rule
 
-OWN = "maskwatch"
+NATIVE_LAYOUT = "maskwatch"
 """The layout of the shipped model, and of those from `maskwatch train`."""
 MANIFEST, SECOND_STAGE = "maskwatch.json", "second_stage.onnx"
 
@@ -35,10 +35,10 @@ class Pack:
             raise ValueError(f"its counting rule is damaged or needs a newer maskwatch ({error})") from None
 
     @classmethod
-    def of(cls, data: bytes) -> Self:
+    def from_bytes(cls, data: bytes) -> Self:
         """Takes a model file of our own too. Raises ValueError for one that is damaged."""
         if not data.startswith(PACK_START):
-            return cls(Manifest(layout=OWN), (data,)).with_rule(read_graphs(data).rule)
+            return cls(Manifest(layout=NATIVE_LAYOUT), (data,)).with_rule(read_graphs(data).rule)
         try:
             with zipfile.ZipFile(io.BytesIO(data)) as archive:
                 if MANIFEST not in archive.namelist():
@@ -79,5 +79,5 @@ class Pack:
 
     def with_second_stage(self, graph: bytes | None) -> Self:
         """In place of any that it had."""
-        manifest = msgspec.structs.replace(self.manifest, second_stage=SECOND_STAGE if graph else NOBODY)
+        manifest = msgspec.structs.replace(self.manifest, second_stage=SECOND_STAGE if graph else NO_SECOND_STAGE)
         return replace(self, manifest=manifest, second_stage=graph)

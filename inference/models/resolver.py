@@ -32,30 +32,30 @@ def resolve(model: ModelName | None) -> ModelFile:
     """A file, a manifest, a Hugging Face repository or `shipped`, each perhaps followed by +tta."""
     if isinstance(model, ModelFile):
         return model
-    given = os.fspath(model or SHIPPED)
-    name = given[: -len(TTA)] if given.lower().endswith(TTA) else given
+    full_name = os.fspath(model or SHIPPED)
+    name = full_name[: -len(TTA)] if full_name.lower().endswith(TTA) else full_name
     try:
-        place = sources.find(name or sources.SHIPPED_NAME)
-        data = place.read() if place == sources.Local(SHIPPED) else _gathered(place)
-        if name == given:
-            return ModelFile(place.name, data)
+        source = sources.locate(name or sources.SHIPPED_NAME)
+        data = source.read() if source == sources.LocalFile(SHIPPED) else _read_model(source)
+        if name == full_name:
+            return ModelFile(source.name, data)
         from inference.models.packs import Pack
 
-        return ModelFile(place.name + TTA, Pack.of(data).augmented().to_bytes())
+        return ModelFile(source.name + TTA, Pack.from_bytes(data).augmented().to_bytes())
     except OSError as error:
-        raise InferenceError(f"cannot read the model {error.filename or given}: {error.strerror}") from error
+        raise InferenceError(f"cannot read the model {error.filename or full_name}: {error.strerror}") from error
     except ValueError as error:
-        raise InferenceError(f"cannot use the model {given}: {error}") from error
+        raise InferenceError(f"cannot use the model {full_name}: {error}") from error
 
 
-def attach(model: ModelName | None, second_stage: bytes | None, rule: "Rule") -> bytes:
+def attach_second_stage(model: ModelName | None, second_stage: bytes | None, rule: "Rule") -> bytes:
     """One file of this model's first stage, with this second stage or none, and this rule."""
     from inference.models.packs import Pack
 
-    return Pack.of(resolve(model).data).with_second_stage(second_stage).with_rule(rule).to_bytes()
+    return Pack.from_bytes(resolve(model).data).with_second_stage(second_stage).with_rule(rule).to_bytes()
 
 
-def _gathered(place: sources.Place) -> bytes:
-    from inference.models.assembly import gather  # ONNX and YAML are not loaded for the shipped model
+def _read_model(source: sources.ModelSource) -> bytes:
+    from inference.models.assembly import read_model  # ONNX and YAML are not loaded for the shipped model
 
-    return gather(place)
+    return read_model(source)

@@ -14,7 +14,7 @@ SHIPPED_NAME = "shipped"
 MANIFEST_SUFFIXES = (".yaml", ".yml", ".json")
 REPOSITORY_MANIFEST = "maskwatch.yaml"
 SMALL_FILES = [REPOSITORY_MANIFEST, "README.md", ".gitattributes"]
-"""The library warns of a snapshot that holds no file."""
+"""These are fetched with a repository's listing, since the library warns of a snapshot that holds no file."""
 MAX_MODEL_BYTES = 2**31
 PACK_START = b"PK\x03\x04"
 
@@ -28,7 +28,7 @@ _FILE_SUFFIXES = (*MANIFEST_SUFFIXES, ".onnx", ".maskwatch", ".pt", ".pth")
 
 
 @dataclass(frozen=True)
-class Local:
+class LocalFile:
     path: Path
 
     @property
@@ -46,12 +46,12 @@ class Local:
             raise ValueError(f"{self} is over 2 GB")
         return self.path.read_bytes()
 
-    def beside(self, name: str) -> "Local":
-        return Local(self.path.parent / Path(name).expanduser())
+    def sibling(self, name: str) -> "LocalFile":
+        return LocalFile(self.path.parent / Path(name).expanduser())
 
 
 @dataclass(frozen=True)
-class Hub:
+class HubFile:
     """A file at one commit, so that a manifest and its graphs belong together."""
 
     repository: str
@@ -75,37 +75,37 @@ class Hub:
         if not self.exists():
             raise ValueError(f"{self.repository} has no file {self.file}")
         with _hub_errors(self.repository):
-            return Local(Path(hf_hub_download(self.repository, self.file, revision=self.commit))).read()
+            return LocalFile(Path(hf_hub_download(self.repository, self.file, revision=self.commit))).read()
 
-    def beside(self, name: str) -> "Hub":
+    def sibling(self, name: str) -> "HubFile":
         """Always in the same repository: a stranger's manifest cannot name a file of this machine."""
         return replace(self, file=posixpath.normpath(posixpath.join(posixpath.dirname(self.file), name)))
 
 
-Place = Local | Hub
+ModelSource = LocalFile | HubFile
 
 
-def find(name: str, named_in: Place | None = None) -> Place:
-    """A name that a user gave, or that a manifest holds."""
+def locate(name: str, named_in: ModelSource | None = None) -> ModelSource:
+    """Where the file of this name is. A name in a manifest is relative to that manifest, `named_in`."""
     if name == SHIPPED_NAME:
-        return Local(SHIPPED)
+        return LocalFile(SHIPPED)
     short = _SHORT.fullmatch(name)
     if found := short if short and short["scheme"] else _PAGE.fullmatch(name):
         return _in_repository(found["repository"], found["revision"], found["file"])
     if "://" in name or name.startswith("hf:"):
         raise ValueError("a model is a file, or hf://OWNER/REPOSITORY[@REVISION][/FILE]")
     if named_in:
-        return named_in.beside(name)
+        return named_in.sibling(name)
     path = Path(name).expanduser()
     # A mistyped path must not fetch a stranger's model.
     if short and not short["file"] and not path.parent.exists() and path.suffix.lower() not in _FILE_SUFFIXES:
         return _in_repository(short["repository"], short["revision"], None)
     if path.is_dir():
-        return Local(path / _only_model({file.name for file in path.iterdir()}))
-    return Local(path)
+        return LocalFile(path / _only_model({file.name for file in path.iterdir()}))
+    return LocalFile(path)
 
 
-def _in_repository(repository: str, revision: str | None, file: str | None) -> Hub:
+def _in_repository(repository: str, revision: str | None, file: str | None) -> HubFile:
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")  # read as the library loads
     from huggingface_hub import get_cached_repo_tree, snapshot_download
     from huggingface_hub.utils.tqdm import disable_progress_bars
@@ -114,7 +114,7 @@ def _in_repository(repository: str, revision: str | None, file: str | None) -> H
         # This fetches no model. It notes the revision's commit in the cache, and answers from there when offline.
         snapshot = Path(snapshot_download(repository, revision=revision, allow_patterns=SMALL_FILES))
         files = frozenset(entry.path for entry in get_cached_repo_tree(repository, revision=snapshot.name))
-    return Hub(repository, snapshot.name, files, file or _only_model(files))
+    return HubFile(repository, snapshot.name, files, file or _only_model(files))
 
 
 def _only_model(files: set[str] | frozenset[str]) -> str:

@@ -1,6 +1,7 @@
-"""Mistakes in a manifest that no shape shows, found by running its graph on known, bare faces.
+"""Checks a manifest's normalisation, anchors and class order by running the model on known, bare faces.
 
-A doubt needs evidence: the graph must find those faces with some setting. One that finds none is not judged here.
+A wrong value in those fields changes no output's shape. A graph that finds the faces with no setting at all is not
+judged here, since that says nothing about which field is wrong.
 """
 
 from collections.abc import Collection
@@ -11,68 +12,81 @@ import numpy as np
 from msgspec.structs import replace
 
 from inference.faces import CLASSES
-from inference.layouts.adapter import Finder
+from inference.layouts.adapter import ThirdPartyProposer
 from inference.layouts.catalogue import LAYOUTS
-from inference.models.known_faces import portraits
+from inference.models.known_faces import reference_picture
 from inference.models.packs import Pack
-from inference.rule import scores
 
 NORMALISATION = ("channels", "mean", "std")
 BOX_SIZES = ("anchors", "templates")
-FIELDS = ("classes", *NORMALISATION, *BOX_SIZES)
+VALIDATED_FIELDS = ("classes", *NORMALISATION, *BOX_SIZES)
 LARGE, SMALL = 1, 5
-"""Copies of the portraits along a side. Large faces are found in any colours, and other anchors draw small ones."""
-BOXES_A_FACE = 3
+"""Copies of the reference faces along a side, for large and for small faces.
+
+Both are tried: large faces are found even with wrong colours, and each size is drawn by anchors of its own.
+"""
+BOXES_PER_FACE = 3
 """Only this many of the best boxes take part, or noise all over the picture would find every face."""
-MARGIN = 0.02
-"""In the faces' mean score."""
+SCORE_MARGIN = 0.02
+"""Another setting must raise the faces' mean score by this much to count as better."""
 SIZE_FACTOR = 1.33
 """Face detectors draw these faces within a tenth of their size; RetinaFace's usual sets of anchors differ by 1.6."""
 
 
-class Outcome(NamedTuple):
+class TrialResult(NamedTuple):
     score: float = 0.0
-    """The mean of all faces, with 0 for a missed one."""
-    sees: bool = False
+    """The mean score of the faces, with 0 for a missed one."""
+    found_most: bool = False
     """Whether it found three quarters of them."""
-    size: float = 1.0
-    """Of the boxes, as a multiple of the faces'."""
-    bare: float = 1.0
+    size_ratio: float = 1.0
+    """The median size of its boxes, as a multiple of the faces'."""
+    bare_share: float = 1.0
     """The share that it called bare."""
 
 
-def doubt(pack: Pack, fields: Collection[str] = FIELDS) -> str | None:
-    """What seems wrong with these fields of another family's first stage, if anything does."""
+def validate_manifest(pack: Pack, fields: Collection[str] = VALIDATED_FIELDS) -> str | None:
+    """Returns what is wrong with these fields of another family's manifest, or None."""
     manifest, defaults = pack.manifest, LAYOUTS[str(pack.manifest.layout)].defaults
-    own = cache(lambda across: _outcome(pack, across))
+    as_written = cache(lambda copies: _run_trial(pack, copies))
     if any(name in fields for name in NORMALISATION):
-        given = [name for name in NORMALISATION if getattr(manifest, name) not in (None, defaults[name])]
+        changed = [name for name in NORMALISATION if getattr(manifest, name) not in (None, defaults[name])]
         swapped = "rgb" if (manifest.channels or defaults["channels"]) == "bgr" else "bgr"
-        rivals: dict[str, dict[str, str | None]] = {f"without `{'`, `'.join(given)}`": dict.fromkeys(given)}
-        for change, changes in (rivals | {f"with `channels: {swapped}`": {"channels": swapped}}).items():
-            outcomes = [_outcome(pack, across, **changes) for across in (LARGE, SMALL) if changes]
-            score, better = (own(LARGE).score + own(SMALL).score) / 2, sum(each.score for each in outcomes) / 2
-            if better > score + MARGIN and any(each.sees for each in outcomes):
+        alternatives: dict[str, dict[str, str | None]] = {f"without `{'`, `'.join(changed)}`": dict.fromkeys(changed)}
+        for change, changes in (alternatives | {f"with `channels: {swapped}`": {"channels": swapped}}).items():
+            results = [_run_trial(pack, copies, **changes) for copies in (LARGE, SMALL) if changes]
+            score, better = (
+                (as_written(LARGE).score + as_written(SMALL).score) / 2,
+                sum(each.score for each in results) / 2,
+            )
+            if better > score + SCORE_MARGIN and any(each.found_most for each in results):
                 return f"its manifest does not fit it: test faces score {score:.2f}, but {better:.2f} {change}"
     for name in defaults.keys() & BOX_SIZES & set(fields):
-        for each in map(own, (SMALL, LARGE)):
-            if each.sees and not 1 / SIZE_FACTOR < each.size < SIZE_FACTOR:
-                return f"its boxes are {each.size:.1f} times the size of test faces: give the `{name}` it learnt with"
-    if "classes" in fields and not manifest.faces_only and own(LARGE).sees and own(LARGE).bare < 0.5:
+        for each in map(as_written, (SMALL, LARGE)):
+            if each.found_most and not 1 / SIZE_FACTOR < each.size_ratio < SIZE_FACTOR:
+                ratio = each.size_ratio
+                return f"its boxes are {ratio:.1f} times the size of test faces: give the `{name}` it learnt with"
+    if (
+        "classes" in fields
+        and not manifest.faces_only
+        and as_written(LARGE).found_most
+        and as_written(LARGE).bare_share < 0.5
+    ):
         return "it does not call bare test faces no_mask: check the order of `classes`"
     return None
 
 
-def _outcome(pack: Pack, across: int, **changes: str | None) -> Outcome:
-    picture = portraits(across)
+def _run_trial(pack: Pack, copies: int, **changes: str | None) -> TrialResult:
+    picture = reference_picture(copies)
     try:
-        finder = Finder(replace(pack.manifest, **changes), pack.graphs, pack.rule, on_gpu=False)
-        rows = finder.find(picture.pixels)[: BOXES_A_FACE * len(picture.faces)]
-    except Exception:  # the detector names the cause as it starts; ONNX Runtime's errors share no base class
-        return Outcome()
-    places, sizes = picture.found_by(rows[:, :4])
-    if not len(places):
-        return Outcome()
-    score, bare = scores(rows)[places].sum(), rows[places, 5:].argmax(axis=1) == CLASSES.index("no_mask")
+        proposer = ThirdPartyProposer(replace(pack.manifest, **changes), pack.graphs, pack.rule, on_gpu=False)
+        detections = proposer.detect(picture.pixels)[: BOXES_PER_FACE * len(picture.faces)]
+    except Exception:  # The detector will name the cause when it starts. ONNX Runtime's errors share no base class.
+        return TrialResult()
+    matched, sizes = picture.match(detections.xyxy)
+    if not len(matched):
+        return TrialResult()
+    score, called_bare = detections.score[matched].sum(), detections.class_id[matched] == CLASSES.index("no_mask")
     faces = len(picture.faces)
-    return Outcome(float(score / faces), 4 * len(places) >= 3 * faces, float(np.median(sizes)), float(bare.mean()))
+    return TrialResult(
+        float(score / faces), 4 * len(matched) >= 3 * faces, float(np.median(sizes)), float(called_bare.mean())
+    )

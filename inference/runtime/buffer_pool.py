@@ -9,11 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 Allocate = Callable[..., NDArray[np.uint8]]
-SMALL = 2**18
+SMALLEST_POOLED = 2**18
 
 
-class Recycler:
-    """Fresh memory for every frame means page faults and unmapping, for which all threads wait on one another.
+class BufferPool:
+    """New memory for every frame causes page faults and unmapping, during which all threads wait for one another.
 
     An array's memory comes back by itself once nothing refers to it, so callers may keep arrays as long as they like.
     """
@@ -23,18 +23,18 @@ class Recycler:
 
     def take(self, *shape: int) -> NDArray[np.uint8]:
         size = math.prod(shape)
-        if size < SMALL:
-            return fresh(*shape)
+        if size < SMALLEST_POOLED:
+            return allocate_new(*shape)
         spare = self._spare[size.bit_length()]
         try:
             memory = spare.pop()
         except IndexError:
             memory = np.empty(2 ** size.bit_length(), np.uint8)
-        # Through a memoryview, so that NumPy makes this array, and not `memory`, the base of all views of it.
+        # Going through a memoryview makes `lent` the base of all its views, so it lives for as long as any of them.
         lent = np.frombuffer(memory.data, np.uint8, size)
         weakref.finalize(lent, spare.append, memory)
         return lent.reshape(shape)
 
 
-def fresh(*shape: int) -> NDArray[np.uint8]:
+def allocate_new(*shape: int) -> NDArray[np.uint8]:
     return np.empty(shape, np.uint8)

@@ -6,7 +6,6 @@ import functools
 import io
 import logging
 import math
-import re
 import threading
 import weakref
 from typing import Any
@@ -16,33 +15,35 @@ from numpy.typing import NDArray
 
 from inference.errors import InferenceError
 from inference.pictures import Pixels
-from inference.runtime.sessions import Batches, Pictures, Shape, fill, group, onnxruntime, open_session, round_up
+from inference.runtime.gpu_support import has_gpu
+from inference.runtime.sessions import (
+    Batches,
+    Pictures,
+    Shape,
+    batches_by_shape,
+    onnxruntime,
+    open_session,
+    pad_into,
+    round_up,
+)
 
 logger = logging.getLogger(__name__)
 
 CUDA = "CUDAExecutionProvider"
 OPTIONS = {"prefer_nhwc": "1", "cudnn_conv_algo_search": "HEURISTIC", "arena_extend_strategy": "kSameAsRequested"}
-FRAMES_A_RUN = 4
-CROPS_A_RUN = 96
+FRAMES_PER_BATCH = 4
+CROPS_PER_BATCH = 96
 BUCKETS: tuple[Shape, ...] = (
-    (2 * FRAMES_A_RUN, 320, 512),
-    (FRAMES_A_RUN, 640, 960),
-    (FRAMES_A_RUN, 736, 1280),
-    (FRAMES_A_RUN, 1088, 1920),
+    (2 * FRAMES_PER_BATCH, 320, 512),
+    (FRAMES_PER_BATCH, 640, 960),
+    (FRAMES_PER_BATCH, 736, 1280),
+    (FRAMES_PER_BATCH, 1088, 1920),
     (1, 2176, 3840),
 )
-"""A picture takes the first that it fits. cuDNN plans each shape anew, which takes far longer than padding."""
+"""A picture is padded to the first shape that it fits, since cuDNN takes far longer to plan for a new shape."""
 ODD_STEP = 1024
+"""The sides of a picture that fits no bucket are padded to a multiple of this."""
 MAX_SESSIONS = 12
-OUT_OF_MEMORY = re.compile("out of memory|failed to allocate|alloc_failed|allocation_failed|available memory", re.I)
-
-
-def has_gpu() -> bool:
-    """Asks the driver, since ONNX Runtime lists CUDA as available even where there is none."""
-    try:
-        return bool(ctypes.CDLL("libcuda.so.1").cuInit(0) == 0)
-    except OSError:
-        return False
 
 
 @functools.cache
@@ -51,7 +52,7 @@ def cuda_library() -> ctypes.CDLL:
         raise InferenceError("no NVIDIA GPU with a working driver was found")
     if CUDA not in onnxruntime().get_available_providers():
         raise InferenceError("the installed ONNX Runtime has no CUDA support")
-    with contextlib.redirect_stdout(io.StringIO()):  # it prints advice where our data goes
+    with contextlib.redirect_stdout(io.StringIO()):  # It prints advice on standard output, which is for data.
         onnxruntime().preload_dlls()
     try:
         return ctypes.CDLL(f"libcudart.so.{onnxruntime().cuda_version.split('.')[0]}")
@@ -80,25 +81,25 @@ def pinned(shape: Shape) -> Pixels:
 class Bucket:
     """A session that only ever sees one shape, since ONNX Runtime remembers cuDNN's plan for the last shape alone.
 
-    Short batches are padded too, so a picture meets the same kernels whatever it runs beside.
+    Short batches are padded too, so that a picture's result does not depend on how many others share its batch.
     """
 
     def __init__(self, graph: bytes, shape: Shape) -> None:
         self._graph, self._shape = graph, shape
         self._session: Any = None
-        self._turn = threading.Lock()
+        self._lock = threading.Lock()
         self._spare: list[Pixels] = []
 
     def run(self, pictures: Pictures) -> NDArray[np.float32]:
-        with self._turn if self._session is None else contextlib.nullcontext():
+        with self._lock if self._session is None else contextlib.nullcontext():
             self._session = self._session or open_on_gpu(self._graph)
         try:
             batch = self._spare.pop()
         except IndexError:
             batch = pinned(self._shape)
-        inputs = {self._session.get_inputs()[0].name: fill(batch, pictures)}
-        # No I/O binding: only faces come back, and binding an input holds the GIL while it is copied.
-        with self._turn:
+        inputs = {self._session.get_inputs()[0].name: pad_into(batch, pictures)}
+        # I/O binding would gain nothing: the output is small, and binding an input holds the GIL while it is copied.
+        with self._lock:
             output: NDArray[np.float32] = self._session.run(None, inputs)[0]
         self._spare.append(batch)
         return output
@@ -113,30 +114,42 @@ class CudaRunner:
 
     def _shape_for(self, height: int, width: int) -> Shape:
         if self._crops:
-            shape = CROPS_A_RUN, height, width
+            shape = CROPS_PER_BATCH, height, width
         else:
             odd = 1, round_up(height, ODD_STEP), round_up(width, ODD_STEP)
             shape = next((shape for shape in BUCKETS if height <= shape[1] and width <= shape[2]), odd)
         return max(shape[0] >> self._halvings, 1), shape[1], shape[2]
 
     def run(self, pictures: Pictures) -> Batches:
-        for shape, indices, chosen in group(pictures, self._shape_for):
+        """ONNX Runtime has no exception of its own for a lack of memory, so any failed batch is retried in halves.
+
+        If single pictures fail too, the batches' size was not the cause, and it is restored.
+        """
+        halvings = self._halvings
+        try:
+            yield from self._run_or_halve(pictures)
+        except Exception:
+            self._halvings = halvings
+            raise
+
+    def _run_or_halve(self, pictures: Pictures) -> Batches:
+        for shape, indices, chosen in batches_by_shape(pictures, self._shape_for):
             try:
                 with self._lock:
                     bucket = self._bucket(shape)
                 yield indices, bucket.run(chosen)
                 continue
-            except Exception as error:
-                if shape[0] == 1 or not OUT_OF_MEMORY.search(str(error)):
+            except Exception as error:  # ONNX Runtime's errors share no base class
+                if shape[0] == 1 or isinstance(error, InferenceError):
                     raise
-            del bucket
+            del bucket  # Its session must give its memory back before the retry.
             self._shrink(shape, chosen[0])
-            for inner, output in self.run(chosen):
+            for inner, output in self._run_or_halve(chosen):
                 yield [indices[index] for index in inner], output
 
     def _shrink(self, failed: Shape, picture: Pixels) -> None:
         with self._lock:
-            if self._shape_for(*picture.shape[:2]) == failed:  # or another thread has already done so
+            if self._shape_for(*picture.shape[:2]) == failed:  # Otherwise another thread has already halved it.
                 self._halvings += 1
                 self._bucket.cache_clear()
-                logger.warning("The GPU is out of memory: batches shrink from %d to %d", failed[0], failed[0] // 2)
+                logger.warning("A batch of %d failed, perhaps as the GPU is out of memory: halving it", failed[0])

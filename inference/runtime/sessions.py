@@ -10,7 +10,6 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from inference.frame import STRIDE
 from inference.pictures import PADDING, Pixels
 from inference.runtime.buffer_pool import Allocate
 
@@ -21,8 +20,10 @@ Pictures = Sequence[Pixels] | Pixels
 Batches = Iterator[tuple[list[int], NDArray[np.float32]]]
 """For each run of a graph, which pictures it held and what came out."""
 
+STRIDE = 32
+"""Our networks' coarsest stride: the sides of their input are multiples of it."""
 CPU = "CPUExecutionProvider"
-CROPS_A_RUN = 8
+CROPS_PER_BATCH = 8
 
 
 class Runner(Protocol):
@@ -38,26 +39,33 @@ def onnxruntime() -> ModuleType:
 
 
 def open_session(graph: bytes, provider: str | tuple[str, dict[str, str]] = CPU) -> Any:
-    """One thread a run: frames side by side use the cores better than one frame spread over them."""
+    """Each run gets one thread, since several frames at once use the cores better than one frame spread over them."""
     options = onnxruntime().SessionOptions()
     options.intra_op_num_threads = 1
     options.log_severity_level = 4  # failures arrive as exceptions; logging them too would only repeat them
     return onnxruntime().InferenceSession(graph, options, providers=[provider], enable_fallback=False)
 
 
-def group(pictures: Pictures, shape_for: Callable[[int, int], Shape]) -> Iterator[tuple[Shape, list[int], Pictures]]:
-    """Batches of like shape, with their indices into `pictures`."""
-    alike = defaultdict(list)
+def batches_by_shape(
+    pictures: Pictures, shape_for: Callable[[int, int], Shape]
+) -> Iterator[tuple[Shape, list[int], Pictures]]:
+    """Groups pictures that are padded to the same shape into batches, each with its indices into `pictures`."""
+    by_shape = defaultdict(list)
     for index, picture in enumerate(pictures):
-        alike[shape_for(*picture.shape[:2])].append(index)
-    for shape, indices in alike.items():
+        by_shape[shape_for(*picture.shape[:2])].append(index)
+    for shape, indices in by_shape.items():
         for start in range(0, len(indices), shape[0]):
-            own = indices[start : start + shape[0]]
+            members = indices[start : start + shape[0]]
             stacked = isinstance(pictures, np.ndarray)
-            yield shape, own, pictures[start : start + shape[0]] if stacked else [pictures[index] for index in own]
+            yield (
+                shape,
+                members,
+                pictures[start : start + shape[0]] if stacked else [pictures[index] for index in members],
+            )
 
 
-def fill(batch: Pixels, pictures: Pictures) -> Pixels:
+def pad_into(batch: Pixels, pictures: Pictures) -> Pixels:
+    """Copies each picture to the top left of its slot, and makes the rest of the batch grey."""
     if isinstance(pictures, np.ndarray):
         batch[: len(pictures)] = pictures
     else:
@@ -78,9 +86,11 @@ class CpuRunner:
         self._input = session.get_inputs()[0].name
 
     def _shape_for(self, height: int, width: int) -> Shape:
-        return (CROPS_A_RUN, height, width) if self._crops else (1, round_up(height, STRIDE), round_up(width, STRIDE))
+        return (
+            (CROPS_PER_BATCH, height, width) if self._crops else (1, round_up(height, STRIDE), round_up(width, STRIDE))
+        )
 
     def run(self, pictures: Pictures) -> Batches:
-        for (_, height, width), indices, chosen in group(pictures, self._shape_for):
-            batch = fill(self._allocate(len(indices), height, width, 3), chosen)
+        for (_, height, width), indices, chosen in batches_by_shape(pictures, self._shape_for):
+            batch = pad_into(self._allocate(len(indices), height, width, 3), chosen)
             yield indices, self._session.run(None, {self._input: batch})[0]

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from inference.classes import meaning
+from inference.classes import model_class_of
 from maskwatch.errors import InputError
 from maskwatch.labels.names import as_sampled, sampled_stem
 from maskwatch.labels.records import MODEL_LABELLED, LabelledImage, is_set
@@ -30,7 +30,7 @@ def check_size(image: LabelledImage, width: int, height: int) -> None:
 
 def check_meanings(place: Path, images: Sequence[LabelledImage], listed: Iterable[str]) -> None:
     """AIZOO's data set, and the many made from it, call a bare face `face`. Their rate would be read as 100%."""
-    if "no_mask" in map(meaning, listed):
+    if "no_mask" in map(model_class_of, listed):
         return
     used = {face.label for image in images for face in image.faces if not face.ignore}
     if {"mask", None} <= used and "no_mask" not in used:

@@ -11,7 +11,7 @@ from urllib.parse import unquote
 from PIL import ExifTags, Image
 
 from inference.formats import SUFFIXES, files_under
-from inference.texts import decoded
+from inference.texts import decode_text
 from maskwatch.errors import InputError
 from maskwatch.labels.names import original_stem
 from maskwatch.labels.records import LabelledImage
@@ -45,7 +45,7 @@ def without_collection() -> Iterator[None]:
 
 
 def read_text(file: Path) -> str:
-    return decoded(file.read_bytes())
+    return decode_text(file.read_bytes())
 
 
 def picture_size(path: Path) -> tuple[int, int]:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from inference.classes import class_of, meaning
+from inference.classes import class_of, model_class_of
 from inference.faces import CLASSES
 from inference.formats import files_under
 from inference.texts import parse_yaml
@@ -52,7 +52,9 @@ def class_names(root: Path, texts: Sequence[Path]) -> dict[int, str]:
     longest = max(lists, key=lambda file: len(lists[file]))
     # labelImg writes a list in each folder, in the order in which the classes were first used there.
     for file, names in lists.items():
-        if any(meaning(name) != meaning(lists[longest].get(number, "")) for number, name in names.items()):
+        if any(
+            model_class_of(name) != model_class_of(lists[longest].get(number, "")) for number, name in names.items()
+        ):
             raise InputError(f"{longest} and {file} number the classes differently: keep the one that the labels use")
     return lists[longest]
 

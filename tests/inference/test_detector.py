@@ -18,7 +18,7 @@ from inference.errors import InferenceError
 from inference.models.graphs import RULE_KEY, VERIFIER_KEY
 from inference.models.shipped import SHIPPED, model_hash
 from inference.pictures import decode
-from inference.runtime import cuda
+from inference.runtime import gpu_support
 from tests.inference.scenes import FACE, HEAD, crowd, iou, jpeg, portrait
 from tests.inference.tiny import second_stage
 
@@ -182,7 +182,7 @@ def test_a_missing_empty_or_cut_model_is_refused(tmp_path, length):
         Detector(tmp_path / "m.onnx")
 
 
-@pytest.mark.skipif(cuda.has_gpu(), reason="there is a GPU")
+@pytest.mark.skipif(gpu_support.has_gpu(), reason="there is a GPU")
 def test_cuda_fails_loudly_and_auto_says_cpu():
     with pytest.raises(InferenceError, match="CUDA was asked for, but no NVIDIA GPU"):
         Detector(device="cuda")

@@ -8,6 +8,7 @@ import onnx
 import yaml
 from onnx import helper, numpy_helper
 
+from inference.detections import Detections
 from inference.detector import Detector, Picture
 
 FREE = (1, 3, "height", "width")
@@ -91,6 +92,10 @@ def faces(model, picture=None, region=None, min_score=None):
     detector = model if isinstance(model, Detector) else Detector(model, "cpu", 1)
     (analysis,) = detector.analyse([Picture(picture or png(), region)], min_score)
     return analysis.faces
+
+
+def one_detection(box, face_score, probabilities):
+    return Detections(*(np.array([value], np.float32) for value in (box, face_score, probabilities)))
 
 
 def zeros(*shape):

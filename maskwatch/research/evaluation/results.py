@@ -10,7 +10,7 @@ import msgspec
 import numpy as np
 
 from inference.classes import class_of
-from inference.texts import decoded
+from inference.texts import decode_text
 from maskwatch.errors import InputError
 from maskwatch.labels import LabelledImage
 from maskwatch.labels.boxes import FACE, UNCOUNTED, Found, Ints, label_number
@@ -37,7 +37,7 @@ def read_results(file: Path, images: Sequence[LabelledImage]) -> Found:
         raise InputError(f"{file} is over {MAX_BYTES // 10**9} GB: keep only the boxes that score 0.05 or more")
     data = file.read_bytes()
     with blaming(f"{file} is not a list of COCO results, each with image_id, category_id, bbox and score"):
-        results = msgspec.json.decode(decoded(data), type=list[Result], strict=False)
+        results = msgspec.json.decode(decode_text(data), type=list[Result], strict=False)
     corners = np.fromiter(chain.from_iterable([result.bbox for result in results]), float).reshape(-1, 4)
     score = np.array([result.score for result in results], float)
     with blaming(file):

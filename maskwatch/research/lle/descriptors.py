@@ -6,7 +6,7 @@ import torch
 from torch import nn
 
 from inference.pictures import Pixels
-from inference.runtime.buffer_pool import fresh
+from inference.runtime.buffer_pool import allocate_new
 from inference.runtime.sessions import CpuRunner, open_session
 from maskwatch.research.lle.dictionary import Vectors
 from maskwatch.research.training import builder
@@ -37,7 +37,7 @@ class Describer:
     def __init__(self, trunk: nn.Module) -> None:
         graph, length = Graph(), trunk(torch.zeros(1, 3, CROP, CROP)).numel()
         model = crop_model(graph, described(graph, trunk), "descriptors", length)
-        self._runner = CpuRunner(open_session(model.SerializeToString()), fresh, crops=True)
+        self._runner = CpuRunner(open_session(model.SerializeToString()), allocate_new, crops=True)
 
     def __call__(self, crops: Pixels) -> Vectors:
         return np.vstack([descriptors for _, descriptors in self._runner.run(crops)])

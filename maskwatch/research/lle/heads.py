@@ -63,7 +63,7 @@ class Heads(nn.Module):
         return [torch.cat([faces, classes], 1) for faces in (self.embedded(embedded), self.plain(descriptors))]
 
     def stage(self, trunk: nn.Module, embedding: Embedding | None) -> bytes:
-        """A second stage as `inference.stages.Verifier` runs it, with the embedding or without."""
+        """A second stage as `inference.stages.verifier.Verifier` runs it, with the embedding or without."""
         graph = Graph()
         descriptors = described(graph, trunk)
         if embedding:

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from inference.detector import Detector
 from inference.pictures import PADDING, Pixels
-from inference.stages import squares_around
+from inference.stages.crops import crop_squares, squares_around
 from maskwatch.errors import InputError
 from maskwatch.labels import LabelledImage
 from maskwatch.research.lle.descriptors import Describer
@@ -99,21 +99,21 @@ class Collector:
     """Of faces, and again of non-faces, in one picture."""
 
     def of(self, photo: Photo, rng: np.random.Generator) -> Proposals | None:
-        frame, rows = self.detector.proposals(photo.levels[0])
-        boxes = rows[:, :4] / np.float32(frame.scale)
+        frame, detections = self.detector.proposals(photo.levels[0])
+        boxes = detections.xyxy / np.float32(frame.scale)
         truth, labels, overlap = match(boxes, photo)
         kinds = labels > IGNORE, labels == EMPTY
         chosen = np.concatenate([rng.permutation(np.flatnonzero(kind))[: self.quota] for kind in kinds])
         if not len(chosen):
             return None
-        corners, sides = squares_around(rows[chosen], CONTEXT)
-        crops = np.empty((len(chosen), CROP, CROP, 3), np.uint8)
-        frame.crop(np.hstack([corners, sides]), crops)
+        xyxy = detections.xyxy[chosen]
+        squares = squares_around(xyxy, CONTEXT)
+        crops = crop_squares([frame] * len(chosen), squares, CROP)
 
         masked = bool(np.isin(photo.labels, COVERED).any())
         typical = (labels == (MASK if masked else NO_MASK)) & (overlap >= POOL_IOU)
         cut = np.flatnonzero(typical[chosen])[: -(-self.quota // (1 + len(TOPS)))]
-        heights = (rows[chosen, 3] - rows[chosen, 1]) / sides[:, 0]
+        heights = (xyxy[:, 3] - xyxy[:, 1]) / squares.sides[:, 0]
         tops = [top_of(crops[place], float(heights[place]), share) for place in cut for share in TOPS]
         pooled = labels == EMPTY
         pooled[chosen[cut]] = True

@@ -11,7 +11,7 @@ import numpy as np
 import torch
 
 from inference.detector import Detector, usable_cores
-from inference.models.resolver import attach, resolve
+from inference.models.resolver import attach_second_stage, resolve
 from inference.rule import Rule
 from maskwatch.errors import InputError
 from maskwatch.labels import LabelledImage
@@ -83,10 +83,10 @@ def train(
                 rule = replace(detector.rule, verify_context=CONTEXT)
                 if stage and not detector.model.second:  # its thresholds are for other scores, and one for all classes
                     rule = replace(rule, thresholds=Rule().thresholds)
-                (scratch / name).write_bytes(attach(source, stage, rule))
+                (scratch / name).write_bytes(attach_second_stage(source, stage, rule))
                 found = run_model(str(scratch / name), tuning, advance).found
                 own = tuned(rule, Truth.of(tuning), found)
-                (scratch / name).write_bytes(attach(source, stage, own))
+                (scratch / name).write_bytes(attach_second_stage(source, stage, own))
                 thresholds[name] = own.thresholds
 
         record = {

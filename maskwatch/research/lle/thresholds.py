@@ -4,8 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from inference.detections import LOWEST_SCORE
 from inference.faces import CLASSES
-from inference.rule import LOWEST_SCORE, Rule
+from inference.rule import Rule
 from maskwatch.labels.boxes import Found, Truth
 from maskwatch.research.evaluation.scoring import Scored
 

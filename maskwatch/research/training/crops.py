@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from inference.frame import LEVEL_BIAS
+from inference.stages.pyramid import LEVEL_BIAS
 from maskwatch.research.training.loss import SAME_FACE_IOU, area, centre, iou, take
 from maskwatch.research.training.network import CONTEXT, CROP
 from maskwatch.research.training.photos import IGNORE, MASK
@@ -49,7 +49,7 @@ def extent(proposals: Tensor) -> Tensor:
 
 
 def cut_crops(scenes: Tensor, proposals: Tensor) -> Tensor:
-    """As `inference.frame.Frame.crop` cuts them, from normalised scenes, whose zero is within one level of its grey."""
+    """As `crop_squares` cuts them, from normalised scenes, whose zero is within one level of its grey."""
     sides = extent(proposals) * CONTEXT
     steps = (torch.arange(CROP, device=scenes.device) + 0.5) / CROP - 0.5
     square = torch.stack(torch.meshgrid(steps, steps, indexing="xy"), -1)

@@ -4,8 +4,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from inference.frame import pyramid
 from inference.pictures import Pixels
+from inference.stages.pyramid import pyramid
 from maskwatch.research.training.photos import MASK, Photo
 
 COLOURS = (

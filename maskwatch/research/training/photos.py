@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from inference.detector import usable_cores
 from inference.faces import CLASSES
-from inference.frame import pyramid
 from inference.pictures import Pixels, Unreadable, decode
+from inference.stages.pyramid import pyramid
 from maskwatch.errors import InputError
 from maskwatch.labels import LabelledFace, LabelledImage
 from maskwatch.labels.checks import check_present, check_size

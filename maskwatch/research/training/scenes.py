@@ -9,8 +9,8 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from inference.frame import level_for
 from inference.pictures import PADDING, Pixels
+from inference.stages.pyramid import level_for
 from maskwatch.research.training.camera import degrade, starve
 from maskwatch.research.training.photos import EMPTY, IGNORE, UNKNOWN, Boxes, Labels, Photo, Pool
 

@@ -69,10 +69,10 @@ class Trial:
     def __init__(self, model: ModelName, frames: Sequence[tuple[LabelledImage, Photo]]) -> None:
         detector = Detector(model, "cpu", 1)
         self.rule, self._truth = detector.rule, Truth.of([image for image, _ in frames])
-        self._rows = [detector.rows(photo.levels[0]) for _, photo in frames]
+        self._detections = [detector.detect(photo.levels[0]) for _, photo in frames]
 
     def scored(self, rule: Rule) -> Scored:
-        faces = [rule.faces(rows, LOWEST_SCORE) for rows in self._rows]
+        faces = [rule.faces(detections, LOWEST_SCORE) for detections in self._detections]
         return Scored(self._truth, Found.of(faces), IOU)
 
     def balanced(self) -> tuple[Rule, Ints]:

@@ -8,9 +8,10 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from inference.frame import Frame
-from inference.rule import Rule, extents
-from inference.stages import squares_around
+from inference.detections import extents
+from inference.rule import Rule
+from inference.stages.crops import crop_squares, squares_around
+from inference.stages.pyramid import FramePyramid
 from maskwatch.research.training.network import CONTEXT, CROP, Verifier, normalise
 from maskwatch.research.training.painting import Landmarks, painted
 from maskwatch.research.training.photos import Photo
@@ -33,10 +34,12 @@ def examples(photos: Iterable[tuple[Photo, Landmarks]]) -> Iterator[tuple[Tensor
         for shown, sign in ((photo, 1 - 2 * mirrored), (painted(photo, marks, rng), 2 * mirrored - 1)):
             jitter = np.tile(rng.normal(0, 0.05, (len(boxes), 2)), 2) + rng.normal(0, 0.04, boxes.shape)
             proposed: NDArray[Any] = boxes + jitter * extents(boxes)[:, None]
-            corners, sides = squares_around(proposed, CONTEXT)
-            crops = np.empty((len(boxes), CROP, CROP, 3), np.uint8)
-            Frame(shown.levels[0], None, Rule(min_side=0)).crop(np.hstack([corners, sides]), crops)
-            yield torch.from_numpy(crops[:, :, ::sign].copy()), torch.from_numpy(sign * turns / sides[:, 0] * CONTEXT)
+            squares = squares_around(proposed, CONTEXT)
+            crops = crop_squares([FramePyramid(shown.levels[0], None, Rule(min_side=0))] * len(boxes), squares, CROP)
+            yield (
+                torch.from_numpy(crops[:, :, ::sign].copy()),
+                torch.from_numpy(sign * turns / squares.sides[:, 0] * CONTEXT),
+            )
 
 
 @torch.no_grad()

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from inference.errors import InferenceError
 from inference.layouts.lists import end_to_end
 from inference.layouts.outputs import Outputs
-from inference.layouts.tiling import uncut
+from inference.layouts.tiling import detect_in_tiles
 from inference.models.manifest import Manifest
 
 GREY = 114
@@ -33,7 +33,7 @@ def test_every_face_of_a_crowd_is_found(count, seed):
     picture = np.zeros((400, 400, 3), np.uint8)
     for x, y in places:
         picture[y : y + 6, x : x + 6] = 255
-    assert set(map(tuple, uncut(spots, picture, 0.25, GREY).boxes[:, :2].tolist())) == places
+    assert set(map(tuple, detect_in_tiles(spots, picture, 0.25, GREY).boxes[:, :2].tolist())) == places
 
 
 @pytest.mark.parametrize(("score", "runs"), [(0.1, 1), (0.9, 2)])
@@ -44,7 +44,7 @@ def test_a_list_full_of_weak_boxes_or_of_noise_stays_as_it_is(score, runs):
         shown.append(picture)
         return listing([(0, 0, 9, 9, score)] * 100)
 
-    assert (len(uncut(run, np.zeros((9, 9, 3), np.uint8), 0.25, GREY).boxes), len(shown)) == (100, runs)
+    assert (len(detect_in_tiles(run, np.zeros((9, 9, 3), np.uint8), 0.25, GREY).boxes), len(shown)) == (100, runs)
 
 
 def test_a_crowd_that_cannot_be_parted_is_an_error():
@@ -52,4 +52,4 @@ def test_a_crowd_that_cannot_be_parted_is_an_error():
         return listing([(0, 0, 9, 9, 0.9)] * 100 * bool((picture != GREY).any()))
 
     with pytest.raises(InferenceError, match="lists only 100 boxes"):
-        uncut(run, np.zeros((9, 9, 3), np.uint8), 0.25, GREY)
+        detect_in_tiles(run, np.zeros((9, 9, 3), np.uint8), 0.25, GREY)

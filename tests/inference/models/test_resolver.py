@@ -10,7 +10,7 @@ from inference.detector import Detector
 from inference.errors import InferenceError
 from inference.models.manifest import Manifest
 from inference.models.packs import Pack
-from inference.models.resolver import ModelFile, attach, resolve
+from inference.models.resolver import ModelFile, attach_second_stage, resolve
 from inference.models.shipped import SHIPPED, model_hash
 from inference.rule import Rule
 from tests.inference.scenes import crowd, jpeg
@@ -90,8 +90,8 @@ def test_the_shipped_model_in_a_manifest_counts_as_it_does_alone():
 
 def test_a_second_stage_can_be_attached_to_any_model():
     judge = Path(second_stage("judge.onnx", (0.3, 0.3, 0.7, 0.7, 1, 0, 1, 0))).read_bytes()
-    assert [face.label for face in faces(ModelFile("m", attach(yolo(), judge, Rule())))] == ["no_mask"]
-    assert Detector(ModelFile("m", attach(None, None, Rule())), "cpu", 1).model.second is None
+    assert [face.label for face in faces(ModelFile("m", attach_second_stage(yolo(), judge, Rule())))] == ["no_mask"]
+    assert Detector(ModelFile("m", attach_second_stage(None, None, Rule())), "cpu", 1).model.second is None
 
 
 @pytest.mark.parametrize(
@@ -183,15 +183,15 @@ def test_a_mistyped_manifest_beside_a_graph_is_not_passed_over(text, cause):
 )
 def test_faceboxes_looks_for_small_faces_where_it_can(shape, fields, scales):
     name = manifest(graph=constant("a.onnx", {"y": zeros(1)}, shape), layout="faceboxes", **fields)
-    assert Pack.of(resolve(name).data).manifest.scales == scales
+    assert Pack.from_bytes(resolve(name).data).manifest.scales == scales
 
 
 def test_a_face_detector_only_proposes_to_our_second_stage():
-    ours, paired = (Pack.of(resolve(name).data).rule for name in ("shipped", yunet()))
+    ours, paired = (Pack.from_bytes(resolve(name).data).rule for name in ("shipped", yunet()))
     odds = [[at / (1 - at) for at in rule.thresholds.values()] for rule in (ours, paired)]
     assert odds[1] == pytest.approx([2.5 * each for each in odds[0]], rel=0.01)
     assert (paired.verify_weight, paired.verify_from, paired.verify_tiny_from) == (1, 0.05, 0.05)
     # A pack's rule is already made for its own first stage.
     Path("pair.maskwatch").write_bytes(resolve("model.onnx").data)
-    assert Pack.of(resolve(manifest(second_stage="pair.maskwatch")).data).rule == paired
-    assert Pack.of(resolve(manifest(threshold=0.5)).data).rule.thresholds["no_mask"] == 0.5
+    assert Pack.from_bytes(resolve(manifest(second_stage="pair.maskwatch")).data).rule == paired
+    assert Pack.from_bytes(resolve(manifest(threshold=0.5)).data).rule.thresholds["no_mask"] == 0.5

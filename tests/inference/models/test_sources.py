@@ -25,7 +25,7 @@ for name in sys.argv[1:]:
     except InferenceError as error: print(error)"""
 
 
-class Hub(BaseHTTPRequestHandler):
+class HubFile(BaseHTTPRequestHandler):
     def do_GET(self):
         parts = urlsplit(self.path).path.removeprefix("/api/models").strip("/").split("/")
         folder = Path(self.server.root, *parts[:2])
@@ -65,7 +65,7 @@ def test_repositories_resolve_as_their_files_do_and_stay_usable_offline(tmp_path
     manifest("hub/lab/described/maskwatch.yaml", graph="best.onnx", threshold=0.4)
     manifest("hub/lab/prying/maskwatch.yaml", graph=str(tmp_path / yolo()))
     plain, described = resolve("model.onnx").hash, resolve("hub/lab/described").hash
-    with ThreadingHTTPServer(("127.0.0.1", 0), Hub) as server:
+    with ThreadingHTTPServer(("127.0.0.1", 0), HubFile) as server:
         server.root, address = tmp_path / "hub", f"http://127.0.0.1:{server.server_port}"
         environment = {name: value for name, value in os.environ.items() if not name.startswith("HF_")}
         environment |= {"HF_ENDPOINT": address, "HF_HOME": str(tmp_path / "cache"), "NO_PROXY": "127.0.0.1"}
@@ -97,10 +97,10 @@ def test_repositories_resolve_as_their_files_do_and_stay_usable_offline(tmp_path
         ("hf://lab/masks/onnx/a.onnx", ("lab/masks", None, "onnx/a.onnx")),
         ("https://huggingface.co/lab/masks", ("lab/masks", None, None)),
         ("https://huggingface.co/lab/masks/resolve/main/a.onnx?download=true", ("lab/masks", "main", "a.onnx")),
-        *((path, sources.Local(Path(path))) for path in ("runs/best.onnx", "here/typo", "a/b/c", "/lab/masks")),
+        *((path, sources.LocalFile(Path(path))) for path in ("runs/best.onnx", "here/typo", "a/b/c", "/lab/masks")),
     ],
 )
 def test_a_mistyped_path_is_not_a_repository(name, expected, monkeypatch):
     Path("here").mkdir()
     monkeypatch.setattr(sources, "_in_repository", lambda *parts: parts)
-    assert sources.find(name) == expected
+    assert sources.locate(name) == expected

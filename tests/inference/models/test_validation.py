@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from inference.errors import InferenceError
-from inference.layouts.outputs import Found
+from inference.layouts.outputs import DecodedBoxes
 from inference.models import validation
-from inference.models.known_faces import HEIGHT, WIDTH, portraits
+from inference.models.known_faces import HEIGHT, WIDTH, reference_picture
 from inference.models.packs import Pack
 from inference.models.resolver import resolve
 from maskwatch.models import check_model
@@ -25,16 +25,16 @@ def retinaface(channels="bgr", **fields):
 @pytest.fixture
 def trained(monkeypatch):
     """Stands in for weights: sure of the faces in BGR less the usual mean, less so in RGB, and blind otherwise."""
-    pictures = portraits(), portraits(validation.SMALL)
+    pictures = reference_picture(), reference_picture(validation.SMALL)
 
     def run(finder, canvas):
         own = finder._manifest
         faces = next((each.faces for each in pictures if np.array_equal(each.pixels, canvas)), zeros(0, 4))
         score = (tuple(own.std) == (1, 1, 1)) * (0.95 if own.channels == "bgr" else 0.85)
         growth = (faces[:, 2:] - faces[:, :2]) * (own.anchors[0][0] / 10 - 1) / 2
-        return Found(faces + np.hstack([-growth, growth]), np.full((len(faces), 1), score))
+        return DecodedBoxes(faces + np.hstack([-growth, growth]), np.full((len(faces), 1), score))
 
-    monkeypatch.setattr(validation.Finder, "_run", run)
+    monkeypatch.setattr(validation.ThirdPartyProposer, "_run", run)
 
 
 @pytest.mark.parametrize(
@@ -53,7 +53,7 @@ def test_a_manifest_that_does_not_fit_the_weights_is_refused(trained, fields, ca
 
 @pytest.mark.parametrize(("classes", "fits"), [(["mask", "no_mask"], True), (["no_mask", "mask"], False)])
 def test_swapped_classes_are_refused(classes, fits):
-    listed = {"boxes": portraits().faces, "labels": np.full(6, 2), "scores": zeros(6) + 0.9}
+    listed = {"boxes": reference_picture().faces, "labels": np.full(6, 2), "scores": zeros(6) + 0.9}
     graph = constant("a.onnx", listed, (1, 3, HEIGHT, WIDTH))
     with nullcontext() if fits else pytest.raises(InferenceError, match="order of `classes`"):
         resolve(manifest(graph=graph, layout="torchvision", classes=["background", *classes]))
@@ -65,4 +65,4 @@ def test_a_manifest_that_fits_passes(trained):
 
 
 def test_a_graph_that_finds_no_face_is_not_judged():
-    assert Pack.of(resolve(retinaface("rgb")).data).manifest.channels == "rgb"
+    assert Pack.from_bytes(resolve(retinaface("rgb")).data).manifest.channels == "rgb"

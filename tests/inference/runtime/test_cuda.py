@@ -11,10 +11,10 @@ import pytest
 from inference.detector import Detector, Picture
 from inference.errors import InferenceError
 from inference.faces import CANDIDATE_SCORE
-from inference.runtime import cuda
+from inference.runtime import cuda, gpu_support
 from tests.inference.scenes import crowd, jpeg
 
-needs_gpu = pytest.mark.skipif(not cuda.has_gpu(), reason="needs an NVIDIA GPU")
+needs_gpu = pytest.mark.skipif(not gpu_support.has_gpu(), reason="needs an NVIDIA GPU")
 
 
 @pytest.fixture(params=[pytest.param("real", marks=needs_gpu), "stand-in"])
@@ -22,7 +22,7 @@ def gpu(request, monkeypatch):
     if request.param == "stand-in":
         monkeypatch.setattr(cuda, "CUDA", "CPUExecutionProvider")
         monkeypatch.setattr(cuda, "OPTIONS", {})
-        monkeypatch.setattr(cuda, "CROPS_A_RUN", 16)
+        monkeypatch.setattr(cuda, "CROPS_PER_BATCH", 16)
         monkeypatch.setattr(cuda, "BUCKETS", ((3, 192, 192), (2, 480, 768)))
         monkeypatch.setattr(cuda, "ODD_STEP", 256)
         monkeypatch.setattr(cuda, "cuda_library", lambda: None)
@@ -90,6 +90,21 @@ def test_running_out_of_memory_shrinks_the_batch(monkeypatch, caplog):
     monkeypatch.setitem(cuda.OPTIONS, "gpu_mem_limit", str(60 * 2**20))
     assert [len(result.faces) for result in Detector(device="cuda", threads=1).analyse(pictures)] == [12] * 8
     assert "out of memory" in caplog.text
+
+
+def test_a_failure_that_smaller_batches_do_not_mend_leaves_their_size(gpu, pictures, monkeypatch):
+    sizes = []
+
+    def fail(bucket, _):
+        sizes.append(bucket._shape[0])
+        raise RuntimeError("some other fault")
+
+    monkeypatch.setattr(cuda.Bucket, "run", fail)
+    for _ in range(2):
+        with pytest.raises(InferenceError, match="some other fault"):
+            list(gpu.analyse(pictures[:1]))
+    assert sizes[: len(sizes) // 2] == sizes[len(sizes) // 2 :]
+    assert sizes[0] > sizes[-1] == 1
 
 
 def test_running_out_of_pinned_memory_shrinks_the_batch_until_nothing_fits(gpu, pictures, monkeypatch):

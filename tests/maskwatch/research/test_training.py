@@ -13,10 +13,11 @@ from hypothesis import strategies as st
 torch = pytest.importorskip("torch", reason="needs the `train` extra")
 
 from inference.detector import Detector, Picture
-from inference.frame import Frame, pyramid
 from inference.models.graphs import read_graphs
 from inference.models.shipped import SHIPPED
 from inference.runtime.sessions import open_session
+from inference.stages.crops import crop_squares, squares_around
+from inference.stages.pyramid import FramePyramid, pyramid
 from maskwatch.errors import InputError
 from maskwatch.research.training import export, loss, network, trial
 from maskwatch.research.training import run as runs
@@ -117,10 +118,8 @@ def test_training_and_inference_cut_the_same_crops():
     boxes = np.array(
         [[50.3, 60, 58, 70.5], [100, 120, 130, 160], [150, 140, 220, 220], [130, 130, 255, 255]], np.float32
     )
-    sides = np.sqrt((boxes[:, 2:] - boxes[:, :2]).prod(1, keepdims=True)) * network.CONTEXT
-    crops = np.empty((len(boxes), network.CROP, network.CROP, 3), np.uint8)
-    frame = Frame(pixels, None, replace(export.RULE, min_side=0))
-    frame.crop(np.hstack([(boxes[:, :2] + boxes[:, 2:] - sides) / 2, sides]), crops)
+    frame = FramePyramid(pixels, None, replace(export.RULE, min_side=0))
+    crops = crop_squares([frame] * len(boxes), squares_around(boxes, network.CONTEXT), network.CROP)
     ours = cut_crops(network.normalise(torch.from_numpy(pixels)[None]), torch.from_numpy(boxes)[None])
     assert (ours - network.normalise(torch.from_numpy(crops))).abs().max() * network.SPREAD < 3
 

@@ -3,8 +3,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from inference.frame import pyramid
+from inference.detections import Detections
 from inference.rule import Rule
+from inference.stages.pyramid import pyramid
 from maskwatch.labels import LabelledFace, LabelledImage
 from maskwatch.labels.boxes import MASK, NO_MASK
 from maskwatch.research.evaluation.scoring import NOTHING
@@ -26,9 +27,9 @@ def trial_of(monkeypatch, masked, bare, frames=60):
         def __init__(self, *_):
             pass
 
-        def rows(self, _):
+        def detect(self, _):
             face = rng.normal([masked, bare] * 10, 0.1)
-            return np.column_stack([BOXES, face, [(1, 0, 0), (0, 1, 0)] * 10]).astype(np.float32)
+            return Detections(*map(np.float32, (BOXES, face, [(1, 0, 0), (0, 1, 0)] * 10)))
 
     monkeypatch.setattr(trial, "Detector", Detector)
     photo = Photo(pyramid(np.zeros((1, 1, 3), np.uint8)), np.array(BOXES), np.arange(20) % 2)

@@ -6,8 +6,8 @@ import pytest
 pytest.importorskip("torch", reason="needs maskwatch[train]")
 
 from inference.detector import Detector
-from inference.frame import pyramid
 from inference.pictures import PADDING, Picture, decode
+from inference.stages.pyramid import pyramid
 from maskwatch.errors import InputError
 from maskwatch.research.lle.pools import Pools
 from maskwatch.research.lle.proposals import Collector, Proposals, from_afar, match, top_of

@@ -1,15 +1,16 @@
-from dataclasses import replace
+import json
+from dataclasses import asdict, replace
 
-import numpy as np
 import pytest
 
 from inference.rule import Rule
+from tests.inference.releases.cases import RULES
+from tests.inference.tiny import one_detection
 
 RULE = Rule(
     thresholds={"mask": 0.4, "no_mask": 0.5, "unsure": 0.45},
     certainty={"mask": 0.65, "no_mask": 0.8, "unsure": 0},
     ambiguous_from=0.6,
-    box_shapes=[[10, 0, 2, 1], [40, 0.5, 1, 0.5]],
 )
 
 
@@ -26,27 +27,26 @@ RULE = Rule(
     ],
 )
 def test_a_face_keeps_its_label_and_gets_a_count(width, face, chances, label, counted_as):
-    rows = np.array([[0, 0, width, 20, face, *chances]], np.float32)
-    assert [(found.label, found.counted_as) for found in RULE.faces(rows, 0.05)] == [(label, counted_as)]
-    assert len(RULE.faces(rows, None)) == (counted_as is not None)
-
-
-def test_boxes_are_shaped_by_their_size():
-    boxes = np.array([[0, 0, 4, 4], [0, 0, 20, 20], [0, 0, 100, 100]], np.float32)
-    np.testing.assert_allclose(RULE.shaped(boxes), [[-2, 0, 6, 4], [-5, 7.5, 25, 22.5], [0, 75, 100, 125]], atol=1e-4)
+    detections = one_detection((0, 0, width, 20), face, chances)
+    assert [(found.label, found.counted_as) for found in RULE.faces(detections, 0.05)] == [(label, counted_as)]
+    assert len(RULE.faces(detections, None)) == (counted_as is not None)
 
 
 def test_a_rule_survives_its_file():
     assert Rule.from_json(RULE.to_json()) == RULE
 
 
+def test_a_rules_fields_are_those_of_the_stored_json():
+    assert json.loads(json.dumps(asdict(Rule(**RULES["0.2.0"])))) == RULES["0.2.0"]
+
+
 @pytest.mark.parametrize(
     ("side", "score"), [(20, 0.4), (32, 0.4), (32 * 2**0.5, 0.8 * 0.5**0.5), (64, 0.8), (900, 0.8)]
 )
 def test_an_unclear_class_does_not_lower_a_close_ups_score(side, score):
-    rows = np.array([[0, 0, side, side, 0.8, 0.5, 0.3, 0.2]], np.float32)
-    assert replace(RULE, close_up_extent=32).faces(rows, 0.05)[0].score == pytest.approx(score)
-    assert RULE.faces(rows, 0.05)[0].score == pytest.approx(0.4)
+    detections = one_detection((0, 0, side, side), 0.8, (0.5, 0.3, 0.2))
+    assert replace(RULE, close_up_extent=32).faces(detections, 0.05)[0].score == pytest.approx(score)
+    assert RULE.faces(detections, 0.05)[0].score == pytest.approx(0.4)
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,31 @@
+"""A model's rule: every setting that affects its counts. It travels in the model's file, so no upgrade can shift them.
+
+A file stores the rule as one flat JSON object. A field that it leaves out takes its default, so no default may ever
+change, and a new field's default must leave older models' counts as they were.
+"""
+
+import json
+from dataclasses import asdict, dataclass
+from typing import Self
+
+from inference.rule.counting import CountingRule
+from inference.rule.legacy import BoxShapeRule, LightRule
+from inference.rule.stages import SearchRule, SecondStageRule
+
+PARTS = (CountingRule, SearchRule, SecondStageRule, BoxShapeRule, LightRule)
+
+
+@dataclass(frozen=True)
+class Rule(LightRule, BoxShapeRule, SecondStageRule, SearchRule, CountingRule):
+    """The five parts together. It inherits them, so that its fields are exactly those of the stored JSON."""
+
+    def __post_init__(self) -> None:
+        for part in PARTS:
+            part.__post_init__(self)
+
+    @classmethod
+    def from_json(cls, text: str) -> Self:
+        return cls(**json.loads(text))
+
+    def to_json(self) -> str:
+        return json.dumps(asdict(self))

@@ -1,0 +1,1 @@
+"""The steps from a decoded frame to its detections: pyramid, first stage, second stage and augmentation."""

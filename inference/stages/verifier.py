@@ -1,0 +1,59 @@
+"""The second stage: a better network that looks at an enlarged crop of each proposal."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from inference.detections import GRAPH_COLUMNS, DetectionBatch, Detections, extents
+from inference.rule import Rule
+from inference.rule.legacy import follow_head_turn
+from inference.runtime.buffer_pool import Allocate
+from inference.runtime.sessions import Runner
+from inference.stages.crops import crop_squares, squares_around
+from inference.stages.pyramid import FramePyramid
+
+
+@dataclass(frozen=True)
+class Verifier:
+    """Its graph gives one detection for each square crop, with the box in fractions of the crop."""
+
+    runner: Runner
+    rule: Rule
+    crop_size: int
+    allocate: Allocate
+    classless: bool = False
+    """The proposals have no class, so it comes from this stage alone, and those that it did not see are dropped."""
+
+    def verify(self, frames: Sequence[FramePyramid], batch: DetectionBatch) -> DetectionBatch:
+        """Proposals too weak to verify stay as they are: candidates, far under any counting threshold."""
+        rule, detections = self.rule, batch.detections
+        if self.classless:  # With no probability for any class, a proposal scores 0, and NMS drops it.
+            detections = replace(detections, class_probabilities=np.zeros_like(detections.class_probabilities))
+        extent = np.maximum(detections.extent, 1)
+        lowest = np.where(extent < rule.tiny_extent, rule.verify_tiny_from, rule.verify_from)
+        chosen = np.flatnonzero(detections.face_score >= lowest)
+        if len(chosen):
+            # Sorted by frame and size, crops of one pyramid level are neighbours, and are cut in one call.
+            chosen = chosen[np.lexsort((extent[chosen], batch.frame_index[chosen]))]
+            their_frames = [frames[index] for index in batch.frame_index[chosen].tolist()]
+            detections = detections.with_updates(chosen, self._refine(their_frames, detections[chosen]))
+        return replace(batch, detections=detections).with_nms(rule.nms_iou)
+
+    def _refine(self, frames: Sequence[FramePyramid], first: Detections) -> Detections:
+        """Blends each proposal with the second stage's answer. `frames` names the frame of each."""
+        rule = self.rule
+        squares = squares_around(first.xyxy, rule.verify_context)
+        crops = crop_squares(frames, squares, self.crop_size, self.allocate)
+        verdicts = np.concatenate([output[: len(indices)] for indices, output in self.runner.run(crops)])
+        second = Detections.from_graph(verdicts)
+
+        xyxy = second.xyxy * squares.sides + np.concatenate([squares.corners] * 2, axis=1)
+        xyxy = xyxy * rule.verify_box_weight + first.xyxy * (1 - rule.verify_box_weight)
+        if verdicts.shape[1] > GRAPH_COLUMNS:
+            weight = rule.close_up_weight(np.divide(extents(xyxy), [frame.scale for frame in frames]))
+            xyxy = follow_head_turn(xyxy, verdicts, squares.sides, weight)
+        face_score = second.face_score**rule.verify_weight * first.face_score ** (1 - rule.verify_weight)
+        class_weight = 1 if self.classless else rule.verify_weight
+        probabilities = second.class_probabilities * class_weight + first.class_probabilities * (1 - class_weight)
+        return Detections(xyxy, face_score, probabilities)

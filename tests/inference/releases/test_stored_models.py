@@ -1,0 +1,14 @@
+import json
+
+import pytest
+
+from tests.inference.releases.cases import MODELS, RECORD, RULES, faces_found
+
+
+@pytest.mark.parametrize("release", RULES)
+@pytest.mark.parametrize("kind", MODELS)
+def test_a_stored_model_counts_as_it_did(kind, release):
+    if (model := MODELS[kind](release)) is None:
+        pytest.skip("the released weights are only in the repository's history")
+    recorded = json.loads(RECORD.read_text())[f"{kind} {release}"]
+    assert faces_found(model, kind) == [pytest.approx(face, abs=0.003) for face in recorded]
