@@ -39,15 +39,13 @@ class Entry:
 
 
 def read_list(path: Path) -> list[Entry]:
-    sheets = read_sheets(path)
+    sheets = read_sheets(path, MOST_CAMERAS)
     entries: list[Entry] = []
     for sheet, lines in sheets.items():
         if any(_is_url(cell) for line in lines for cell in line.cells) or len(sheets) == 1:
             entries += _entries(lines, f"{path.name}, {sheet}" if len(sheets) > 1 else path.name)
     if not entries:
         raise InputError(f"{path} lists no camera: each row needs a name and an address")
-    if len(entries) > MOST_CAMERAS:
-        raise InputError(f"{path} is over the limit of {MOST_CAMERAS:,} cameras in a list")
     return entries
 
 

@@ -1,23 +1,22 @@
-"""CSV files and workbooks, as people save them, read into rows of text."""
+"""CSV files and workbooks, as people save them, read into rows of text within fixed limits."""
 
-import csv
-import io
-from collections import Counter
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-import charset_normalizer
-from python_calamine import CalamineError, CalamineWorkbook
-
 from maskwatch.errors import InputError
+from maskwatch.tables.text import text_rows
+from maskwatch.tables.workbooks import SIGNATURES, workbook_rows
 
 MAX_BYTES = 100_000_000
-WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # how xlsx and ods, and xls, begin: programs save text as .xls too
-SEPARATORS = ",;\t|"
-SAMPLE = 200_000  # characters that the separator is judged on
+MAX_ROWS = 500_000
+HEADING_ROWS = 100  # allowed above a limit, for titles, headings and notes
+MAX_MEMORY = 250_000_000
+# Estimates in bytes. A row's includes what its caller will build from it, and a text's its place in a dict.
+ROW_MEMORY, CELL_MEMORY, TEXT_MEMORY = 400, 8, 40
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Line:
     number: int  # as the user's editor or spreadsheet shows it
     cells: list[str]
@@ -26,18 +25,31 @@ class Line:
         return self.cells[column] if column < len(self.cells) else ""
 
 
-def read_sheets(path: Path) -> dict[str, list[Line]]:
+def read_sheets(path: Path, max_rows: int = MAX_ROWS) -> dict[str, list[Line]]:
     """Each sheet's rows that are not empty, by sheet name. A text file is one sheet."""
     if not path.is_file():
         raise InputError(f"{path} is a folder, not a table" if path.is_dir() else f"{path}: no such file")
     if path.stat().st_size > MAX_BYTES:
         raise InputError(f"{path} is over the limit of {MAX_BYTES // 10**6} MB for a table")
-    data = path.read_bytes()
-    try:
-        sheets = _workbook(data) if data.startswith(WORKBOOKS) else {path.name: _text(data, path)}
-    except (CalamineError, csv.Error) as error:
-        raise InputError(f"{path} cannot be read as a table: {error}") from None
-    sheets = {name: kept for name, lines in sheets.items() if (kept := [line for line in lines if any(line.cells)])}
+    # The content decides, since programs also save text with the ending .xls.
+    with path.open("rb") as file:
+        read = workbook_rows if file.read(4).startswith(SIGNATURES) else text_rows
+    sheets: dict[str, list[Line]] = {}
+    texts = _Texts()
+    rows = width = 0
+    for sheet, number, typed in read(path):
+        if not any(cells := list(map(texts.__getitem__, typed))):
+            continue
+        sheets.setdefault(sheet, []).append(Line(number, cells))
+        # Every row counts as wide as the widest, since a caller may pad it.
+        rows, width = rows + 1, max(width, len(cells))
+        if rows > max_rows + HEADING_ROWS:
+            raise InputError(f"{path} is over the limit of {max_rows:,} rows")
+        if rows * (ROW_MEMORY + width * CELL_MEMORY) + texts.memory > MAX_MEMORY:
+            raise InputError(
+                f"{path} is too large: its first {rows:,} rows of {width:,} columns reach the limit of "
+                f"{MAX_MEMORY // 10**6} MB of memory, so keep only the rows and columns that you need"
+            )
     if not sheets:
         raise InputError(f"{path} is empty")
     return sheets
@@ -48,37 +60,12 @@ def heading(cell: str) -> str:
     return "".join(filter(str.isalnum, cell.casefold()))
 
 
-def _workbook(data: bytes) -> dict[str, list[Line]]:
-    def text(value: object) -> str:
-        return str(int(value) if isinstance(value, float) and value.is_integer() else value).strip()
+class _Texts(dict[str, str]):
+    """Maps a cell to its text without surrounding space. Most of a table's values recur, and each is held once."""
 
-    with CalamineWorkbook.from_filelike(io.BytesIO(data)) as book:
-        sheets = {
-            name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
-            for name in book.sheet_names
-        }
-    return {name: [Line(n, list(map(text, row))) for n, row in enumerate(rows, 1)] for name, rows in sheets.items()}
+    memory = 0
 
-
-def _text(data: bytes, path: Path) -> list[Line]:
-    decoded = charset_normalizer.from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0).best()
-    if decoded is None:
-        raise InputError(f"{path} is not text in a known encoding: save it as CSV UTF-8 or as .xlsx")
-    text = str(decoded)
-    separator = max(SEPARATORS, key=lambda candidate: _fit(text[:SAMPLE], candidate))
-    *lines, last = _split(f"{text}\n\n", separator)
-    if last.cells:
-        row = lines[-1].number + 1 if lines else 1
-        raise InputError(f"{path}, row {row}: a quotation mark is never closed, which hides all the rows after it")
-    return lines
-
-
-def _split(text: str, separator: str) -> list[Line]:
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
-    return [Line(reader.line_num, [cell.strip() for cell in cells]) for cells in reader]
-
-
-def _fit(text: str, separator: str) -> tuple[int, int]:
-    """How many lines this separator cuts into the same number of cells, and into how many."""
-    widths = Counter(len(line.cells) for line in _split(text, separator) if len(line.cells) > 1)
-    return max(((lines, width) for width, lines in widths.items()), default=(0, 0))
+    def __missing__(self, cell: str) -> str:
+        text = self[cell] = cell.strip()
+        self.memory += TEXT_MEMORY + sys.getsizeof(cell) * (1 if text is cell else 2)
+        return text
