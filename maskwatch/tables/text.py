@@ -12,7 +12,7 @@ import charset_normalizer
 from maskwatch.errors import InputError
 
 SEPARATORS = ",;\t|"
-SAMPLE = 200_000  # characters that the separator is judged on
+SAMPLE = 100_000  # characters that the separator is judged on; a wrong one must not trip the limit on a field
 MAX_LINES = 2_000_000  # blank ones included; a spreadsheet has at most 1,048,576
 MAX_ROW_CHARACTERS = 1_000_000
 
