@@ -14,6 +14,7 @@ import numpy as np
 from inference.detections import Detections
 from inference.errors import InferenceError
 from inference.faces import Face
+from inference.light import LightLevels, measure_light
 from inference.models.graphs import Graph, NativeGraphs
 from inference.models.loading import Model, load_model
 from inference.models.resolver import ModelName, resolve
@@ -128,22 +129,23 @@ class Detector:
 
     def detect(self, pixels: Pixels) -> Detections:
         """All detections, before the counting thresholds are applied. Thresholds are chosen on this."""
-        return self._detect([FramePyramid(pixels, None, self.rule)])[0]
+        (detections,), _ = self._detect([FramePyramid(pixels, None, self.rule)])
+        return detections
 
     def _analyse(self, pictures: list[Picture], min_score: float | None) -> list[Analysis | Unreadable]:
         frames = [self._decode(picture) for picture in pictures]
         readable = [frame for frame in frames if isinstance(frame, FramePyramid)]
-        found = iter(self._detect(readable))
-        return [
-            Analysis(self._faces(next(found), min_score), frame.width, frame.height, frame.pixels)
-            if isinstance(frame, FramePyramid)
-            else frame
-            for frame in frames
-        ]
+        found, light = self._detect(readable)
+        analyses = (
+            Analysis(self._faces(detections, min_score), frame.width, frame.height, frame.pixels, grade)
+            for frame, detections, grade in zip(readable, found, light.grades(), strict=True)
+        )
+        return [frame if isinstance(frame, Unreadable) else next(analyses) for frame in frames]
 
-    def _detect(self, frames: list[FramePyramid]) -> list[Detections]:
+    def _detect(self, frames: list[FramePyramid]) -> tuple[list[Detections], LightLevels]:
         found = detect_augmented(self._run_stages, frames, self.rule) if self.model.tta else self._run_stages(frames)
-        return self.rule.correct_for_light([frame.levels[-1] for frame in frames], found)
+        light = measure_light([frame.levels[-1] for frame in frames])
+        return self.rule.correct_for_light(light, found), light
 
     def _faces(self, detections: Detections, min_score: float | None) -> list[Face]:
         faces = self.rule.faces(detections, min_score)

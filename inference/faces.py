@@ -7,6 +7,8 @@ Box = tuple[float, float, float, float]
 CORNERS = ("x1", "y1", "x2", "y2")
 
 CLASSES = ("mask", "no_mask", "unsure")
+AWAY = "away"
+"""The label of a head whose face does not show. It counts as a person, but is not a face and so not one of CLASSES."""
 
 CANDIDATE_SCORE = 0.3
 """The `min_score` that also gives the candidates just under the counting thresholds."""

@@ -12,6 +12,7 @@ from PIL import ExifTags, Image, UnidentifiedImageError
 
 from inference.faces import Box, Face
 from inference.formats import FORMATS
+from inference.light import Light
 from inference.runtime.buffer_pool import Allocate, allocate_new
 
 Pixels = NDArray[np.uint8]
@@ -42,6 +43,7 @@ class Analysis:
     width: int
     height: int
     pixels: Pixels = field(repr=False, compare=False)
+    light: Light
 
 
 @dataclass(frozen=True)

@@ -22,6 +22,7 @@ from inference.models.pairing import pair_with_face_detector
 from inference.models.sources import MANIFEST_SUFFIXES, PACK_START, ModelSource
 from inference.models.validation import VALIDATED_FIELDS, validate_manifest
 from inference.rule import Rule
+from inference.rule.claims import Claims
 
 COMMON_FIELDS = {"graph", "layout", "threshold", "rule", "second_stage", "tta"}
 THIRD_PARTY_FIELDS = {"classes", "size", "stride"}
@@ -80,7 +81,8 @@ def _build_pack(manifest: Manifest, graphs: list[OnnxFile], source: ModelSource)
         if from_native and manifest.faces_only:
             manifest, stage_rule = pair_with_face_detector(manifest, stage_rule, first.free_size)
         pack = Pack(manifest, pack.graphs).with_second_stage(verifier)
-        rule = asdict(stage_rule) | {name: rule[name] for name in NATIVE_SEARCH_OFF}
+        # What was measured for the second stage's own model does not hold behind another first stage.
+        rule = asdict(stage_rule) | asdict(Claims()) | {name: rule[name] for name in NATIVE_SEARCH_OFF}
         if layout != NATIVE_LAYOUT:  # Each family draws a face's box differently, so the second stage alone gives it.
             rule["verify_box_weight"] = 1.0
     pack = pack.with_rule(_apply_overrides(rule, manifest))

@@ -8,16 +8,19 @@ import json
 from dataclasses import asdict, dataclass
 from typing import Self
 
+from inference.detections import Detections
+from inference.faces import Face
+from inference.rule.claims import Claims
 from inference.rule.counting import CountingRule
-from inference.rule.legacy import BoxShapeRule, LightRule
+from inference.rule.legacy import BoxShapeRule, CloseUpRule, LightRule
 from inference.rule.stages import SearchRule, SecondStageRule
 
-PARTS = (CountingRule, SearchRule, SecondStageRule, BoxShapeRule, LightRule)
+PARTS = (CountingRule, SearchRule, SecondStageRule, BoxShapeRule, CloseUpRule, LightRule, Claims)
 
 
 @dataclass(frozen=True)
-class Rule(LightRule, BoxShapeRule, SecondStageRule, SearchRule, CountingRule):
-    """The five parts together. It inherits them, so that its fields are exactly those of the stored JSON."""
+class Rule(Claims, LightRule, CloseUpRule, BoxShapeRule, SecondStageRule, SearchRule, CountingRule):
+    """All the parts together. It inherits them, so that its fields are exactly those of the stored JSON."""
 
     def __post_init__(self) -> None:
         for part in PARTS:
@@ -29,3 +32,6 @@ class Rule(LightRule, BoxShapeRule, SecondStageRule, SearchRule, CountingRule):
 
     def to_json(self) -> str:
         return json.dumps(asdict(self))
+
+    def faces(self, detections: Detections, min_score: float | None) -> list[Face]:
+        return self.count(detections, self.close_up_scores(detections), min_score)

@@ -2,8 +2,6 @@
 
 from dataclasses import dataclass, field
 
-import numpy as np
-
 from inference.detections import Detections, Floats
 from inference.faces import CLASSES, Face
 from inference.rule.ranges import check_fractions, check_sizes
@@ -19,30 +17,16 @@ class CountingRule:
     """With a face score over this, a face that misses its threshold only for its unclear class counts as unsure."""
     unsure_width: float = 6.0
     """Narrower faces, in the frame's own pixels, count as unsure."""
-    close_up_extent: float | None = None
-    """Faces are close-ups in part from this extent in the frame's pixels, and wholly from twice that.
-
-    A close-up's score is its face score alone. On a face that large, an unclear class comes from a hand or a scarf, and
-    is no sign of a false detection.
-    """
 
     def __post_init__(self) -> None:
         if set(self.thresholds) != set(CLASSES) or set(self.certainty) != set(CLASSES):
             raise ValueError(f"thresholds and certainty are needed for each of {', '.join(CLASSES)}")
         check_fractions(*self.thresholds.values(), *self.certainty.values(), self.ambiguous_from)
         check_sizes(self.unsure_width)
-        if self.close_up_extent is not None and not self.close_up_extent > 0:
-            raise ValueError("the extent of close-ups must be over 0")
 
-    def close_up_weight(self, extent: Floats) -> Floats:
-        """From 0, for a distant face, to 1, for a close-up."""
-        ratio: Floats = extent / (self.close_up_extent or np.inf)
-        return np.asarray(np.log2(np.minimum(np.maximum(ratio, 1), 2)), np.float32)
-
-    def faces(self, detections: Detections, min_score: float | None) -> list[Face]:
+    def count(self, detections: Detections, scores: Floats, min_score: float | None) -> list[Face]:
         """The counted faces, and the candidates down to `min_score`, best first."""
         probabilities = detections.class_probabilities.max(axis=1)
-        scores = detections.face_score * probabilities ** (1 - self.close_up_weight(detections.extent))
         arrays = detections.xyxy, detections.face_score, detections.class_id, probabilities, scores
         faces = []
         for box, face_score, class_id, probability, score in zip(*(array.tolist() for array in arrays), strict=True):

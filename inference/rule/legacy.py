@@ -1,21 +1,14 @@
-"""Three corrections that only the model of 0.2.0 and those made from it use.
+"""The corrections that only the model of 0.2.0 and those made from it use.
 
 Studies have stored those models and must keep their counts, so none of this arithmetic may change.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-import cv2
 import numpy as np
 
 from inference.detections import GRAPH_COLUMNS, Detections, Floats, extents
-from inference.pictures import Pixels
-
-LIGHT_GRID = 16
-"""A frame's light is measured on this many pixels a side."""
-STRONGEST_HUE = 32
-"""Hues are clipped to this, or a logo would make a grey picture count as colourful."""
+from inference.light import LightLevels
 
 
 @dataclass(frozen=True)
@@ -45,7 +38,7 @@ class LightRule:
     """In dim or colourless frames that model takes bare faces for masked ones, so this lowers the odds of a mask."""
 
     odds_by_brightness: list[list[float]] = field(default_factory=list)
-    """Rows of a frame's brightness, as `measure_light` gives it, and a factor for the odds of a mask."""
+    """Rows of a frame's brightness, as `inference.light` measures it, and a factor for the odds of a mask."""
     odds_by_colour: list[list[float]] = field(default_factory=list)
     """The same, by the frame's colourfulness."""
 
@@ -53,34 +46,43 @@ class LightRule:
         if not all(len(row) == 2 and row[1] > 0 for row in [*self.odds_by_brightness, *self.odds_by_colour]):
             raise ValueError("the odds by brightness or colour are rows of a level and a factor over 0")
 
-    def correct_for_light(self, thumbnails: Sequence[Pixels], found: list[Detections]) -> list[Detections]:
-        """Takes the smallest level of each frame's pyramid, and each frame's detections."""
-        if not thumbnails or not (self.odds_by_brightness or self.odds_by_colour):
-            return found
-        odds = np.ones(len(thumbnails))
-        for levels, table in zip(
-            measure_light(thumbnails), (self.odds_by_brightness, self.odds_by_colour), strict=True
-        ):
+    def correct_for_light(self, light: LightLevels, found: list[Detections]) -> list[Detections]:
+        """Takes the light and the detections of each frame."""
+        odds = np.ones(len(found))
+        for levels, table in ((light.brightness, self.odds_by_brightness), (light.colour, self.odds_by_colour)):
             known_levels, factors = zip(*sorted(table or [[0, 1]]), strict=True)
             odds *= np.interp(levels, known_levels, factors)
         return list(map(_scale_mask_odds, found, odds.tolist()))
 
 
-def measure_light(thumbnails: Sequence[Pixels]) -> tuple[Floats, Floats]:
-    """Each frame's mean level, from 0 to 255, and its colourfulness as a share of its contrast.
+@dataclass(frozen=True)
+class CloseUpRule:
+    close_up_extent: float | None = None
+    """Faces are close-ups in part from this extent in the frame's pixels, and wholly from twice that."""
 
-    Only the colour that brightness does not explain is measured, so an infrared picture has none even if it is tinted.
-    """
-    grids = [cv2.resize(pixels, (LIGHT_GRID, LIGHT_GRID), interpolation=cv2.INTER_NEAREST) for pixels in thumbnails]
-    samples = np.array(grids, np.float32).reshape(len(grids), LIGHT_GRID**2, 3)
-    grey = samples.mean(axis=2, keepdims=True)
-    hues, brightness = samples - grey, grey.mean(axis=1, keepdims=True)
-    hues = (hues - hues.mean(axis=1, keepdims=True)).clip(-STRONGEST_HUE, STRONGEST_HUE)
-    hues -= hues.mean(axis=1, keepdims=True)
-    grey -= brightness
-    variance = np.square(grey).mean(axis=1, keepdims=True) + 1
-    hues -= grey * ((hues * grey).mean(axis=1, keepdims=True) / variance)
-    return brightness[:, 0, 0], np.abs(hues).mean(axis=(1, 2)) / np.sqrt(variance[:, 0, 0])
+    def __post_init__(self) -> None:
+        if self.close_up_extent is not None and not self.close_up_extent > 0:
+            raise ValueError("the extent of close-ups must be over 0")
+
+    def close_up_scores(self, detections: Detections) -> Floats:
+        """A close-up scores its face score alone, since on so large a face an unclear class means a hand or a scarf."""
+        class_weight = 1 - self._close_up_weight(detections.extent)
+        scores: Floats = detections.face_score * detections.class_probabilities.max(axis=1) ** class_weight
+        return scores
+
+    def follow_head_turn(self, xyxy: Floats, verdicts: Floats, crop_sides: Floats, scales: list[float]) -> Floats:
+        """Moves close-ups' boxes towards where the face looks. `scales` is how far each one's frame was enlarged.
+
+        That model's second stage gives one more column than others: the shift to the right, as a fraction of the crop.
+        """
+        weight, moved = self._close_up_weight(np.divide(extents(xyxy), scales)), xyxy.copy()
+        moved[:, ::2] += verdicts[:, GRAPH_COLUMNS:] * crop_sides * weight[:, None]
+        return moved
+
+    def _close_up_weight(self, extent: Floats) -> Floats:
+        """From 0, for a distant face, to 1, for a close-up."""
+        ratio: Floats = extent / (self.close_up_extent or np.inf)
+        return np.asarray(np.log2(np.minimum(np.maximum(ratio, 1), 2)), np.float32)
 
 
 def _scale_mask_odds(detections: Detections, factor: float) -> Detections:
@@ -89,13 +91,3 @@ def _scale_mask_odds(detections: Detections, factor: float) -> Detections:
     mask, no_mask, unsure = detections.class_probabilities.T
     total = 1 + (factor - 1) * mask
     return replace(detections, class_probabilities=np.c_[mask / total * factor, no_mask / total, unsure / total])
-
-
-def follow_head_turn(xyxy: Floats, verdicts: Floats, crop_sides: Floats, close_up_weight: Floats) -> Floats:
-    """Moves close-ups' boxes towards where the face looks.
-
-    That model's second stage gives one more column than others: the shift to the right, as a fraction of the crop.
-    """
-    moved = xyxy.copy()
-    moved[:, ::2] += verdicts[:, GRAPH_COLUMNS:] * crop_sides * close_up_weight[:, None]
-    return moved

@@ -5,9 +5,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from inference.detections import GRAPH_COLUMNS, DetectionBatch, Detections, extents
+from inference.detections import GRAPH_COLUMNS, DetectionBatch, Detections
 from inference.rule import Rule
-from inference.rule.legacy import follow_head_turn
 from inference.runtime.buffer_pool import Allocate
 from inference.runtime.sessions import Runner
 from inference.stages.crops import crop_squares, squares_around
@@ -51,8 +50,7 @@ class Verifier:
         xyxy = second.xyxy * squares.sides + np.concatenate([squares.corners] * 2, axis=1)
         xyxy = xyxy * rule.verify_box_weight + first.xyxy * (1 - rule.verify_box_weight)
         if verdicts.shape[1] > GRAPH_COLUMNS:
-            weight = rule.close_up_weight(np.divide(extents(xyxy), [frame.scale for frame in frames]))
-            xyxy = follow_head_turn(xyxy, verdicts, squares.sides, weight)
+            xyxy = rule.follow_head_turn(xyxy, verdicts, squares.sides, [frame.scale for frame in frames])
         face_score = second.face_score**rule.verify_weight * first.face_score ** (1 - rule.verify_weight)
         class_weight = 1 if self.classless else rule.verify_weight
         probabilities = second.class_probabilities * class_weight + first.class_probabilities * (1 - class_weight)

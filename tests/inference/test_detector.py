@@ -79,6 +79,12 @@ def test_results_keep_their_order_and_do_not_depend_on_their_neighbours(detector
     assert isinstance(alone[-1], Unreadable)
 
 
+def test_each_frames_light_is_graded(detector):
+    frames = portrait(), portrait() // 2, portrait()[..., [1, 1, 1]], portrait() // 8
+    results = detector.analyse([Picture(jpeg(pixels)) for pixels in frames])
+    assert [result.light for result in results] == ["good", "poor", "poor", "dark"]
+
+
 def test_pixels_stay_intact_while_a_view_of_them_is_held(detector):
     pictures = [Picture(jpeg(crowd((640, 480), 20, count)[0])) for count in range(1, 16)]
     views = [result.pixels[::2] for result in detector.analyse(pictures)]

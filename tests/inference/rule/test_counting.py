@@ -4,6 +4,7 @@ from dataclasses import asdict, replace
 import pytest
 
 from inference.rule import Rule
+from inference.rule.claims import FairRange
 from tests.inference.releases.cases import RULES
 from tests.inference.tiny import one_detection
 
@@ -37,7 +38,12 @@ def test_a_rule_survives_its_file():
 
 
 def test_a_rules_fields_are_those_of_the_stored_json():
-    assert json.loads(json.dumps(asdict(Rule(**RULES["0.2.0"])))) == RULES["0.2.0"]
+    assert json.loads(json.dumps(asdict(Rule(**RULES["0.2.0"])))).items() >= RULES["0.2.0"].items()
+
+
+def test_a_file_that_makes_no_claim_gets_cautious_ones():
+    rule = Rule(**RULES["0.2.0"])
+    assert (rule.counts_people, rule.fair_range) == (False, FairRange(20, None))
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,8 @@ import cv2
 import numpy as np
 import pytest
 
-from inference.rule.legacy import BoxShapeRule, LightRule, measure_light
+from inference.light import measure_light
+from inference.rule.legacy import BoxShapeRule, LightRule
 from inference.stages.pyramid import pyramid
 from tests.inference.scenes import portrait
 from tests.inference.tiny import one_detection
@@ -34,7 +35,7 @@ def with_logo():
 )
 def test_dim_and_colourless_frames_get_the_rules_odds(picture, odds):
     before = one_detection((0, 0, 9, 9), 0.7, (0.6, 0.3, 0.1))
-    (after,) = RULE.correct_for_light([pyramid(picture())[-1]], [before])
+    (after,) = RULE.correct_for_light(measure_light([pyramid(picture())[-1]]), [before])
     expected = np.array([[0.6 * odds, 0.3, 0.1]]) / (0.6 * odds + 0.4)
     np.testing.assert_allclose(after.class_probabilities, expected, rtol=1e-5)
     assert after.face_score == before.face_score
