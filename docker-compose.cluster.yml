@@ -1,4 +1,4 @@
-# Lets workers on other machines join: see docs/add-machines.md. It has no default passwords.
+# Lets workers on other machines join: see docs/deploy.md. It has no default passwords.
 services:
   postgres:
     environment:

@@ -1,4 +1,4 @@
-"""Runs the commands of docs/study.md, in one process so that PyTorch loads once."""
+"""Runs the commands of docs/papers.md, in one process so that PyTorch loads once."""
 
 import csv
 import json
@@ -60,7 +60,7 @@ def test_the_whole_study(street, monkeypatch):
             Path("archive", camera, f"2021010{day}_12{minute}00.jpg").write_bytes(jpeg + bytes(minute))
     Path("survey.csv").write_text("date,percent\n2021-01-01,5\n2021-01-02,6\n2021-01-03,65\n2021-01-04,70\n")
 
-    for section in (ROOT / "docs/study.md").read_text().split("\n## "):
+    for section in (ROOT / "docs/papers.md").read_text().split("\n## "):
         if section.startswith("3. Label"):
             label()
         for line in commands(section):
