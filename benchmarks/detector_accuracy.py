@@ -17,7 +17,7 @@ import numpy as np
 from inference.detector import Analysis, Detector, Picture
 from inference.pictures import Pixels, decode
 from maskwatch.labels import LabelledImage, read_labels
-from maskwatch.labels.boxes import MASK, NAMES, NO_MASK, UNCOUNTED, Floats, Found, Truth
+from maskwatch.labels.boxes import MASK, NAMES, NO_MASK, UNCOUNTED, Floats, GroundTruth, Predictions
 from maskwatch.research.evaluation import bootstrap
 from maskwatch.research.evaluation.detectors import LOWEST_SCORE
 from maskwatch.research.evaluation.scoring import Scored
@@ -57,13 +57,15 @@ def run(detector: Detector, images: Sequence[LabelledImage], iou: float, spoil: 
     if spoil:
         files = (cv2.imencode(".bmp", spoil(decode(data))[..., ::-1])[1].tobytes() for data in files)
     results = detector.analyse(map(Picture, files), LOWEST_SCORE)
-    return Scored(Truth.of(images), Found.of([own.faces for own in results if isinstance(own, Analysis)]), iou)
+    return Scored(
+        GroundTruth.of(images), Predictions.of([own.faces for own in results if isinstance(own, Analysis)]), iou
+    )
 
 
 def by_width(scored: Scored) -> None:
     """Recall goes by the label's width. The class goes by the model's, which is what the counting rule can see."""
-    truth, found, taken = scored.truth, scored.found, scored.taken_by_counted()
-    true_widths, widths = (boxes.corners[:, 2] - boxes.corners[:, 0] for boxes in (truth, found))
+    truth, found, taken = scored.truth, scored.predictions, scored.match_counted()
+    true_widths, widths = (boxes.xyxy[:, 2] - boxes.xyxy[:, 0] for boxes in (truth, found))
     for low, high in pairwise(WIDTHS):
         seen = ~scored.missed(taken)[(low <= true_widths) & (true_widths < high) & ~truth.ignore]
         own = (low <= widths) & (widths < high) & (taken >= 0)
@@ -96,7 +98,7 @@ def main() -> None:
             report(f"{name}, {condition}", figures | {"rate_change": figures["rate_gap"] - clear["rate_gap"]})
     faces = run(detector, images := read_labels(options.dev / "mafa"), 0.5).faces()
     report("mafa", {"face_ap": np.append(faces.ap(), faces.resampled(bootstrap.resample(len(images))))})
-    found = run(detector, images := read_labels(options.dev / "empty"), 0.5).found
+    found = run(detector, images := read_labels(options.dev / "empty"), 0.5).predictions
     false = np.bincount(found.picture[found.counted != UNCOUNTED], minlength=len(images))
     report("empty", {"false_faces": np.append(false.sum(), bootstrap.resample(len(images)) @ false)})
 

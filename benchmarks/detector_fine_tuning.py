@@ -21,7 +21,7 @@ from inference.detector import Detector
 from inference.pictures import Pixels, decode
 from maskwatch.labels import LabelledImage, read_labels
 from maskwatch.labels.records import CATEGORIES
-from maskwatch.research.datasets.layouts import coco_text
+from maskwatch.research.datasets.formats import coco_text
 from maskwatch.research.training.camera import keyframe
 from maskwatch.research.training.measures import measures
 from maskwatch.research.training.run import Run

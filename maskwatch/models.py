@@ -67,13 +67,13 @@ def check_model(name: str) -> dict[str, Any]:
     row: dict[str, Any] = dict.fromkeys(CHECK_COLUMNS) | {"model": name}
     try:
         detector = Detector(file := resolve(name), settings.device, 1)
-        row |= _described(detector) | _tried(detector, file)
+        row |= _describe(detector) | _run_on_known_faces(detector, file)
     except InferenceError as error:
         row["problem"] = str(error)
     return row | {"ok": not row["problem"]}
 
 
-def _described(detector: "Detector") -> dict[str, Any]:
+def _describe(detector: "Detector") -> dict[str, Any]:
     return {
         "hash": detector.model_hash[:SHORT_HASH],
         "layout": detector.model.layout,
@@ -85,7 +85,7 @@ def _described(detector: "Detector") -> dict[str, Any]:
     }
 
 
-def _tried(detector: "Detector", file: ModelFile) -> dict[str, Any]:
+def _run_on_known_faces(detector: "Detector", file: ModelFile) -> dict[str, Any]:
     """A face is found by a counted box that is centred on it, and within a factor of two of its size."""
     import cv2
     import numpy as np
@@ -123,13 +123,13 @@ def pack_model(name: str, file: Path) -> str:
 
     if file.suffix.lower() in MANIFEST_SUFFIXES or file.exists():
         raise InputError(f"{file} exists, or is named like a manifest: give a new file, such as model.maskwatch")
-    model = _stored(name) if re.fullmatch("[0-9a-f]{8,64}", name) and not Path(name).exists() else resolve(name)
+    model = _stored_model(name) if re.fullmatch("[0-9a-f]{8,64}", name) and not Path(name).exists() else resolve(name)
     Detector(model, "cpu", 1)
     file.write_bytes(model.data)
     return model.hash[:SHORT_HASH]
 
 
-def _stored(digest: str) -> ModelFile:
+def _stored_model(digest: str) -> ModelFile:
     """After an upgrade, the study may hold the only copy of the model that it counts with."""
     from maskwatch.reports.scope import find_model
     from scheduler.study import Study

@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from inference.faces import CLASSES, Face
+from inference.faces import AWAY, CLASSES, Face
 from maskwatch.labels import LabelledImage
 
 Floats = NDArray[np.float64]
@@ -20,25 +20,25 @@ MASK, NO_MASK, UNSURE, FACE = range(len(NAMES))
 UNCOUNTED = -1
 
 
-def label_number(label: str | None) -> int:
+def class_index(label: str | None) -> int:
     return CLASSES.index(label) if label in CLASSES else FACE
 
 
-def share(part: Any, whole: Any) -> float | None:
-    return float(part / whole) if whole else None
+def share(part: Any, absolute: Any) -> float | None:
+    return float(part / absolute) if absolute else None
 
 
 @dataclass(frozen=True)
 class Boxes:
     picture: Ints
-    """The picture's place in the labels."""
-    corners: Floats
+    """The picture's index in the labels."""
+    xyxy: Floats
     label: Ints
-    """The class's place in `NAMES`."""
+    """The class's index in `NAMES`."""
 
     @cached_property
     def areas(self) -> Floats:
-        return (self.corners[:, 2] - self.corners[:, 0]) * (self.corners[:, 3] - self.corners[:, 1])
+        return (self.xyxy[:, 2] - self.xyxy[:, 0]) * (self.xyxy[:, 3] - self.xyxy[:, 1])
 
     @property
     def sizes(self) -> Floats:
@@ -46,7 +46,7 @@ class Boxes:
 
 
 @dataclass(frozen=True)
-class Truth(Boxes):
+class GroundTruth(Boxes):
     """The labelled faces, in order of picture."""
 
     ignore: Bools
@@ -59,18 +59,18 @@ class Truth(Boxes):
         return cls(
             np.repeat(np.arange(len(images)), [len(image.faces) for image in images]),
             np.array([face.box for face in faces], float).reshape(-1, 4),
-            np.array([label_number(face.label) for face in faces], np.int64),
+            np.array([class_index(face.label) for face in faces], np.int64),
             np.array([face.ignore for face in faces], bool),
             [face.attributes for face in faces],
             len(images),
         )
 
-    def faces_a_picture(self, chosen: Bools) -> Ints:
+    def faces_per_picture(self, chosen: Bools) -> Ints:
         return np.bincount(self.picture[chosen], minlength=self.pictures)
 
 
 @dataclass(frozen=True)
-class Found(Boxes):
+class Predictions(Boxes):
     """A detector's boxes."""
 
     score: Floats
@@ -79,27 +79,28 @@ class Found(Boxes):
 
     @classmethod
     def of(cls, pictures: Sequence[Sequence[Face]]) -> Self:
-        """A model that tells no masks counts its faces as faces."""
-        faces = [face for own in pictures for face in own]
+        """Heads that face away are left out. A model that cannot tell masks has its faces counted as `FACE`."""
+        pictures = [[face for face in picture if face.label != AWAY] for picture in pictures]
+        faces = [face for picture in pictures for face in picture]
         counted = [
-            label_number(None if face.label == "face" else face.counted_as) if face.counted_as else UNCOUNTED
+            class_index(None if face.label == "face" else face.counted_as) if face.counted_as else UNCOUNTED
             for face in faces
         ]
         return cls(
-            np.repeat(np.arange(len(pictures)), [len(own) for own in pictures]),
+            np.repeat(np.arange(len(pictures)), [len(picture) for picture in pictures]),
             np.array([face.box for face in faces], float).reshape(-1, 4),
-            np.array([label_number(face.label) for face in faces], np.int64),
+            np.array([class_index(face.label) for face in faces], np.int64),
             np.array([face.score for face in faces], float),
             np.array(counted, np.int64),
         )
 
-    def taking(self, rows: Ints | Bools) -> "Found":
-        return Found(self.picture[rows], self.corners[rows], self.label[rows], self.score[rows], self.counted[rows])
+    def select(self, rows: Ints | Bools) -> "Predictions":
+        return Predictions(self.picture[rows], self.xyxy[rows], self.label[rows], self.score[rows], self.counted[rows])
 
-    def counting_from(self, threshold: float) -> Self:
+    def with_threshold(self, threshold: float) -> Self:
         return replace(self, counted=np.where(self.score >= threshold, self.label, UNCOUNTED))
 
     @staticmethod
-    def joined(parts: Sequence["Found"]) -> "Found":
-        fields = ("picture", "corners", "label", "score", "counted")
-        return Found(*(np.concatenate([getattr(part, name) for part in parts]) for name in fields))
+    def concatenate(parts: Sequence["Predictions"]) -> "Predictions":
+        fields = ("picture", "xyxy", "label", "score", "counted")
+        return Predictions(*(np.concatenate([getattr(part, name) for part in parts]) for name in fields))

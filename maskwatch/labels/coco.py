@@ -7,18 +7,18 @@ from typing import Any
 import numpy as np
 
 from inference.classes import class_of
-from maskwatch.labels.checks import check_bboxes, check_meanings
-from maskwatch.labels.files import Pictures, blaming
+from maskwatch.labels.checks import check_bboxes, check_face_class
+from maskwatch.labels.files import PictureIndex, errors_in
 from maskwatch.labels.records import LabelledFace, LabelledImage
 
 BOX_KEYS = frozenset({"id", "image_id", "category_id", "bbox", "area", "iscrowd", "segmentation"})
 NOT_ATTRIBUTES = BOX_KEYS | {"attributes", "ignore", "color", "isbbox", "metadata"}
 
 
-def read_coco(file: Path, pictures: Pictures) -> list[LabelledImage]:
-    with blaming(f"{file} is not JSON"):
+def read_coco(file: Path, pictures: PictureIndex) -> list[LabelledImage]:
+    with errors_in(f"{file} is not JSON"):
         coco = json.loads(file.read_bytes())
-    with blaming(file):
+    with errors_in(file):
         if not isinstance(coco, dict) or "images" not in coco:
             raise ValueError(
                 'COCO labels are an object with "images", "annotations" and "categories"; '
@@ -37,8 +37,8 @@ def read_coco(file: Path, pictures: Pictures) -> list[LabelledImage]:
                 if annotation["image_id"] not in faces:
                     raise ValueError(f"image {annotation['image_id']!r} is not listed")
                 faces[annotation["image_id"]].append(read_face(annotation, labels[annotation["category_id"]]))
-            except Exception:  # entering `blaming` for each annotation would cost as much as reading it
-                with blaming(f"{file}, annotation {annotation.get('id')}"):
+            except Exception:  # Entering `errors_in` for each annotation would cost as much as reading it.
+                with errors_in(f"{file}, annotation {annotation.get('id')}"):
                     raise
         images = [
             LabelledImage(
@@ -53,7 +53,7 @@ def read_coco(file: Path, pictures: Pictures) -> list[LabelledImage]:
         corners = np.array([face.box for own in faces.values() for face in own]).reshape(-1, 4)
         corners[:, 2:] -= corners[:, :2]
         check_bboxes(corners, np.repeat(np.arange(len(images)), [len(own) for own in faces.values()]), images)
-    check_meanings(file, images, names.values())
+    check_face_class(file, images, names.values())
     return images
 
 

@@ -22,19 +22,19 @@ SUBSETS = ("train", "val", "valid", "validation", "test", "default")
 
 
 @contextmanager
-def blaming(place: object) -> Iterator[None]:
-    """Turns whatever a malformed file raises into an error that names `place`."""
+def errors_in(source: object) -> Iterator[None]:
+    """Turns whatever a malformed file raises into an error that names `source`."""
     try:
         yield
     except KeyError as error:
-        raise InputError(f"{place}: {error} is missing") from error
+        raise InputError(f"{source}: {error} is missing") from error
     except (ValueError, TypeError, AttributeError, OverflowError, SyntaxError, RecursionError) as error:
-        raise InputError(f"{place}: {error}") from error
+        raise InputError(f"{source}: {error}") from error
 
 
 @contextmanager
-def without_collection() -> Iterator[None]:
-    """A third of the time to read a large file would go to looking for cycles, of which it has none."""
+def gc_paused() -> Iterator[None]:
+    """The garbage collector would spend a third of a large file's reading time on looking for cycles that it lacks."""
     collecting = gc.isenabled()
     gc.disable()
     try:
@@ -49,12 +49,12 @@ def read_text(file: Path) -> str:
 
 
 def picture_size(path: Path) -> tuple[int, int]:
-    """Upright, as the detector sees it."""
+    """The width and height after EXIF rotation, as the detector sees them."""
     try:
         with Image.open(path) as header:
-            # PNG's own method decodes the whole picture, in case a tag follows it.
-            turned = Image.Image.getexif(header).get(ExifTags.Base.Orientation, 1) >= 5
-            return (header.height, header.width) if turned else header.size
+            # The base class's method is called, since the PNG reader's own decodes the whole picture.
+            rotated = Image.Image.getexif(header).get(ExifTags.Base.Orientation, 1) >= 5
+            return (header.height, header.width) if rotated else header.size
     except Image.DecompressionBombError as error:
         raise InputError(f"{path}: {error}") from error
 
@@ -67,11 +67,11 @@ def data_set_root(folder: Path) -> Path:
     return folder
 
 
-class Pictures:
-    """The pictures under a data set's root, by name. Unless `wanted`, they are not looked for."""
+class PictureIndex:
+    """The pictures under a data set's root, by name. Unless `search`, they are not looked for."""
 
-    def __init__(self, root: Path, wanted: bool = True) -> None:
-        self.root, self.wanted = root, wanted
+    def __init__(self, root: Path, search: bool = True) -> None:
+        self.root, self.search = root, search
 
     @cached_property
     def by_stem(self) -> dict[str, list[Path]]:
@@ -83,26 +83,26 @@ class Pictures:
     def find(self, name: str, label_file: Path) -> Path:
         """The picture that `label_file` calls `name`. Tools write paths of other machines, or drop the suffix."""
         name = name.replace("\\", "/")
-        if not self.wanted:
+        if not self.search:
             return self.root / name
         # Label Studio names a file on its own disk by a URL.
-        given = PurePosixPath(unquote(name.partition("?d=")[2]) or name)
+        named = PurePosixPath(unquote(name.partition("?d=")[2]) or name)
         for folder in (label_file.parent, self.root, *(self.root / folder for folder in PICTURE_FOLDERS)):
-            if (folder / given).is_file():
-                return folder / given
-        stem = given.stem if given.suffix.lower() in SUFFIXES else given.name
-        alike = self.by_stem.get(original_stem(stem), [])
-        alike = [file for file in alike if file.stem == stem] or alike
-        hints = {*given.parts, *label_file.parts, label_file.stem.removeprefix("instances_")}
-        fits = [len(hints.intersection(file.parts)) for file in alike]
-        best = [file for file, fit in zip(alike, fits, strict=True) if fit == max(fits)]
+            if (folder / named).is_file():
+                return folder / named
+        stem = named.stem if named.suffix.lower() in SUFFIXES else named.name
+        candidates = self.by_stem.get(original_stem(stem), [])
+        candidates = [file for file in candidates if file.stem == stem] or candidates
+        hints = {*named.parts, *label_file.parts, label_file.stem.removeprefix("instances_")}
+        fits = [len(hints.intersection(file.parts)) for file in candidates]
+        best = [file for file, fit in zip(candidates, fits, strict=True) if fit == max(fits)]
         if len(best) > 1:
             raise ValueError(f"{name} could be {best[0]} or {best[1]}")
-        return best[0] if best else self.root / given
+        return best[0] if best else self.root / named
 
     def without_labels(self, images: Sequence[LabelledImage]) -> list[Path]:
         """The other pictures in the folders of `images`."""
         labelled = {image.path.absolute() for image in images}
         folders = {path.parent for path in labelled}
-        paths = [(path, path.absolute()) for alike in self.by_stem.values() for path in alike]
-        return [path for path, whole in paths if whole.parent in folders and whole not in labelled]
+        paths = [(path, path.absolute()) for candidates in self.by_stem.values() for path in candidates]
+        return [path for path, absolute in paths if absolute.parent in folders and absolute not in labelled]

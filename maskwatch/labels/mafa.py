@@ -4,7 +4,7 @@ import zlib
 from pathlib import Path
 from typing import Any
 
-from maskwatch.labels.files import Pictures, blaming
+from maskwatch.labels.files import PictureIndex, errors_in
 from maskwatch.labels.records import LabelledFace, LabelledImage
 
 # By the length of a row: the test set's, and the training set's, in which every face is masked.
@@ -16,8 +16,8 @@ TEST_ROW, FACE_TYPE, GLASSES_WIDTH = 18, 4, -2
 FACE_TYPES = {1: "mask", 2: "no_mask", 3: None}
 
 
-def read_mafa(file: Path, pictures: Pictures) -> list[LabelledImage]:
-    with blaming(file):
+def read_mafa(file: Path, pictures: PictureIndex) -> list[LabelledImage]:
+    with errors_in(file):
         return [
             LabelledImage(pictures.find(name, file), tuple(read_face(row) for row in rows if row))
             for name, rows in read_rows(file)

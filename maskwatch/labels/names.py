@@ -1,4 +1,4 @@
-"""What a picture's name says. It is all that survives every annotation tool, so a sampled frame's origin is in it."""
+"""Pictures' names. Only its name survives every annotation tool, so that is where a sampled frame's origin is kept."""
 
 import re
 import unicodedata
@@ -9,10 +9,10 @@ from typing import NamedTuple
 _TOOL_PREFIX = re.compile(r"^(?:[0-9a-f]{8}(?:-|__))+(?=.)")
 _DATE = re.compile(r"(?:19|20)\d\d[01]\d[0-3]\d")
 _SAMPLED = re.compile(r"(all|faces)-(\d{4,})_(.*)_(\d{8}T\d{6}Z)")
-LONGEST_CAMERA = 50
+MAX_CAMERA_LENGTH = 50
 
 
-class Sampled(NamedTuple):
+class SampledName(NamedTuple):
     among: str
     number: int
     """Its place in the draw. The first n frames of a random draw are a random draw too."""
@@ -21,22 +21,22 @@ class Sampled(NamedTuple):
 
 
 def original_stem(stem: str) -> str:
-    stem = unicodedata.normalize("NFC", stem)  # macOS parts accents from their letters
+    stem = unicodedata.normalize("NFC", stem)  # macOS stores accents apart from their letters.
     return stem if _DATE.match(stem) and stem[8:9] == "-" else _TOOL_PREFIX.sub("", stem)
 
 
 def camera_in_names(camera: str) -> str:
-    return re.sub(r"\W+", "-", camera)[:LONGEST_CAMERA]
+    return re.sub(r"\W+", "-", camera)[:MAX_CAMERA_LENGTH]
 
 
-def sampled_stem(frame: Sampled) -> str:
+def sampled_stem(frame: SampledName) -> str:
     return f"{frame.among}-{frame.number:04}_{frame.camera}_{frame.at:%Y%m%dT%H%M%SZ}"
 
 
-def as_sampled(stem: str) -> Sampled | None:
+def parse_sampled_name(stem: str) -> SampledName | None:
     if not (found := _SAMPLED.search(original_stem(stem))):
         return None
     try:
-        return Sampled(found[1], int(found[2]), found[3], datetime.fromisoformat(found[4]))
+        return SampledName(found[1], int(found[2]), found[3], datetime.fromisoformat(found[4]))
     except ValueError:
         return None

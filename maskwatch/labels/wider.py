@@ -4,7 +4,7 @@ from pathlib import Path, PurePosixPath
 
 from inference.formats import SUFFIXES
 from maskwatch.errors import InputError
-from maskwatch.labels.files import Pictures, blaming, read_text
+from maskwatch.labels.files import PictureIndex, errors_in, read_text
 from maskwatch.labels.records import LabelledFace, LabelledImage
 
 ATTRIBUTES = ("blur", "expression", "illumination", "invalid", "occlusion", "pose")
@@ -21,7 +21,7 @@ def names_picture(line: str) -> bool:
     return line[-1].isalpha() and PurePosixPath(line).suffix.lower() in SUFFIXES
 
 
-def read_wider(file: Path, pictures: Pictures) -> list[LabelledImage]:
+def read_wider(file: Path, pictures: PictureIndex) -> list[LabelledImage]:
     blocks: list[list[Line]] = []
     for number, line in enumerate(map(str.strip, read_text(file).splitlines()), 1):
         if line and names_picture(line):
@@ -31,7 +31,7 @@ def read_wider(file: Path, pictures: Pictures) -> list[LabelledImage]:
     return [read_image(block, file, pictures) for block in blocks]
 
 
-def read_image(block: list[Line], file: Path, pictures: Pictures) -> LabelledImage:
+def read_image(block: list[Line], file: Path, pictures: PictureIndex) -> LabelledImage:
     (start, name), rest = block[0], block[1:]
     if not rest or not rest[0][1].isdecimal():
         raise InputError(f"{file}, line {start}: the number of faces must follow {name}")
@@ -43,9 +43,9 @@ def read_image(block: list[Line], file: Path, pictures: Pictures) -> LabelledIma
         raise InputError(f"{file}, line {start}: {name} should have {count} faces, but has {len(lines)}")
     faces = []
     for number, line in lines:
-        with blaming(f"{file}, line {number}"):
+        with errors_in(f"{file}, line {number}"):
             faces.append(read_face(line))
-    with blaming(file):
+    with errors_in(file):
         return LabelledImage(pictures.find(name, file), tuple(faces))
 
 

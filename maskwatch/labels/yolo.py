@@ -10,8 +10,8 @@ from inference.faces import CLASSES
 from inference.formats import files_under
 from inference.texts import parse_yaml
 from maskwatch.errors import InputError
-from maskwatch.labels.checks import check_meanings
-from maskwatch.labels.files import SUBSETS, Pictures, blaming, picture_size, read_text
+from maskwatch.labels.checks import check_face_class
+from maskwatch.labels.files import SUBSETS, PictureIndex, errors_in, picture_size, read_text
 from maskwatch.labels.records import LabelledFace, LabelledImage
 
 logger = logging.getLogger(__name__)
@@ -26,7 +26,7 @@ def may_be_labels(file: Path) -> bool:
     return file.suffix.lower() == ".txt" and file.name.lower().split(".")[0] not in (*NAME_LISTS, *OTHER_TEXTS)
 
 
-def read_yolo(folder: Path, root: Path, pictures: Pictures) -> list[LabelledImage]:
+def read_yolo(folder: Path, root: Path, pictures: PictureIndex) -> list[LabelledImage]:
     """As in YOLO itself, a picture that has no label file, in a folder where others have, has no faces."""
     texts = files_under(root, SUFFIXES)
     names = class_names(root, texts)
@@ -36,10 +36,12 @@ def read_yolo(folder: Path, root: Path, pictures: Pictures) -> list[LabelledImag
         if may_be_labels(file) or (file.suffix.lower() == ".txt" and file.stem in pictures.by_stem)
     ]
     images = [read_image(file, pictures, names) for file in files]
-    check_meanings(root, images, names.values())
-    if bare := pictures.without_labels(images):
-        logger.info("%d pictures have no label file and are taken to have no faces, such as %s", len(bare), bare[0])
-    return sorted(images + [LabelledImage(path, ()) for path in bare], key=lambda image: image.path)
+    check_face_class(root, images, names.values())
+    if unlabelled := pictures.without_labels(images):
+        logger.info(
+            "%d pictures have no label file and are taken to have no faces, such as %s", len(unlabelled), unlabelled[0]
+        )
+    return sorted(images + [LabelledImage(path, ()) for path in unlabelled], key=lambda image: image.path)
 
 
 def class_names(root: Path, texts: Sequence[Path]) -> dict[int, str]:
@@ -70,7 +72,7 @@ def _is_list(file: Path) -> bool:
 
 def _listed(file: Path) -> dict[int, str]:
     """A list that is there but cannot be read must not give way to the default order."""
-    with blaming(file):
+    with errors_in(file):
         if file.suffix.lower() in YAML:
             settings = parse_yaml(file.read_bytes())
             fields = {str(key).lower(): value for key, value in settings.items()} if isinstance(settings, dict) else {}
@@ -82,15 +84,15 @@ def _listed(file: Path) -> dict[int, str]:
         return {int(n): str(name) for n, name in (names.items() if isinstance(names, dict) else enumerate(names))}
 
 
-def read_image(file: Path, pictures: Pictures, names: dict[int, str]) -> LabelledImage:
-    with blaming(file):
+def read_image(file: Path, pictures: PictureIndex, names: dict[int, str]) -> LabelledImage:
+    with errors_in(file):
         path = pictures.find(f"{file.stem}.jpg", file)
     if not path.is_file():
         raise InputError(f"{file}: no picture of that name is under {pictures.root}, and YOLO boxes need its size")
     size, faces = picture_size(path), []
     for number, line in enumerate(read_text(file).splitlines(), 1):
         if line.strip():
-            with blaming(f"{file}, line {number}"):
+            with errors_in(f"{file}, line {number}"):
                 faces.append(read_face(line, size, names))
     return LabelledImage(path, tuple(faces), size)
 

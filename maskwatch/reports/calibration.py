@@ -11,12 +11,12 @@ from estimation.correction import Calibration
 from inference.faces import Box, Face
 from inference.pictures import Analysis
 from maskwatch.labels import LabelledFace, LabelledImage
+from maskwatch.labels.analysis import analyse_labelled
 from maskwatch.labels.boxes import MASK, NO_MASK, UNSURE
 from maskwatch.labels.checks import check_present
-from maskwatch.labels.names import as_sampled, camera_in_names
+from maskwatch.labels.confusion import NOTHING, confusion_of
+from maskwatch.labels.names import camera_in_names, parse_sampled_name
 from maskwatch.reports.scope import find_model
-from maskwatch.research.evaluation.detectors import analysed
-from maskwatch.research.evaluation.scoring import NOTHING, confusion_of
 from scheduler.models import pin_model, study_detector
 from scheduler.pipeline.timing import utc_now
 from scheduler.study import Study
@@ -29,7 +29,7 @@ COLUMNS = ("labelled", "faces", "counted_mask", "counted_no_mask", "missed", "re
 
 
 @dataclass(frozen=True)
-class Measured:
+class Measurement:
     model_id: int
     total: FrameTally
     calibration: Calibration
@@ -40,8 +40,8 @@ class Measured:
         """What became of the masked and the bare faces, and what was counted where there was neither."""
         total = self.total
         rows = [
-            (name, faces, yes, no, faces - yes - no, (yes + no) / faces)
-            for name, faces, yes, no in (
+            (name, faces, as_mask, as_bare, faces - as_mask - as_bare, (as_mask + as_bare) / faces)
+            for name, faces, as_mask, as_bare in (
                 ("mask", total.masked, total.mask_as_mask, total.mask_as_bare),
                 ("no_mask", total.bare, total.bare_as_mask, total.bare_as_bare),
             )
@@ -51,33 +51,32 @@ class Measured:
 
     def summary(self) -> str:
         total, rows = self.total, self.confusion()
-        yes, no = (sum(row[name] for row in rows) for name in ("counted_mask", "counted_no_mask"))
+        as_mask, as_bare = (sum(row[name] for row in rows) for name in ("counted_mask", "counted_no_mask"))
         return (
             f"On these {self.calibration.frames:,} frames the labelled rate is "
-            f"{total.masked / (total.masked + total.bare):.1%} and the raw rate {yes / (yes + no):.1%}."
+            f"{total.masked / (total.masked + total.bare):.1%} and the raw rate {as_mask / (as_mask + as_bare):.1%}."
         )
 
 
 def measure(
     study: Study, model: str | None, images: Sequence[LabelledImage], iou: float, advance: Callable[[int], None]
-) -> Measured:
-    """Every frame must be there: leaving some out could leave out the hard ones."""
+) -> Measurement:
     check_present(images)
     model_id, tallies = _model_id(study, model), []
     with study.database.read() as connection:
         origins = _origins(connection, images)
         ids = [origin.id for origin in origins if origin]
         sample = {"capture_ids": ids, "sightings": calibrations.sightings(connection, model_id, ids)}
-    for (image, found), origin in zip(analysed(study_detector(study, model_id), images), origins, strict=True):
+    for (image, found), origin in zip(analyse_labelled(study_detector(study, model_id), images), origins, strict=True):
         counted: Sequence[Face] = found.faces
         labelled: Sequence[LabelledFace] = image.faces
         if origin:
             with study.database.read() as connection:
-                counted, labelled = _where_it_counts(connection, model_id, origin, found, labelled)
+                counted, labelled = _drop_excluded(connection, model_id, origin, found, labelled)
         tallies.append(tally(counted, labelled, iou))
         advance(1)
     calibration = calibrate(tallies)
-    return Measured(model_id, FrameTally(*map(sum, zip(*tallies, strict=True))), calibration, sample)
+    return Measurement(model_id, FrameTally(*map(sum, zip(*tallies, strict=True))), calibration, sample)
 
 
 def _origins(connection: Connection, images: Sequence[LabelledImage]) -> list[SampledCapture | None]:
@@ -87,9 +86,10 @@ def _origins(connection: Connection, images: Sequence[LabelledImage]) -> list[Sa
         camera_ids[camera_in_names(camera.name)].append(camera.id)
 
     def origin(path: Path) -> SampledCapture | None:
-        if not (drawn := as_sampled(path.stem)):
+        if not (drawn := parse_sampled_name(path.stem)):
             return None
-        # The camera may have been renamed since, or its name respelt by a labelling tool. The file's size still tells.
+        # The camera may have been renamed since, or its name respelt by a labelling tool. Then the size of
+        # the file identifies the frame.
         frames = calibrations.frames_at(connection, drawn.at, camera_ids.get(drawn.camera))
         same = [frame for frame in frames if frame.frame_bytes == path.stat().st_size]
         return next(iter(same or (frames if drawn.camera in camera_ids else ())), None)
@@ -97,10 +97,10 @@ def _origins(connection: Connection, images: Sequence[LabelledImage]) -> list[Sa
     return [origin(image.path) for image in images]
 
 
-def _where_it_counts(
+def _drop_excluded(
     connection: Connection, model_id: int, origin: SampledCapture, found: Analysis, labelled: Sequence[LabelledFace]
 ) -> tuple[Sequence[Face], Sequence[LabelledFace]]:
-    """What fixtures and zones keep out of a sampled frame's totals must not be corrected for a second time."""
+    """Drops the faces on fixtures and outside zones: they are not in the totals, so no correction may cover them."""
     fixtures = boxes_of(faces.fixture_boxes(connection, model_id, origin.id))
 
     def counts(box: Box) -> bool:
@@ -110,7 +110,7 @@ def _where_it_counts(
     return [face for face in found.faces if counts(face.box)], [f for f in labelled if f.ignore or counts(f.box)]
 
 
-def keep(study: Study, measured: Measured, source: str) -> None:
+def save(study: Study, measured: Measurement, source: str) -> None:
     measures = asdict(measured.calibration) | {"sample": measured.sample}
     with study.database.write() as connection:
         calibrations.save(connection, measured.model_id, source, measures, utc_now())

@@ -5,7 +5,7 @@ import pytest
 
 from inference.detector import Detector, Picture
 from maskwatch.labels import read_labels
-from maskwatch.labels.boxes import Found, Truth
+from maskwatch.labels.boxes import GroundTruth, Predictions
 from maskwatch.research.evaluation.counts import rate_gap
 from maskwatch.research.evaluation.scoring import Scored
 
@@ -14,7 +14,7 @@ def scored(folder, spoil=lambda pixels: pixels):
     images = read_labels(folder)
     pictures = (Picture(cv2.imencode(".bmp", spoil(cv2.imread(str(image.path))))[1].tobytes()) for image in images)
     found = [result.faces for result in Detector(device="cpu", threads=1).analyse(pictures, 0.05)]
-    return Scored(Truth.of(images), Found.of(found), 0.5)
+    return Scored(GroundTruth.of(images), Predictions.of(found), 0.5)
 
 
 def test_large_covered_faces_are_found(shared_data):

@@ -40,5 +40,5 @@ def calibrate(
         print_rows(calibration.COLUMNS, measured.confusion(), form, styles={"recall": ".1%"})
         note(measured.summary())
         if not dry_run:
-            calibration.keep(study, measured, str(labels))
+            calibration.save(study, measured, str(labels))
             note("`maskwatch rates` and `trend` now give corrected rates beside the raw ones.")

@@ -8,7 +8,7 @@ import typer
 from maskwatch.cli import filters
 from maskwatch.cli.output import Format, FormatOption, counted, note, print_rows, progress
 from maskwatch.reports.query import Query
-from maskwatch.research.datasets.choices import Among, Grouping, Layout
+from maskwatch.research.datasets.choices import Among, Grouping, LabelFormat
 
 dataset = typer.Typer(no_args_is_help=True, help="Sample frames for labelling; convert, split and describe labels.")
 app = typer.Typer()
@@ -35,7 +35,9 @@ def sample(
     exclude: Annotated[
         list[Path] | None, typer.Option(metavar="LABELS", help="An earlier sample, not to be drawn again. Repeatable.")
     ] = None,
-    layout: Annotated[Layout, typer.Option("--as", case_sensitive=False, help=LAYOUT_HELP)] = Layout.coco,
+    label_format: Annotated[
+        LabelFormat, typer.Option("--as", case_sensitive=False, help=LAYOUT_HELP)
+    ] = LabelFormat.coco,
     prelabels: Annotated[bool, typer.Option(help="Start from the model's boxes, marked model-labelled.")] = True,
     camera: filters.Cameras = None,
     region: filters.Regions = None,
@@ -48,14 +50,14 @@ def sample(
     from maskwatch.research.datasets import sampling
 
     earlier = [image for path in exclude or () for image in read_labels(path, locate=False)]
-    draw = sampling.Draw(count, among, apart, seed, earlier)
+    options = sampling.SampleOptions(count, among, apart, seed, earlier)
     query = Query.parse(camera, region, first, last, model=model)
     with filters.open_study() as study, progress("Frames", count) as advance:
-        images = sampling.sample(study, query, draw, folder, layout, prelabels, advance)
+        images = sampling.sample(study, query, options, folder, label_format, prelabels, advance)
     cameras, boxes = {image.attributes["camera"] for image in images}, sum(len(image.faces) for image in images)
     note(f"Wrote {counted(len(images), 'frame')} of {counted(len(cameras), 'camera')} to {folder}.")
     if len(images) < count:
-        spacing = f" at least {draw.gap.total_seconds() / 60:g} minutes apart" if draw.gap else ""
+        spacing = f" at least {options.gap.total_seconds() / 60:g} minutes apart" if options.gap else ""
         note(f"That is fewer than {count:,}: the study has no more such frames{spacing}.")
     if boxes:
         note(f"Its pre-labels ({boxes:,}) are model-labelled: correct them, and add the faces that the model missed.")
@@ -65,7 +67,9 @@ def sample(
 def convert(
     labels: Labels,
     folder: NewFolder,
-    layout: Annotated[Layout, typer.Option("--as", "--to", case_sensitive=False, help=LAYOUT_HELP)] = Layout.coco,
+    label_format: Annotated[
+        LabelFormat, typer.Option("--as", "--to", case_sensitive=False, help=LAYOUT_HELP)
+    ] = LabelFormat.coco,
     pictures: Pictures = None,
 ) -> None:
     """Write labels in another layout, with a copy of their pictures."""
@@ -74,7 +78,7 @@ def convert(
 
     images = read_labels(labels, pictures)
     with progress("Pictures", len(images)) as advance:
-        writing.convert(images, folder, layout, advance)
+        writing.convert(images, folder, label_format, advance)
     note(f"Wrote the labels of {counted(len(images), 'picture')} to {folder}.")
 
 
@@ -102,17 +106,17 @@ def stats(
 ) -> None:
     """Count the classes and the faces a picture, and give the faces' sizes and places."""
     from maskwatch.labels import read_labels
-    from maskwatch.research.datasets.statistics import COLUMNS, Description
+    from maskwatch.research.datasets.statistics import COLUMNS, Statistics
 
     images = read_labels(labels, pictures)
-    description = Description.of(images)
+    statistics = Statistics.of(images)
     if plot:
-        from maskwatch.research.datasets.plots import plot_description
+        from maskwatch.research.datasets.plots import plot_statistics
 
-        plot_description(description, plot, labels.resolve().name)
+        plot_statistics(statistics, plot, labels.resolve().name)
         note(f"Wrote {plot}")
     styles = {"share": ".1%", "a_picture": ".2f"} | {name: ".1f" for name in COLUMNS if name.startswith("size")}
-    rows = description.rows()
+    rows = statistics.rows()
     print_rows(COLUMNS, rows, form, styles=styles)
     note(f"{counted(len(images), 'picture')}, {len(images) - rows[-1]['pictures']:,} without a face.")
 

@@ -11,8 +11,8 @@ import numpy as np
 from inference.faces import CLASSES
 from maskwatch.errors import InputError
 from maskwatch.labels import LabelledImage
-from maskwatch.labels.boxes import FACE, NAMES, Bools, Boxes, Ints, Truth, share
-from maskwatch.labels.matching import Pairs, first_come
+from maskwatch.labels.boxes import FACE, NAMES, Bools, Boxes, GroundTruth, Ints, share
+from maskwatch.labels.matching import Overlaps, greedy_pairs
 from maskwatch.labels.names import original_stem
 
 logger = logging.getLogger(__name__)
@@ -58,35 +58,35 @@ class Agreement:
 
 def agree(first: Images, second: Images, iou: float = 0.5) -> Agreement:
     """Boxes are paired closest first, whatever their class. A region that either set ignores counts in neither."""
-    first, second = _in_both(first, second)
-    one, other = Truth.of(first), Truth.of(second)
-    pairs = Pairs.of(one, other, iou)
-    close = np.flatnonzero((pairs.iou >= iou) & ~one.ignore[pairs.found] & ~other.ignore[pairs.truth])
+    first, second = _common_pictures(first, second)
+    one, other = GroundTruth.of(first), GroundTruth.of(second)
+    pairs = Overlaps.of(one, other, iou)
+    close = np.flatnonzero((pairs.iou >= iou) & ~one.ignore[pairs.box] & ~other.ignore[pairs.face])
     close = close[np.argsort(-pairs.iou[close], kind="stable")]
-    chosen = close[first_come(pairs.found[close], pairs.truth[close])]
+    chosen = close[greedy_pairs(pairs.box[close], pairs.face[close])]
     counts = np.zeros((len(SIDES), len(SIDES)), np.int64)
-    np.add.at(counts, (one.label[pairs.found[chosen]], other.label[pairs.truth[chosen]]), 1)
+    np.add.at(counts, (one.label[pairs.box[chosen]], other.label[pairs.face[chosen]]), 1)
     for own, opposite, paired, line in (
-        (one, other, pairs.found[chosen], counts[:, -1]),
-        (other, one, pairs.truth[chosen], counts[-1]),
+        (one, other, pairs.box[chosen], counts[:, -1]),
+        (other, one, pairs.face[chosen], counts[-1]),
     ):
-        alone = ~own.ignore & ~_ignored_by(own, opposite, iou)
-        alone[paired] = False
-        np.add.at(line, own.label[alone], 1)
+        unpaired = ~own.ignore & ~_ignored_by(own, opposite, iou)
+        unpaired[paired] = False
+        np.add.at(line, own.label[unpaired], 1)
     return Agreement(len(first), counts, share(pairs.iou[chosen].sum(), len(chosen)))
 
 
-def _ignored_by(boxes: Boxes, truth: Truth, iou: float) -> Bools:
-    return Pairs.of(boxes, truth, iou).covered(truth.ignore, iou)
+def _ignored_by(boxes: Boxes, truth: GroundTruth, iou: float) -> Bools:
+    return Overlaps.of(boxes, truth, iou).covered(truth.ignore, iou)
 
 
-def _in_both(first: Images, second: Images) -> tuple[Images, Images]:
+def _common_pictures(first: Images, second: Images) -> tuple[Images, Images]:
     """Paired by name, with the folder's where a name repeats. Tools change the paths, and may change the suffix."""
-    namings: tuple[Callable[[LabelledImage], str], ...] = (
+    keys: tuple[Callable[[LabelledImage], str], ...] = (
         lambda image: original_stem(image.path.stem),
         lambda image: f"{image.path.parent.name}/{image.path.stem}",
     )
-    for name in namings:
+    for name in keys:
         named: dict[str, tuple[list[LabelledImage], list[LabelledImage]]] = defaultdict(lambda: ([], []))
         for side, images in enumerate((first, second)):
             for image in images:
@@ -98,8 +98,8 @@ def _in_both(first: Images, second: Images) -> tuple[Images, Images]:
     both = [(one[0], other[0]) for one, other in named.values() if one and other]
     if not both:
         raise InputError("the two sets of labels have no picture's name in common")
-    if alone := [key for key, sides in named.items() if not all(sides)]:
-        logger.warning("%d pictures are in one set only, and are left out, such as %s", len(alone), alone[0])
+    if unpaired := [key for key, sides in named.items() if not all(sides)]:
+        logger.warning("%d pictures are in one set only, and are left out, such as %s", len(unpaired), unpaired[0])
     for one, other in both:
         if one.size and other.size and one.size != other.size:
             raise InputError(f"{one.path.name} was labelled at two sizes, {one.size} and {other.size}")

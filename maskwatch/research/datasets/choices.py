@@ -1,9 +1,9 @@
-"""What a user chooses between. Light enough for `--help` to import."""
+"""The choices of the `dataset` commands' options. They are apart so that `--help` imports nothing slow."""
 
 from enum import StrEnum
 
 
-class Layout(StrEnum):
+class LabelFormat(StrEnum):
     coco = "coco"
     coco_annotator = "coco-annotator"
     voc = "voc"

@@ -11,7 +11,7 @@ from pathlib import Path
 from maskwatch.errors import InputError
 from maskwatch.labels import LabelledImage
 from maskwatch.labels.files import PICTURE_FOLDERS, SUBSETS
-from maskwatch.labels.names import as_sampled, original_stem
+from maskwatch.labels.names import original_stem, parse_sampled_name
 from maskwatch.research.datasets.choices import Grouping
 
 logger = logging.getLogger(__name__)
@@ -29,7 +29,7 @@ def cameras_of(images: Sequence[LabelledImage]) -> list[str]:
     cameras = []
     for image, folder in zip(images, folders, strict=True):
         stem = original_stem(image.path.stem)
-        sampled, time = as_sampled(stem), _TIME.search(stem)
+        sampled, time = parse_sampled_name(stem), _TIME.search(stem)
         named = sampled.camera if sampled else stem[: time.start()] if time else ""
         guessed = folder if several or time else _COUNTER.sub("", stem)
         cameras.append(str(image.attributes.get("camera") or named or guessed))
@@ -53,7 +53,9 @@ def groups_of(images: Sequence[LabelledImage], by: Grouping) -> list[str]:
     return cameras_of(images) if by is Grouping.camera else folders_of(images)
 
 
-def assign(images: Sequence[LabelledImage], count: int, by: Grouping = Grouping.camera, seed: int = 0) -> list[int]:
+def assign_folds(
+    images: Sequence[LabelledImage], count: int, by: Grouping = Grouping.camera, seed: int = 0
+) -> list[int]:
     """Each picture's fold, from 1. Largest first, each group joins the fold with the fewest pictures and faces."""
     if count < 2:
         raise InputError(f"there must be 2 folds or more, not {count}")
@@ -73,9 +75,9 @@ def assign(images: Sequence[LabelledImage], count: int, by: Grouping = Grouping.
             len(images),
             len(weights),
         )
-    chance = random.Random(seed)
-    # Shaken a little, so that another seed gives other folds.
-    order = {group: weights[group] * chance.uniform(0.5, 1) for group in sorted(weights)}
+    rng = random.Random(seed)
+    # The weights are perturbed, so that another seed gives other folds.
+    order = {group: weights[group] * rng.uniform(0.5, 1) for group in sorted(weights)}
     loads, folds = [0.0] * count, {}
     for group in sorted(order, key=order.__getitem__, reverse=True):
         lightest = loads.index(min(loads))

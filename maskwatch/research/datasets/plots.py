@@ -8,17 +8,17 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, StrMethodFormatter
 
-from maskwatch.labels.boxes import FACE, NAMES, Truth
+from maskwatch.labels.boxes import FACE, NAMES, GroundTruth
 from maskwatch.reports.plots import COLOURS, GREY, STYLE, check_format
-from maskwatch.research.datasets.statistics import Description
+from maskwatch.research.datasets.statistics import Statistics
 
 CLASS_COLOURS = (*COLOURS[:FACE], GREY)
-MOST_BARS = 40
+MAX_BARS = 40
 
 
-def plot_description(description: Description, path: Path, title: str) -> None:
+def plot_statistics(statistics: Statistics, path: Path, title: str) -> None:
     check_format(path)
-    truth = description.truth
+    truth = statistics.truth
     kept = ~truth.ignore
     with matplotlib.rc_context(STYLE):
         figure = Figure(figsize=(10, 7), layout="constrained")
@@ -29,7 +29,7 @@ def plot_description(description: Description, path: Path, title: str) -> None:
         classes.bar_label(classes.bar(NAMES[:shown], counts[:shown], color=CLASS_COLOURS), fmt="{:,.0f}")
         classes.set(ylabel="Faces", ylim=(0, 1.1 * counts.max() + 1))
         _draw_crowds(crowds, truth)
-        centres = description.centres[kept & ~np.isnan(description.centres[:, 0])]
+        centres = statistics.centres[kept & ~np.isnan(statistics.centres[:, 0])]
         density = places.hist2d(*centres.T, bins=(32, 18), range=((0, 1), (0, 1)), cmap="Blues", vmin=0)[3]
         figure.colorbar(density, label="Faces", ticks=MaxNLocator(5, integer=True))
         places.set(xlabel="Centre, from the left", ylabel="Centre, from the top", ylim=(1, 0))
@@ -37,17 +37,17 @@ def plot_description(description: Description, path: Path, title: str) -> None:
         figure.savefig(path, dpi=200)
 
 
-def _draw_crowds(axes: Axes, truth: Truth) -> None:
-    in_each = truth.faces_a_picture(~truth.ignore)
-    pictures = np.bincount(in_each.clip(max=MOST_BARS))
+def _draw_crowds(axes: Axes, truth: GroundTruth) -> None:
+    per_picture = truth.faces_per_picture(~truth.ignore)
+    pictures = np.bincount(per_picture.clip(max=MAX_BARS))
     axes.bar(np.arange(len(pictures)), pictures, color=GREY)
-    more = f" (the last bar: {MOST_BARS} to {in_each.max():,})" if in_each.max() > MOST_BARS else ""
+    more = f" (the last bar: {MAX_BARS} to {per_picture.max():,})" if per_picture.max() > MAX_BARS else ""
     axes.set(xlabel="Faces in a picture" + more, ylabel="Pictures")
     for axis in (axes.xaxis, axes.yaxis):
         axis.set_major_locator(MaxNLocator(8, integer=True))
 
 
-def _draw_sizes(axes: Axes, truth: Truth) -> None:
+def _draw_sizes(axes: Axes, truth: GroundTruth) -> None:
     sizes, labels = truth.sizes[~truth.ignore].clip(1), truth.label[~truth.ignore]
     edges = np.geomspace(sizes.min(initial=8), sizes.max(initial=64) + 1, 30).tolist()
     for label in np.unique(labels):

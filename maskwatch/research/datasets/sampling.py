@@ -10,28 +10,28 @@ from pathlib import Path, PurePosixPath
 
 from maskwatch.errors import InputError
 from maskwatch.labels import LabelledFace, LabelledImage
-from maskwatch.labels.names import Sampled, as_sampled, camera_in_names, sampled_stem
+from maskwatch.labels.names import SampledName, camera_in_names, parse_sampled_name, sampled_stem
 from maskwatch.labels.records import MODEL_LABELLED
 from maskwatch.reports.query import Query
 from maskwatch.reports.scope import scopes
-from maskwatch.research.datasets.choices import Among, Layout
-from maskwatch.research.datasets.layouts import LAYOUTS
+from maskwatch.research.datasets.choices import Among, LabelFormat
+from maskwatch.research.datasets.formats import WRITERS
 from maskwatch.research.datasets.writing import new_folder, write_files
 from scheduler.days import DAY, day_start, hour_of
 from scheduler.study import Study
 from storage import reports, samples
-from storage.database import Connection, Record
+from storage.database import Connection
 from storage.errors import MissingFrame
 from storage.reports import Selection
 
 logger = logging.getLogger(__name__)
 
-MOST_FRAMES = 20_000
-PAPERS_GAP = 60.0
+MAX_FRAMES = 20_000
+DEFAULT_MINUTES_APART = 60.0
 
 
 @dataclass(frozen=True)
-class Draw:
+class SampleOptions:
     count: int = 500
     among: Among = Among.faces
     minutes_apart: float | None = None
@@ -41,8 +41,8 @@ class Draw:
     """Frames of earlier samples, which are not drawn again."""
 
     def __post_init__(self) -> None:
-        if not 1 <= self.count <= MOST_FRAMES:
-            raise InputError(f"a sample has 1 to {MOST_FRAMES:,} frames")
+        if not 1 <= self.count <= MAX_FRAMES:
+            raise InputError(f"a sample has 1 to {MAX_FRAMES:,} frames")
         if self.among is Among.all and self.minutes_apart:
             raise InputError("a draw among all frames cannot keep them apart: each must be equally likely")
         if not 0 <= (self.minutes_apart or 0) <= 10**7:
@@ -50,21 +50,21 @@ class Draw:
 
     @property
     def gap(self) -> timedelta:
-        default = PAPERS_GAP if self.among is Among.faces else 0
+        default = DEFAULT_MINUTES_APART if self.among is Among.faces else 0
         return timedelta(minutes=default if self.minutes_apart is None else self.minutes_apart)
 
 
 def sample(
     study: Study,
     query: Query,
-    draw: Draw,
+    options: SampleOptions,
     folder: Path,
-    layout: Layout = Layout.coco,
+    label_format: LabelFormat = LabelFormat.coco,
     prelabels: bool = True,
     advance: Callable[[int], None] = lambda _: None,
 ) -> list[LabelledImage]:
     """Writes the frames, byte for byte, with the model's counted faces as pre-labels. Returns what it wrote."""
-    pictures, write = LAYOUTS[layout]
+    pictures, write = WRITERS[label_format]
     images: dict[int, LabelledImage] = {}
     lost = 0
     with new_folder(folder) as scratch, study.database.read() as connection:
@@ -72,40 +72,42 @@ def sample(
             raise InputError("this study has no analysed frames yet")
         selection = found[0].selection
         (scratch / pictures).mkdir()
-        for frame, camera in _drawn(connection, selection, draw):
-            name = sampled_stem(Sampled(draw.among, len(images) + 1, camera_in_names(camera), frame.captured_at))
+        for frame, camera in _draw_frames(connection, selection, options):
+            name = sampled_stem(SampledName(options.among, len(images) + 1, camera_in_names(camera), frame.captured_at))
             path = Path(name + PurePosixPath(frame.frame_key).suffix)
             try:
                 (scratch / pictures / path).write_bytes(study.frames.get(frame.frame_key))
             except MissingFrame:
                 lost += 1
                 continue
-            facts = {"camera": camera, "date_captured": frame.captured_at.isoformat(timespec="seconds")}
-            images[frame.id] = LabelledImage(path, (), (frame.width, frame.height), facts)
+            details = {"camera": camera, "date_captured": frame.captured_at.isoformat(timespec="seconds")}
+            images[frame.id] = LabelledImage(path, (), (frame.width, frame.height), details)
             advance(1)
-            if len(images) == draw.count:
+            if len(images) == options.count:
                 break
         if lost:
             logger.warning("%d frames that were drawn are missing from %s, and were passed over", lost, study.frames)
         if not images:
-            raise InputError(f"no stored, analysed frame {'with a face ' * (draw.among is Among.faces)}matches")
-        counted = samples.found_faces(connection, selection.model_id, list(images)) if prelabels else {}
+            raise InputError(f"no stored, analysed frame {'with a face ' * (options.among is Among.faces)}matches")
+        counted = samples.counted_faces(connection, selection.model_id, list(images)) if prelabels else {}
         for capture_id, faces in counted.items():
             images[capture_id] = replace(images[capture_id], faces=tuple(map(_prelabel, faces)))
         write_files(scratch, write(list(images.values())))
     return list(images.values())
 
 
-def _prelabel(face: Record) -> LabelledFace:
+def _prelabel(face: samples.CountedFace) -> LabelledFace:
     return LabelledFace((face.x1, face.y1, face.x2, face.y2), face.counted_as, attributes={MODEL_LABELLED: True})
 
 
-def _drawn(connection: Connection, selection: Selection, draw: Draw) -> Iterator[tuple[Record, str]]:
+def _draw_frames(
+    connection: Connection, selection: Selection, options: SampleOptions
+) -> Iterator[tuple[samples.StoredFrame, str]]:
     """Frames, with their cameras' names, in the order of the draw."""
     cameras = {camera.id: camera for camera in reports.selected_cameras(connection, selection)}
     names = {camera.id: camera_in_names(camera.name) for camera in cameras.values()}
-    earlier = {(old.camera, old.at) for image in draw.earlier if (old := as_sampled(image.path.stem))}
-    if draw.earlier and not earlier:
+    earlier = {(old.camera, old.at) for image in options.earlier if (old := parse_sampled_name(image.path.stem))}
+    if options.earlier and not earlier:
         raise InputError("the pictures to exclude are not from `maskwatch dataset sample`, or were renamed")
     taken: dict[str, list[datetime]] = defaultdict(list)
     for name, at in earlier:
@@ -118,7 +120,7 @@ def _drawn(connection: Connection, selection: Selection, draw: Draw) -> Iterator
     )
     chosen = list(cameras) if selection.camera_ids or selection.regions else None
     # With one seed for both kinds, the frames to calibrate on would be those that were trained on.
-    seed, with_faces = f"{draw.among} {draw.seed}", draw.among is Among.faces
+    seed, with_faces = f"{options.among} {options.seed}", options.among is Among.faces
     spaced = {camera_id: taken[name].copy() for camera_id, name in names.items()}
     for frame in samples.in_random_order(connection, selection.model_id, chosen, span, seed, with_faces=with_faces):
         camera, at = cameras.get(frame.camera_id), frame.captured_at.astimezone(UTC)
@@ -127,7 +129,7 @@ def _drawn(connection: Connection, selection: Selection, draw: Draw) -> Iterator
         if any(span) and not first <= hour_of(at, camera.timezone or "UTC").day <= last:
             continue
         times = spaced[camera.id]
-        place = bisect(times, at)
-        if all(abs(at - near) >= draw.gap for near in times[max(place - 1, 0) : place + 1]):
-            times.insert(place, at)
+        index = bisect(times, at)
+        if all(abs(at - near) >= options.gap for near in times[max(index - 1, 0) : index + 1]):
+            times.insert(index, at)
             yield frame, camera.name

@@ -11,19 +11,19 @@ from inference.faces import CLASSES
 from maskwatch.errors import InputError
 from maskwatch.labels import LabelledImage, read_labels
 from maskwatch.research.datasets.choices import Grouping
-from maskwatch.research.datasets.folds import assign, groups_of
-from maskwatch.research.datasets.layouts import coco_text
+from maskwatch.research.datasets.folds import assign_folds, groups_of
+from maskwatch.research.datasets.formats import coco_text
 from maskwatch.research.datasets.writing import new_folder, write_files
 
 COLUMNS = ("fold", "groups", "pictures", *CLASSES, "face", "names")
-MOST_NAMED = 5
+MAX_NAMES_SHOWN = 5
 
 
 def split(
     images: Sequence[LabelledImage], folder: Path, count: int = 3, by: Grouping = Grouping.camera, seed: int = 0
 ) -> list[dict[str, Any]]:
     """Writes the folds, and returns a row about each one's test part."""
-    folds, groups = assign(images, count, by, seed), groups_of(images, by)
+    folds, groups = assign_folds(images, count, by, seed), groups_of(images, by)
     home = (folder / "fold").resolve()
     listed = [
         replace(
@@ -42,7 +42,11 @@ def split(
                 write_files(scratch, {f"fold-{fold}/{name}.json": coco_text(part, images[0].categories)})
             names = sorted({group for group, own in zip(groups, folds, strict=True) if own == fold})
             faces = Counter(face.label or "face" for image in test for face in image.faces if not face.ignore)
-            shown = "" if by is Grouping.picture else ", ".join(names[:MOST_NAMED] + ["..."][: len(names) > MOST_NAMED])
+            shown = (
+                ""
+                if by is Grouping.picture
+                else ", ".join(names[:MAX_NAMES_SHOWN] + ["..."][: len(names) > MAX_NAMES_SHOWN])
+            )
             values = (fold, len(names), len(test), *(faces[name] for name in (*CLASSES, "face")), shown)
             rows.append(dict(zip(COLUMNS, values, strict=True)))
     return rows

@@ -13,9 +13,9 @@ from tempfile import TemporaryDirectory
 from maskwatch.errors import InputError
 from maskwatch.labels import LabelledImage
 from maskwatch.labels.files import picture_size
-from maskwatch.research.datasets.choices import Layout
+from maskwatch.research.datasets.choices import LabelFormat
 from maskwatch.research.datasets.folds import cameras_of
-from maskwatch.research.datasets.layouts import LAYOUTS
+from maskwatch.research.datasets.formats import WRITERS
 
 logger = logging.getLogger(__name__)
 
@@ -44,13 +44,16 @@ def write_files(folder: Path, files: Mapping[str, str]) -> None:
 
 
 def convert(
-    images: Sequence[LabelledImage], folder: Path, layout: Layout, advance: Callable[[int], None] = lambda _: None
+    images: Sequence[LabelledImage],
+    folder: Path,
+    label_format: LabelFormat,
+    advance: Callable[[int], None] = lambda _: None,
 ) -> None:
     """The labels in another layout, with a copy of each picture."""
-    pictures, write = LAYOUTS[layout]
+    pictures, write = WRITERS[label_format]
     missing = {image.path for image in images if not image.path.is_file()}
     absent = f"{len(missing)} of {len(images)} pictures were not found, such as {min(missing, default='')}"
-    if layout in (Layout.yolo, Layout.darknet) and missing:
+    if label_format in (LabelFormat.yolo, LabelFormat.darknet) and missing:
         raise InputError(f"{absent}, and YOLO labels cannot be read without them: give --pictures")
     renamed = []
     with new_folder(folder) as scratch:
@@ -81,8 +84,8 @@ def flat_names(images: Sequence[LabelledImage]) -> list[str]:
 
 
 def with_cameras(renamed: Sequence[LabelledImage], originals: Sequence[LabelledImage]) -> list[LabelledImage]:
-    """Where only its folder told a picture's camera, the labels now do."""
+    """Writes a picture's camera into its labels where only its old folder showed it."""
     return [
-        image if camera == told else replace(image, attributes={**image.attributes, "camera": camera})
-        for image, camera, told in zip(renamed, cameras_of(originals), cameras_of(renamed), strict=True)
+        image if camera == guessed_anew else replace(image, attributes={**image.attributes, "camera": camera})
+        for image, camera, guessed_anew in zip(renamed, cameras_of(originals), cameras_of(renamed), strict=True)
     ]

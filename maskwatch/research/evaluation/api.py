@@ -8,11 +8,11 @@ from typing import Any
 
 from inference.models.sources import SHIPPED_NAME
 from maskwatch.errors import InputError
-from maskwatch.research.datasets.folds import assign
+from maskwatch.research.datasets.folds import assign_folds
 from maskwatch.research.datasets.splits import read_folds
 from maskwatch.research.evaluation import report
 from maskwatch.research.evaluation.choices import Table
-from maskwatch.research.evaluation.detectors import FOLD, Advance, Source
+from maskwatch.research.evaluation.detectors import FOLD, Advance, DetectorSource
 
 PathLike = str | os.PathLike[str]
 Progress = Callable[[str, int], AbstractContextManager[Advance]]
@@ -39,8 +39,8 @@ def evaluate(
     0.77
     """
     models, files = (
-        [os.fspath(name) for name in ([given] if isinstance(given, str | os.PathLike) else given or ())]
-        for given in (model, results)
+        [os.fspath(name) for name in ([argument] if isinstance(argument, str | os.PathLike) else argument or ())]
+        for argument in (model, results)
     )
     options, folder = report.Options(iou, threshold, small), Path(pictures) if pictures else None
     return as_json(evaluations(Path(labels), models, files, options, folds, folder), list(Table))
@@ -60,14 +60,18 @@ def evaluations(
         from scheduler.settings import load_settings
 
         models = [load_settings().model or SHIPPED_NAME]
-    sources = [Source(file, is_model=False) for file in results] + [Source(name, is_model=True) for name in models]
+    sources = [DetectorSource(file, is_model=False) for file in results] + [
+        DetectorSource(name, is_model=True) for name in models
+    ]
     images, fold_of = read_folds(labels, pictures, locate=bool(models))
     if folds and fold_of:
         raise InputError(f"{labels} has its own folds: leave out --folds")
-    if folds and any(FOLD in source.given for source in sources):  # other folds would test a model on its own training
+    if folds and any(FOLD in source.name for source in sources):  # other folds would test a model on its own training
         raise InputError(f"{FOLD} needs the very folds that were trained on: give the folder from `dataset split`")
     with progress("Pictures", len(images) * len(models)) as advance:
-        return list(report.evaluate(images, sources, options, assign(images, folds) if folds else fold_of, advance))
+        return list(
+            report.evaluate(images, sources, options, assign_folds(images, folds) if folds else fold_of, advance)
+        )
 
 
 def as_json(found: Sequence[report.Evaluation], tables: Sequence[Table]) -> Any:

@@ -32,7 +32,7 @@ def by_attribute(scored: Scored) -> list[dict[str, Any]]:
         codes = np.array([_code(attributes, name) for attributes in truth.attributes])
         subsets |= {(TITLES[name], group): masked & np.isin(codes, members) for group, members in groups.items()}
     subsets["all", "masked"] = masked
-    found = ~scored.missed(scored.taken_by_counted())
+    found = ~scored.missed(scored.match_counted())
     return [
         {"attribute": title, "value": group, "faces": int(wanted.sum()), "ap": scored.faces(wanted=wanted).ap()}
         | {"recall": share((wanted & found).sum(), wanted.sum())}

@@ -11,10 +11,10 @@ FEWEST_PICTURES = 5
 
 def resample(pictures: int, seed: int = 0) -> NDArray[np.float32]:
     """How often each picture is drawn, in each resample. Every detector meets the same draws."""
-    chance = np.random.default_rng(seed)
+    rng = np.random.default_rng(seed)
     weights = np.empty((RESAMPLES, pictures), np.float32)
     for row in weights:
-        row[:] = np.bincount(chance.integers(pictures, size=pictures), minlength=pictures)
+        row[:] = np.bincount(rng.integers(pictures, size=pictures), minlength=pictures)
     return weights
 
 

@@ -1,4 +1,4 @@
-"""The tables of an evaluation. Light enough for `--help` to import."""
+"""The tables of an evaluation. They are apart so that `--help` imports nothing slow."""
 
 from enum import StrEnum
 

@@ -6,14 +6,15 @@ import numpy as np
 
 from inference.faces import CLASSES
 from maskwatch.labels.boxes import FACE, MASK, NAMES, NO_MASK, UNSURE, Ints, share
+from maskwatch.labels.confusion import NOTHING
 from maskwatch.research.evaluation import bootstrap
-from maskwatch.research.evaluation.scoring import AGREES, NOTHING
+from maskwatch.research.evaluation.scoring import CORRECT_CELLS
 
 
 def precision_and_recall(pictures: Ints) -> dict[str, float | None]:
     """Over all classes together."""
     matrix = pictures.sum(axis=0)
-    right = matrix[AGREES].sum()
+    right = matrix[CORRECT_CELLS].sum()
     return {"precision": share(right, matrix[:, :NOTHING].sum()), "recall": share(right, matrix[:NOTHING].sum())}
 
 

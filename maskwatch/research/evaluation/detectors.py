@@ -2,24 +2,19 @@
 
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from statistics import median
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from inference.models.resolver import TTA, resolve
 from maskwatch.errors import InputError
 from maskwatch.labels import LabelledImage
-from maskwatch.labels.boxes import Found, Ints
-from maskwatch.labels.checks import check_present, check_size
+from maskwatch.labels.boxes import Ints, Predictions
 from maskwatch.research.evaluation.results import read_results
-
-if TYPE_CHECKING:
-    from inference.detector import Detector
-    from inference.pictures import Analysis
 
 FOLD = "{fold}"
 LOWEST_SCORE = 0.05
@@ -27,86 +22,71 @@ Advance = Callable[[int], None]
 
 
 @dataclass(frozen=True)
-class Run:
-    found: Found
+class DetectorRun:
+    predictions: Predictions
     costs: dict[str, Any] = field(default_factory=lambda: dict.fromkeys(("input_px", "model_mb", "ms", "device")))
 
 
 @dataclass(frozen=True)
-class Source:
-    given: str
+class DetectorSource:
+    name: str
     """A name, in which {fold} stands for each fold's number."""
     is_model: bool
 
     def parts(self, folds: Ints) -> list[tuple[str, Ints]]:
         """Each model or file, with the pictures that it is scored on."""
-        if FOLD not in self.given:
-            return [(self.given, np.arange(len(folds)))]
+        if FOLD not in self.name:
+            return [(self.name, np.arange(len(folds)))]
         if not folds.any():
-            raise InputError(f"{self.given} names a fold, but the labels are not a folder from `dataset split`")
-        return [(self.given.replace(FOLD, str(n)), np.flatnonzero(folds == n)) for n in sorted(set(folds.tolist()))]
+            raise InputError(f"{self.name} names a fold, but the labels are not a folder from `dataset split`")
+        return [(self.name.replace(FOLD, str(n)), np.flatnonzero(folds == n)) for n in sorted(set(folds.tolist()))]
 
     def check(self, folds: Ints) -> None:
-        """So that a mistyped last name does not cost the time of all before it."""
+        """Fails at once for a mistyped name, before the detectors ahead of it have been run."""
         for name, _ in self.parts(folds):
             if self.is_model:
                 resolve(name)
             elif not Path(name).is_file():
                 raise InputError(f"{name}: no such file")
 
-    def run(self, images: Sequence[LabelledImage], folds: Ints, advance: Advance) -> Run:
+    def run(self, images: Sequence[LabelledImage], folds: Ints, advance: Advance) -> DetectorRun:
         runs = [self._run(name, images, chosen, advance) for name, chosen in self.parts(folds)]
         if len(runs) == 1:
             return runs[0]
-        costs = {name: _typical([run.costs[name] for run in runs]) for name in runs[0].costs}
-        return Run(Found.joined([run.found for run in runs]), costs)
+        costs = {name: _median_or_first([run.costs[name] for run in runs]) for name in runs[0].costs}
+        return DetectorRun(Predictions.concatenate([run.predictions for run in runs]), costs)
 
-    def _run(self, given: str, images: Sequence[LabelledImage], chosen: Ints, advance: Advance) -> Run:
+    def _run(self, name: str, images: Sequence[LabelledImage], chosen: Ints, advance: Advance) -> DetectorRun:
         if self.is_model:
-            run = run_model(given, [images[number] for number in chosen], advance)
-            return Run(replace(run.found, picture=chosen[run.found.picture]), run.costs)
-        found = read_results(Path(given), images)
-        return Run(found.taking(np.isin(found.picture, chosen)) if len(chosen) < len(images) else found)
+            run = run_model(name, [images[number] for number in chosen], advance)
+            return DetectorRun(replace(run.predictions, picture=chosen[run.predictions.picture]), run.costs)
+        found = read_results(Path(name), images)
+        return DetectorRun(found.select(np.isin(found.picture, chosen)) if len(chosen) < len(images) else found)
 
 
-def _typical(values: list[Any]) -> Any:
+def _median_or_first(values: list[Any]) -> Any:
     return median(values) if all(isinstance(value, int | float) for value in values) else values[0]
 
 
-def names_of(sources: Sequence[Source]) -> list[str]:
-    """Each file's name without its suffix, or all that was given where two share that."""
-    stems = [_stem(source.given) for source in sources]
+def names_of(sources: Sequence[DetectorSource]) -> list[str]:
+    """Each file's name without its suffix, or its whole name where two would share that."""
+    stems = [_stem(source.name) for source in sources]
     uses = Counter(stems)
-    return [stem if uses[stem] == 1 else source.given for source, stem in zip(sources, stems, strict=True)]
+    return [stem if uses[stem] == 1 else source.name for source, stem in zip(sources, stems, strict=True)]
 
 
-def _stem(given: str) -> str:
-    return Path(given.removesuffix(TTA)).stem + TTA * given.endswith(TTA)
+def _stem(name: str) -> str:
+    return Path(name.removesuffix(TTA)).stem + TTA * name.endswith(TTA)
 
 
-def analysed(
-    detector: "Detector", images: Sequence[LabelledImage], min_score: float | None = None
-) -> Iterator[tuple[LabelledImage, "Analysis"]]:
-    """Every picture, as it was labelled, or an error."""
+def run_model(model: str, images: Sequence[LabelledImage], advance: Advance) -> DetectorRun:
     # Imported here, so that scoring a results file does not wait for ONNX Runtime.
-    from inference.pictures import Unreadable
-    from maskwatch.detection import analyse_files
-
-    check_present(images)
-    results = analyse_files(detector, [image.path for image in images], min_score)
-    for image, (path, analysis) in zip(images, results, strict=True):
-        if isinstance(analysis, Unreadable):
-            raise InputError(f"{path}: {analysis.reason}")
-        check_size(image, analysis.width, analysis.height)
-        yield image, analysis
-
-
-def run_model(model: str, images: Sequence[LabelledImage], advance: Advance) -> Run:
     from maskwatch.detection import open_detector
+    from maskwatch.labels.analysis import analyse_labelled
 
     detector = open_detector(model)
     faces, sides, start = [], [], time.perf_counter()
-    for _, analysis in analysed(detector, images, LOWEST_SCORE):
+    for _, analysis in analyse_labelled(detector, images, LOWEST_SCORE):
         faces.append(analysis.faces)
         sides.append(detector.input_size or max(analysis.width, analysis.height, detector.rule.min_side))
         advance(1)
@@ -116,4 +96,4 @@ def run_model(model: str, images: Sequence[LabelledImage], advance: Advance) -> 
         "ms": 1000 * (time.perf_counter() - start) / len(images),
         "device": detector.device,
     }
-    return Run(Found.of(faces), costs)
+    return DetectorRun(Predictions.of(faces), costs)

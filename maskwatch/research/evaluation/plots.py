@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from inference.faces import CLASSES
 from maskwatch.reports.plots import COLOURS, GREY, STYLE, check_format
 from maskwatch.research.evaluation.report import Evaluation
-from maskwatch.research.evaluation.scoring import PAPERS_IOUS
+from maskwatch.research.evaluation.scoring import REPORTED_IOUS
 
 Evaluations = Sequence[Evaluation]
 
@@ -39,8 +39,8 @@ def plot_evaluations(evaluations: Evaluations, path: Path) -> list[Path]:
 
 
 def _styled(evaluations: Evaluations) -> Iterator[tuple[Evaluation, dict[str, Any]]]:
-    looks = cycle(product((("-", "o"), ("--", "s"), (":", "^")), COLOURS))
-    for evaluation, ((line, marker), colour) in zip(evaluations, looks, strict=False):
+    styles = cycle(product((("-", "o"), ("--", "s"), (":", "^")), COLOURS))
+    for evaluation, ((line, marker), colour) in zip(evaluations, styles, strict=False):
         yield evaluation, {"color": colour, "linestyle": line, "marker": marker, "markersize": 5, "clip_on": False}
 
 
@@ -70,8 +70,8 @@ def _draw_precision(figure: Figure, evaluations: Evaluations) -> None:
 def _draw_ious(figure: Figure, evaluations: Evaluations) -> None:
     axes = figure.subplots()
     for evaluation, style in _styled(evaluations):
-        axes.plot(PAPERS_IOUS, np.array(list(evaluation.face_aps.values()), float), **style)
-    axes.set(xticks=PAPERS_IOUS, ylim=(0, 1), xlabel="IoU", ylabel="Face AP")
+        axes.plot(REPORTED_IOUS, np.array(list(evaluation.face_aps.values()), float), **style)
+    axes.set(xticks=REPORTED_IOUS, ylim=(0, 1), xlabel="IoU", ylabel="Face AP")
     axes.grid()
     _legend(figure, evaluations)
 

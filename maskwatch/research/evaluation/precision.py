@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from maskwatch.labels.boxes import Bools, Floats, Ints
 
 RECALLS = np.linspace(0, 1, 101)
-MOST_STEPS = 100
+MAX_STEPS = 100
 
 
 @dataclass(frozen=True)
@@ -40,11 +40,11 @@ class Ranking:
     def resampled(self, weights: NDArray[np.float32]) -> Floats:
         """The AP when each picture is there as often as a row of `weights` says; NaN with nothing to find.
 
-        A long curve is taken at `MOST_STEPS` points, which makes it one product of matrices. What that loses is
+        A long curve is taken at `MAX_STEPS` points, which makes it one product of matrices. What that loses is
         measured on the pictures as they are, and added back.
         """
         ends = np.flatnonzero(self.hit)
-        ends = ends[np.unique(np.linspace(0, len(ends) - 1, min(len(ends), MOST_STEPS)).round().astype(int))]
+        ends = ends[np.unique(np.linspace(0, len(ends) - 1, min(len(ends), MAX_STEPS)).round().astype(int))]
         step, steps = np.searchsorted(ends, np.arange(len(self.hit))), len(ends) + 1
         cells = (self.picture * 2 + self.hit) * steps + step
         table = np.bincount(cells, minlength=len(self.faces) * 2 * steps).reshape(len(self.faces), -1)

@@ -12,14 +12,14 @@ import numpy as np
 from inference.faces import CLASSES
 from maskwatch.errors import InputError
 from maskwatch.labels import LabelledImage
-from maskwatch.labels.boxes import Bools, Ints, Truth
+from maskwatch.labels.boxes import Bools, GroundTruth, Ints
 from maskwatch.labels.checks import warn_of_model_labels
 from maskwatch.research.evaluation.attributes import by_attribute
 from maskwatch.research.evaluation.choices import Table
 from maskwatch.research.evaluation.counts import confusion_rows, precision_and_recall, rate_gap, seems_swapped
-from maskwatch.research.evaluation.detectors import Advance, Source, names_of
+from maskwatch.research.evaluation.detectors import Advance, DetectorSource, names_of
 from maskwatch.research.evaluation.precision import mean
-from maskwatch.research.evaluation.scoring import PAPERS_IOUS, Scored
+from maskwatch.research.evaluation.scoring import REPORTED_IOUS, Scored
 from maskwatch.research.evaluation.sensitivity import sensitivity
 
 logger = logging.getLogger(__name__)
@@ -49,7 +49,7 @@ class Evaluation:
     scored: Scored
     folds: Ints
     """Each picture's fold; all 0 where there are none."""
-    facts: Row
+    details: Row
     small: float | None
 
     def rows(self, table: Table) -> list[Row]:
@@ -61,7 +61,9 @@ class Evaluation:
         report = {"model": self.name, "iou": self.scored.iou, **by_fold.pop("mean")}
         if report.pop("fold", None):
             spread = by_fold.pop("sd")
-            report["sd"] = {key: value for key, value in spread.items() if key not in ("fold", "pictures", *self.facts)}
+            report["sd"] = {
+                key: value for key, value in spread.items() if key not in ("fold", "pictures", *self.details)
+            }
             report["folds"] = list(by_fold.values())
         if Table.iou in tables:
             report["face_ap_at"] = {key.removeprefix("iou_"): ap for key, ap in self.face_aps.items()}
@@ -84,16 +86,16 @@ class Evaluation:
             )
         sizes = [*(int(part.sum()) for part in self._parts), len(self.folds), None]
         return [
-            {key: row[key] for key in row.keys() & {"fold"}} | {"pictures": size} | self._facts(row) | row
+            {key: row[key] for key in row.keys() & {"fold"}} | {"pictures": size} | self._details(row) | row
             for row, size in zip(_with_spread(rows), sizes, strict=False)
         ]
 
-    def _facts(self, row: Row) -> Row:
-        return self.facts if row.get("fold", "mean") == "mean" else dict.fromkeys(self.facts)
+    def _details(self, row: Row) -> Row:
+        return self.details if row.get("fold", "mean") == "mean" else dict.fromkeys(self.details)
 
     @cached_property
     def iou(self) -> list[Row]:
-        rankings = {f"iou_{iou:.2f}": self.scored.faces(iou) for iou in PAPERS_IOUS}
+        rankings = {f"iou_{iou:.2f}": self.scored.faces(iou) for iou in REPORTED_IOUS}
         return _with_spread([{key: each.within(part).ap() for key, each in rankings.items()} for part in self._parts])
 
     @property
@@ -145,18 +147,18 @@ def _nested(row: Row) -> Row:
 
 def evaluate(
     images: Sequence[LabelledImage],
-    sources: Sequence[Source],
+    sources: Sequence[DetectorSource],
     options: Options | None = None,
     folds: Sequence[int] = (),
     advance: Advance = lambda _: None,
 ) -> Iterator[Evaluation]:
     """
-    >>> (found,) = evaluate(read_labels(Path("labels.json")), [Source("results.json", is_model=False)])
+    >>> (found,) = evaluate(read_labels(Path("labels.json")), [DetectorSource("results.json", is_model=False)])
     >>> found.as_json(list(Table))["map"]
     """
     options = options or Options()
     warn_of_model_labels(images)
-    truth, fold_of = Truth.of(images), np.array(folds or [0] * len(images), np.int64)
+    truth, fold_of = GroundTruth.of(images), np.array(folds or [0] * len(images), np.int64)
     # COCO ranks boxes of equal score by their pictures' ids.
     ids = [image.attributes.get("id") for image in images]
     ties = np.argsort(np.argsort(np.array(ids))) if all(type(n) is int for n in ids) else np.arange(len(images))
@@ -164,7 +166,7 @@ def evaluate(
         source.check(fold_of)
     for name, source in zip(names_of(sources), sources, strict=True):
         run = source.run(images, fold_of, advance)
-        scored, threshold = Scored(truth, run.found, options.iou, ties), options.threshold
+        scored, threshold = Scored(truth, run.predictions, options.iou, ties), options.threshold
         if threshold is None and not source.is_model:
             threshold = scored.best_threshold()
         if threshold is not None:

@@ -13,9 +13,9 @@ from inference.classes import class_of
 from inference.texts import decode_text
 from maskwatch.errors import InputError
 from maskwatch.labels import LabelledImage
-from maskwatch.labels.boxes import FACE, UNCOUNTED, Found, Ints, label_number
+from maskwatch.labels.boxes import FACE, UNCOUNTED, Ints, Predictions, class_index
 from maskwatch.labels.checks import check_bboxes
-from maskwatch.labels.files import blaming, without_collection
+from maskwatch.labels.files import errors_in, gc_paused
 from maskwatch.labels.names import original_stem
 
 logger = logging.getLogger(__name__)
@@ -31,23 +31,23 @@ class Result(msgspec.Struct, gc=False):
     score: float
 
 
-@without_collection()
-def read_results(file: Path, images: Sequence[LabelledImage]) -> Found:
+@gc_paused()
+def read_results(file: Path, images: Sequence[LabelledImage]) -> Predictions:
     if file.stat().st_size > MAX_BYTES:
         raise InputError(f"{file} is over {MAX_BYTES // 10**9} GB: keep only the boxes that score 0.05 or more")
     data = file.read_bytes()
-    with blaming(f"{file} is not a list of COCO results, each with image_id, category_id, bbox and score"):
+    with errors_in(f"{file} is not a list of COCO results, each with image_id, category_id, bbox and score"):
         results = msgspec.json.decode(decode_text(data), type=list[Result], strict=False)
     corners = np.fromiter(chain.from_iterable([result.bbox for result in results]), float).reshape(-1, 4)
     score = np.array([result.score for result in results], float)
-    with blaming(file):
+    with errors_in(file):
         if (bad := ~np.isfinite(corners.sum(axis=1) + score) | (corners[:, 2:] < 0).any(axis=1)).any():
             raise ValueError(f"result {bad.argmax()} has a negative width or height, or a value that is no number")
         picture = _pictures([result.image_id for result in results], images)
         check_bboxes(corners, picture, images)
         corners[:, 2:] += corners[:, :2]
         label = _labels([result.category_id for result in results], images[0].categories)
-    return Found(picture, corners, label, score, np.full(len(results), UNCOUNTED))
+    return Predictions(picture, corners, label, score, np.full(len(results), UNCOUNTED))
 
 
 def _pictures(ids: list[int | str], images: Sequence[LabelledImage]) -> Ints:
@@ -83,5 +83,5 @@ def _labels(ids: list[int], categories: Mapping[int, str]) -> Ints:
     if unlisted := used - categories.keys():
         listed = ", ".join(f"{number} {name}" for number, name in categories.items())
         raise ValueError(f"category {min(unlisted)} is not among the labels' ({listed}); 0 alone is for faces only")
-    labels = {number: label_number(class_of(categories[number])) for number in used}
+    labels = {number: class_index(class_of(categories[number])) for number in used}
     return np.fromiter(map(labels.__getitem__, ids), np.int64)

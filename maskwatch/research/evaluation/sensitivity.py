@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from maskwatch.labels.boxes import Bools, Floats, Truth
+from maskwatch.labels.boxes import Bools, Floats, GroundTruth
 from maskwatch.research.evaluation import bootstrap
 from maskwatch.research.evaluation.precision import Ranking, mean
 from maskwatch.research.evaluation.scoring import Scored
@@ -24,12 +24,12 @@ def two_proportion_test(first: float, first_n: int, second: float, second_n: int
 
 
 def sensitivity(scored: Scored, small: float | None = None) -> list[dict[str, Any]]:
-    """Both tests part the pictures. By default a picture's faces are small if it is in the smaller half."""
+    """Each test splits the pictures in two groups. By default, the size test splits them at the median."""
     sizes = _median_sizes(scored.truth)
     if small is None:
         known = sizes[~np.isnan(sizes)]
         small = round(float(np.median(known)), 1) if len(known) else 0
-    crowded = scored.truth.faces_a_picture(~scored.truth.ignore) > CROWD
+    crowded = scored.truth.faces_per_picture(~scored.truth.ignore) > CROWD
     return [
         {"test": "size", "first": f"under {small:g} px", "second": f"from {small:g} px"}
         | _compare(scored, (sizes < small, sizes >= small)),
@@ -38,8 +38,8 @@ def sensitivity(scored: Scored, small: float | None = None) -> list[dict[str, An
     ]
 
 
-def _median_sizes(truth: Truth) -> Floats:
-    sizes, ends = truth.sizes[~truth.ignore].tolist(), np.cumsum(truth.faces_a_picture(~truth.ignore)).tolist()
+def _median_sizes(truth: GroundTruth) -> Floats:
+    sizes, ends = truth.sizes[~truth.ignore].tolist(), np.cumsum(truth.faces_per_picture(~truth.ignore)).tolist()
     return np.array([median(sizes[start:end] or [math.nan]) for start, end in zip([0, *ends], ends, strict=False)])
 
 

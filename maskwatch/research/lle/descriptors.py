@@ -20,7 +20,7 @@ def trunk_of(verifier: Verifier) -> nn.Sequential:
     return nn.Sequential(verifier.stem, verifier.stages, verifier.gather)
 
 
-def described(graph: Graph, trunk: nn.Module) -> str:
+def write_descriptor(graph: Graph, trunk: nn.Module) -> str:
     """The descriptors of the graph's crops."""
     (features,) = builder.write(trunk, CROPS, FloatArithmetic(graph, half=False))
     flat = graph.op("Flatten", features.name)
@@ -36,7 +36,7 @@ class Describer:
 
     def __init__(self, trunk: nn.Module) -> None:
         graph, length = Graph(), trunk(torch.zeros(1, 3, CROP, CROP)).numel()
-        model = crop_model(graph, described(graph, trunk), "descriptors", length)
+        model = crop_model(graph, write_descriptor(graph, trunk), "descriptors", length)
         self._runner = CpuRunner(open_session(model.SerializeToString()), allocate_new, crops=True)
 
     def __call__(self, crops: Pixels) -> Vectors:

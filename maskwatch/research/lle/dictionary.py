@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 Vectors = NDArray[np.float32]
 """One descriptor, atom or embedding a row."""
 
-ATOMS_A_ROUND = 100
-MOST_ROUNDS = 50
-AT_ONCE = 1000  # candidates, so that their errors on a whole pool take tens of megabytes
+ATOMS_PER_ROUND = 100
+MAX_ROUNDS = 50
+CHUNK_SIZE = 1000  # The errors of this many candidates on a whole pool take tens of megabytes.
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ def errors(descriptors: Vectors, atoms: Vectors) -> Vectors:
 
 
 def costs(candidates: Vectors, wanted: Vectors, unwanted: Vectors) -> NDArray[np.float64]:
-    parts = np.split(candidates, range(AT_ONCE, len(candidates), AT_ONCE))
+    parts = np.split(candidates, range(CHUNK_SIZE, len(candidates), CHUNK_SIZE))
     return np.concatenate(
         [errors(wanted, part).sum(0, np.float64) - errors(unwanted, part).sum(0, np.float64) for part in parts]
     )
@@ -39,8 +39,8 @@ def build_dictionary(candidates: Vectors, wanted: Vectors, unwanted: Vectors) ->
     scorers = np.vstack([wanted, unwanted])
     atoms = cheapest[:0]
     gaps: list[float] = []
-    for start in range(0, min(len(cheapest), MOST_ROUNDS * ATOMS_A_ROUND), ATOMS_A_ROUND):
-        grown = np.vstack([atoms, cheapest[start : start + ATOMS_A_ROUND]])
+    for start in range(0, min(len(cheapest), MAX_ROUNDS * ATOMS_PER_ROUND), ATOMS_PER_ROUND):
+        grown = np.vstack([atoms, cheapest[start : start + ATOMS_PER_ROUND]])
         table = errors(scorers, grown)
         nearest = table.min(axis=1)
         gap = float(nearest[: len(wanted)].mean() - nearest[len(wanted) :].mean())

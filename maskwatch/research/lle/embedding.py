@@ -26,7 +26,7 @@ STEPS = (50, 100, 150, 200, 300, 400, 600, 1000)
 RELAXATION = 0.95
 """Under 1, the steps converge even where the atoms are not independent."""
 TOLERANCE = 1e-3
-AT_ONCE = 256
+CHUNK_SIZE = 256
 
 
 @dataclass(frozen=True)
@@ -81,8 +81,8 @@ class Embedding:
         model.graph.input[0].type.tensor_type.elem_type = TensorProto.FLOAT
         session = open_session(model.SerializeToString())
         weights = np.empty((len(descriptors), count), np.float32)
-        for start in range(0, len(descriptors), AT_ONCE):
-            batch = descriptors[start : start + AT_ONCE]
-            weights[start : start + AT_ONCE] = session.run(None, {"descriptors": batch})[0]
+        for start in range(0, len(descriptors), CHUNK_SIZE):
+            batch = descriptors[start : start + CHUNK_SIZE]
+            weights[start : start + CHUNK_SIZE] = session.run(None, {"descriptors": batch})[0]
             advance(len(batch))
         return weights

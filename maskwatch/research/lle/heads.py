@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from inference.faces import CLASSES
-from maskwatch.research.lle.descriptors import crop_model, described
+from maskwatch.research.lle.descriptors import crop_model, write_descriptor
 from maskwatch.research.lle.dictionary import Vectors
 from maskwatch.research.lle.embedding import Embedding
 from maskwatch.research.lle.proposals import Proposals
@@ -21,13 +21,13 @@ WIDTHS = (256, 128)
 DROPOUT = 0.1
 BATCH = 256
 EPOCHS = 10
-FEWEST_STEPS = 200
+MIN_STEPS = 200
 PEAK_RATE = 2e-3
 
 
 class Head(nn.Module):
     def __init__(self, inputs: Tensor, outputs: int) -> None:
-        """`inputs` are centred, and scaled all alike: an atom that is seldom used must not become loud."""
+        """`inputs` are centred, and scaled all alike: scaling each alone would amplify atoms that are seldom used."""
         super().__init__()
         self.mean, self.spread = inputs.mean(0), inputs.var(0).mean().sqrt().clamp(min=1e-6)
         sizes = inputs.shape[1], *WIDTHS, outputs
@@ -65,7 +65,7 @@ class Heads(nn.Module):
     def stage(self, trunk: nn.Module, embedding: Embedding | None) -> bytes:
         """A second stage as `inference.stages.verifier.Verifier` runs it, with the embedding or without."""
         graph = Graph()
-        descriptors = described(graph, trunk)
+        descriptors = write_descriptor(graph, trunk)
         if embedding:
             faces = self.embedded.write(graph, embedding.write(graph, descriptors))
         else:
@@ -76,7 +76,7 @@ class Heads(nn.Module):
 
 
 def steps_for(proposals: Proposals) -> int:
-    return max(math.ceil(EPOCHS * len(proposals.labels) / BATCH), FEWEST_STEPS)
+    return max(math.ceil(EPOCHS * len(proposals.labels) / BATCH), MIN_STEPS)
 
 
 def fit_heads(proposals: Proposals, embedded: Vectors, seed: int, advance: Callable[[int], None]) -> Heads:

@@ -12,7 +12,7 @@ from maskwatch.research.lle.dictionary import Dictionary, Vectors, build_diction
 from maskwatch.research.lle.proposals import COVERED, Proposals
 from maskwatch.research.training.photos import MASK, NO_MASK, label_of
 
-MOST_SCORERS = 10_000
+MAX_SCORERS = 10_000
 
 
 def check_photos(images: Sequence[LabelledImage]) -> None:
@@ -45,7 +45,7 @@ class Pools:
     def dictionaries(self, rng: np.random.Generator) -> tuple[Dictionary, Dictionary]:
         """Of faces and of non-faces. A cost is a difference of sums, so the scoring pools are drawn to one size."""
         scoring = self.faces_of_masked_photos, self.non_faces_of_masked_photos
-        faces, others = (rng.permutation(pool)[: min(*map(len, scoring), MOST_SCORERS)] for pool in scoring)
+        faces, others = (rng.permutation(pool)[: min(*map(len, scoring), MAX_SCORERS)] for pool in scoring)
         return (
             build_dictionary(self.faces_of_bare_photos, faces, others),
             build_dictionary(self.non_faces_of_bare_photos, others, faces),

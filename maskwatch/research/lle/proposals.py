@@ -23,7 +23,7 @@ from maskwatch.research.training.network import CONTEXT, CROP
 from maskwatch.research.training.photos import EMPTY, IGNORE, MASK, NO_MASK, UNSURE, Labels, Photo, load_photo
 from maskwatch.research.training.scenes import log_uniform, visible
 
-MOST_PROPOSALS = 300_000
+MAX_PROPOSALS = 300_000
 """Shared out among the photos. It bounds time and memory, whatever the first stage and the number of photos."""
 TOPS = (0.25, 0.5, 0.75)
 COVERED = (MASK, UNSURE)
@@ -52,10 +52,10 @@ class Proposals:
     """False for the top of a face, which only the dictionaries see."""
 
     @classmethod
-    def joined(cls, parts: Sequence[Self]) -> Self:
+    def concatenate(cls, parts: Sequence[Self]) -> Self:
         return cls(*(np.concatenate([getattr(part, field.name) for part in parts]) for field in fields(cls)))
 
-    def taking(self, rows: NDArray[np.bool_]) -> Self:
+    def select(self, rows: NDArray[np.bool_]) -> Self:
         return type(self)(*(getattr(self, field.name)[rows] for field in fields(self)))
 
     def pool(self, *, masked_photos: bool, faces: bool) -> Vectors:
@@ -80,7 +80,7 @@ def top_of(crop: Pixels, height: float, share: float) -> Pixels:
     return top
 
 
-def from_afar(photo: Photo, rng: np.random.Generator) -> Photo:
+def distant_copy(photo: Photo, rng: np.random.Generator) -> Photo:
     """A smaller and poorer copy: most labelled photos are far better than a webcam's frames."""
     width = np.median(photo.boxes[:, 2] - photo.boxes[:, 0]) if len(photo.boxes) else 0
     scale = min(log_uniform(*FAR_WIDTHS, rng) / max(width, 1), FAR_FRAMES[1] / photo.size.max(), 1)
@@ -92,7 +92,7 @@ def from_afar(photo: Photo, rng: np.random.Generator) -> Photo:
 
 
 @dataclass(frozen=True)
-class Collector:
+class ProposalCollector:
     detector: Detector
     describe: Describer
     quota: int
@@ -132,11 +132,11 @@ def collect(
     advance: Callable[[int], None],
 ) -> Proposals:
     """Each photo as it is, and again from afar."""
-    collector = Collector(detector, describe, max(MOST_PROPOSALS // (4 * len(images)), 1))
+    collector = ProposalCollector(detector, describe, max(MAX_PROPOSALS // (4 * len(images)), 1))
 
     def both(number: int) -> list[Proposals | None]:
         photo, rng = load_photo(images[number]), np.random.default_rng([seed, number])
-        return [collector.of(photo, rng), collector.of(from_afar(photo, rng), rng)]
+        return [collector.of(photo, rng), collector.of(distant_copy(photo, rng), rng)]
 
     parts: list[Proposals] = []
     with ThreadPoolExecutor(threads) as pool:
@@ -145,4 +145,4 @@ def collect(
             advance(1)
     if not parts:
         raise InputError("the first stage proposed nothing in these photos")
-    return Proposals.joined(parts)
+    return Proposals.concatenate(parts)

@@ -15,7 +15,7 @@ from inference.models.resolver import attach_second_stage, resolve
 from inference.rule import Rule
 from maskwatch.errors import InputError
 from maskwatch.labels import LabelledImage
-from maskwatch.labels.boxes import Truth
+from maskwatch.labels.boxes import GroundTruth
 from maskwatch.labels.checks import check_present
 from maskwatch.research.datasets.writing import new_folder
 from maskwatch.research.evaluation.api import Progress, quiet
@@ -26,15 +26,15 @@ from maskwatch.research.lle.embedding import Embedding
 from maskwatch.research.lle.heads import fit_heads, steps_for
 from maskwatch.research.lle.pools import Pools, check_photos
 from maskwatch.research.lle.proposals import collect
-from maskwatch.research.lle.thresholds import tuned
+from maskwatch.research.lle.thresholds import tune_thresholds
 from maskwatch.research.training.checkpoints import SHIPPED_CHECKPOINT, read_checkpoint
 from maskwatch.research.training.network import CONTEXT
 from scheduler.settings import load_settings
 
 logger = logging.getLogger(__name__)
 
-MOST_PHOTOS = 75_000
-HELD_OUT_SHARE, MOST_HELD_OUT = 0.1, 300
+MAX_PHOTOS = 75_000
+HELD_OUT_SHARE, MAX_HELD_OUT = 0.1, 300
 FEW_TUNING_FACES = 50
 CHECKED_DESCRIPTORS = 200
 
@@ -67,7 +67,7 @@ def train(
         with progress("Photos", len(images)) as advance:
             threads = settings.threads or usable_cores()
             proposals = collect(images, detector, Describer(trunk), options.seed, threads, advance)
-        pools, whole = Pools.of(proposals), proposals.taking(proposals.whole)
+        pools, whole = Pools.of(proposals), proposals.select(proposals.whole)
         faces, others = pools.dictionaries(rng)
         checked = rng.permutation(whole.descriptors)[:CHECKED_DESCRIPTORS]
         embedding, distance = Embedding.checked(np.vstack([faces.atoms, others.atoms]), checked)
@@ -84,8 +84,8 @@ def train(
                 if stage and not detector.model.second:  # its thresholds are for other scores, and one for all classes
                     rule = replace(rule, thresholds=Rule().thresholds)
                 (scratch / name).write_bytes(attach_second_stage(source, stage, rule))
-                found = run_model(str(scratch / name), tuning, advance).found
-                own = tuned(rule, Truth.of(tuning), found)
+                found = run_model(str(scratch / name), tuning, advance).predictions
+                own = tune_thresholds(rule, GroundTruth.of(tuning), found)
                 (scratch / name).write_bytes(attach_second_stage(source, stage, own))
                 thresholds[name] = own.thresholds
 
@@ -108,13 +108,13 @@ def held_out(
     images: Sequence[LabelledImage], rng: np.random.Generator
 ) -> tuple[Sequence[LabelledImage], Sequence[LabelledImage]]:
     shuffled = [images[number] for number in rng.permutation(len(images))]
-    count = min(max(round(len(images) * HELD_OUT_SHARE), 1), MOST_HELD_OUT)
+    count = min(max(round(len(images) * HELD_OUT_SHARE), 1), MAX_HELD_OUT)
     return shuffled[count:], shuffled[:count]
 
 
 def check(images: Sequence[LabelledImage], tuning: Sequence[LabelledImage]) -> None:
-    if len(images) > MOST_PHOTOS:
-        raise InputError(f"LLE-CNNs train on at most {MOST_PHOTOS:,} photos, not {len(images):,}")
+    if len(images) > MAX_PHOTOS:
+        raise InputError(f"LLE-CNNs train on at most {MAX_PHOTOS:,} photos, not {len(images):,}")
     check_present([*images, *tuning])
     check_photos(images)
     if not (faces := sum(not face.ignore for image in tuning for face in image.faces)):

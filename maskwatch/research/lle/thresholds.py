@@ -7,13 +7,13 @@ import numpy as np
 from inference.detections import LOWEST_SCORE
 from inference.faces import CLASSES
 from inference.rule import Rule
-from maskwatch.labels.boxes import Found, Truth
+from maskwatch.labels.boxes import GroundTruth, Predictions
 from maskwatch.research.evaluation.scoring import Scored
 
 IOU = 0.3
 
 
-def tuned(rule: Rule, truth: Truth, found: Found) -> Rule:
+def tune_thresholds(rule: Rule, truth: GroundTruth, found: Predictions) -> Rule:
     """Raises the thresholds by the factor with the best F1. Their ratios stay, since those balance the classes.
 
     They are never lowered. Labelled photos hold fewer look-alikes than a street, where those then count as bare faces.

@@ -12,7 +12,7 @@ from inference.detector import Detector
 from inference.models.resolver import ModelName
 from inference.rule import Rule
 from maskwatch.labels import LabelledImage
-from maskwatch.labels.boxes import Found, Ints, Truth
+from maskwatch.labels.boxes import GroundTruth, Ints, Predictions
 from maskwatch.research.evaluation import bootstrap
 from maskwatch.research.evaluation.detectors import LOWEST_SCORE
 from maskwatch.research.evaluation.scoring import Scored
@@ -68,12 +68,12 @@ class Trial:
 
     def __init__(self, model: ModelName, frames: Sequence[tuple[LabelledImage, Photo]]) -> None:
         detector = Detector(model, "cpu", 1)
-        self.rule, self._truth = detector.rule, Truth.of([image for image, _ in frames])
+        self.rule, self._truth = detector.rule, GroundTruth.of([image for image, _ in frames])
         self._detections = [detector.detect(photo.levels[0]) for _, photo in frames]
 
     def scored(self, rule: Rule) -> Scored:
         faces = [rule.faces(detections, LOWEST_SCORE) for detections in self._detections]
-        return Scored(self._truth, Found.of(faces), IOU)
+        return Scored(self._truth, Predictions.of(faces), IOU)
 
     def balanced(self) -> tuple[Rule, Ints]:
         """The best rule, and counts that do not flatter it: each half is counted by the other half's best rule."""

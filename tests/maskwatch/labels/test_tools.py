@@ -13,7 +13,7 @@ from scipy.io import savemat
 from maskwatch.errors import InputError
 from maskwatch.labels import LabelledFace, LabelledImage, read_labels
 from maskwatch.labels.checks import check_for_calibration
-from maskwatch.labels.names import Sampled, as_sampled, original_stem, sampled_stem
+from maskwatch.labels.names import SampledName, original_stem, parse_sampled_name, sampled_stem
 
 BOX = "<bndbox><xmin>1</xmin><ymin>2</ymin><xmax>11</xmax><ymax>22</ymax></bndbox>"
 WIDER = "0--A/a.jpg\n2\n1 2 10 20 2 0 0 0 1 0 \n5 5 3 3 0 0 0 1 0 0 \n0--A/b.jpg\n0\n0 0 0 0 0 0 0 0 0 0 \n"
@@ -130,15 +130,15 @@ def test_bad_files_are_named(name, text, message):
 
 
 def test_a_sampled_name_survives_the_tools():
-    frame = Sampled("all", 17, "north_gate-2", AT)
-    assert as_sampled(original_stem(f"05342ab4__0751d600-{sampled_stem(frame)}")) == frame
-    assert as_sampled(sampled_stem(frame._replace(camera="cafe\u0301"))).camera == "café"
+    frame = SampledName("all", 17, "north_gate-2", AT)
+    assert parse_sampled_name(original_stem(f"05342ab4__0751d600-{sampled_stem(frame)}")) == frame
+    assert parse_sampled_name(sampled_stem(frame._replace(camera="cafe\u0301"))).camera == "café"
     assert original_stem("20210102-030405") == "20210102-030405"
 
 
 def drawn(number, faces=1, among="all", **attributes):
     face = LabelledFace((0, 0, 9, 9), "mask", attributes=attributes)
-    return LabelledImage(Path(sampled_stem(Sampled(among, number, "c", AT)) + ".jpg"), (face,) * faces)
+    return LabelledImage(Path(sampled_stem(SampledName(among, number, "c", AT)) + ".jpg"), (face,) * faces)
 
 
 @pytest.mark.parametrize(

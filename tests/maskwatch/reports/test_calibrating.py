@@ -10,7 +10,7 @@ from inference.faces import Face
 from maskwatch.cameras import corrections
 from maskwatch.errors import InputError
 from maskwatch.labels import LabelledFace, LabelledImage, read_labels
-from maskwatch.labels.names import Sampled, sampled_stem
+from maskwatch.labels.names import SampledName, sampled_stem
 from maskwatch.reports import calibration
 from scheduler.views.fingerprints import grey_of
 from tests.studies import START, count_frames, daily, insert_camera, sql, streets
@@ -37,7 +37,7 @@ def test_a_calibration_adds_corrected_rates_to_its_own_model_until_it_is_forgott
     add_days(study, add_camera(study, "a"), [44])
     add_days(study, 1, [44], model_id=add_model(study, "second", counting=False))
     raw, total = maskwatch.rates()[0], FrameTally(100, 100, 44, 0, 0, 56)
-    calibration.keep(study, calibration.Measured(1, total, calibrate([total] * 20)), "labels.json")
+    calibration.save(study, calibration.Measurement(1, total, calibrate([total] * 20)), "labels.json")
     (row,) = maskwatch.rates()
     assert raw.items() < row.items()
     assert row["corrected_low"] < row["corrected_rate"] == pytest.approx(0.5)
@@ -80,7 +80,7 @@ def test_what_fixtures_and_zones_leave_out_is_not_corrected_for_again(study, tmp
     images = []
     for n, (at, picture, analysis) in enumerate(zip(times, pictures, found, strict=True)):
         people = [f for f in analysis.faces if n > 1 and f.box[0] + f.box[2] > 0.6 * analysis.width]
-        path = tmp_path / f"{sampled_stem(Sampled('all', n + 1, name, at))}.jpg"
+        path = tmp_path / f"{sampled_stem(SampledName('all', n + 1, name, at))}.jpg"
         path.write_bytes(picture)
         sql(study, "UPDATE captures SET frame_bytes = :size WHERE id = :id", size=len(picture), id=n + 1)
         images.append(LabelledImage(path, tuple(LabelledFace(f.box, f.counted_as) for f in people), None))
@@ -89,7 +89,7 @@ def test_what_fixtures_and_zones_leave_out_is_not_corrected_for_again(study, tmp
     assert [(total.mask_as_mask, total.bare_as_bare)] == daily(study, "masked, unmasked")
     assert (total.false_mask, total.false_bare) == (0, 0)
 
-    calibration.keep(study, measured, "labels.json")
+    calibration.save(study, measured, "labels.json")
     assert "corrected_rate" in maskwatch.rates().columns
     corrections.add_zone(study, "the plaza", "ignore", (0.5, 0, 1, 1))
     for rows in (maskwatch.rates(), maskwatch.trend()):

@@ -8,7 +8,7 @@ from inference.rule import Rule
 from inference.stages.pyramid import pyramid
 from maskwatch.labels import LabelledFace, LabelledImage
 from maskwatch.labels.boxes import MASK, NO_MASK
-from maskwatch.research.evaluation.scoring import NOTHING
+from maskwatch.labels.confusion import NOTHING
 from maskwatch.research.training import trial
 from maskwatch.research.training.measures import bias_at, gap
 from maskwatch.research.training.photos import Photo

@@ -5,8 +5,8 @@ import pytest
 from maskwatch.errors import InputError
 from maskwatch.labels import LabelledFace, LabelledImage
 from maskwatch.research.datasets.agreement import agree
-from maskwatch.research.datasets.plots import plot_description
-from maskwatch.research.datasets.statistics import Description
+from maskwatch.research.datasets.plots import plot_statistics
+from maskwatch.research.datasets.statistics import Statistics
 
 
 def face(place, label, side=10, **rest):
@@ -20,14 +20,14 @@ def image(name, *faces, size=(100, 50)):
 def test_statistics():
     marked = face(1, "mask", 20, attributes={"model_labelled": True})
     images = [image("a", face(0, "mask"), marked, face(3, "no_mask"), face(4, "mask", ignore=True)), image("b")]
-    mask, _, unsure, every = Description.of(images).rows()
+    mask, _, unsure, every = Statistics.of(images).rows()
     assert list(mask.values()) == pytest.approx(["mask", 2, 2 / 3, 1, 1, 1, 1, 2, 11, 15, 19, 0.175, 0.15])
     assert (unsure["faces"], unsure["size_median"], every["faces"], every["a_picture"]) == (0, None, 3, 1.5)
 
 
 @pytest.mark.parametrize("faces", [(), (face(0, None),)])
 def test_a_plot_needs_neither_faces_nor_sizes(faces):
-    plot_description(Description.of([image("a", *faces, size=None)]), Path("a.svg"), "$set$")
+    plot_statistics(Statistics.of([image("a", *faces, size=None)]), Path("a.svg"), "$set$")
     assert f"$set$: {len(faces)} faces" in Path("a.svg").read_text()
 
 

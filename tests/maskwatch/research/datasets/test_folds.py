@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from maskwatch.errors import InputError
 from maskwatch.labels import LabelledFace, LabelledImage, read_labels
 from maskwatch.research.datasets.choices import Grouping
-from maskwatch.research.datasets.folds import assign, cameras_of
+from maskwatch.research.datasets.folds import assign_folds, cameras_of
 from maskwatch.research.datasets.splits import read_folds, split
 
 
@@ -35,19 +35,19 @@ def test_cameras_are_told_from_names_and_folders(names, cameras):
 @given(st.lists(st.integers(1, 12), min_size=4, max_size=12), st.integers(2, 4), st.integers())
 def test_a_camera_stays_in_one_fold_and_folds_are_near_in_size(sizes, count, seed):
     images = named(*(f"camera{camera}_{n}.jpg" for camera, size in enumerate(sizes) for n in range(size)))
-    folds = assign(images, count, seed=seed)
+    folds = assign_folds(images, count, seed=seed)
     assert len(set(zip(cameras_of(images), folds, strict=True))) == len(sizes)
     loads = Counter(folds)
     assert sorted(loads) == list(range(1, count + 1))
     assert max(loads.values()) - min(loads.values()) <= max(sizes)
-    assert assign(images[::-1], count, seed=seed) == folds[::-1]
+    assert assign_folds(images[::-1], count, seed=seed) == folds[::-1]
 
 
 def test_too_few_cameras():
     images = named("a_1.jpg", "a_2.jpg", "b_1.jpg")
     with pytest.raises(InputError, match="3 folds need 3 cameras, but there are 2: 'a', 'b'"):
-        assign(images, 3)
-    assert sorted(assign(images, 3, Grouping.picture)) == [1, 2, 3]
+        assign_folds(images, 3)
+    assert sorted(assign_folds(images, 3, Grouping.picture)) == [1, 2, 3]
 
 
 def test_split_files_keep_ids_and_categories_and_find_the_pictures():

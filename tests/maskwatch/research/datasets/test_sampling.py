@@ -8,10 +8,10 @@ import sqlalchemy as sa
 
 from maskwatch.errors import InputError
 from maskwatch.labels import read_labels
-from maskwatch.labels.names import as_sampled
+from maskwatch.labels.names import parse_sampled_name
 from maskwatch.reports.query import Query
 from maskwatch.research.datasets.choices import Among
-from maskwatch.research.datasets.sampling import Draw, sample
+from maskwatch.research.datasets.sampling import SampleOptions, sample
 from storage import faces, samples, zones
 from storage.schema import captures, fixtures
 from tests.studies import sql
@@ -47,12 +47,12 @@ def camera(study):
 
 
 def drawn(study, folder="out", query=None, **draw):
-    sample(study, query or Query(), Draw(**draw), Path(folder))
+    sample(study, query or Query(), SampleOptions(**draw), Path(folder))
     return read_labels(Path(folder))
 
 
 def times(images):
-    return [as_sampled(image.path.stem).at for image in images]
+    return [parse_sampled_name(image.path.stem).at for image in images]
 
 
 def test_the_papers_draw(study, camera):

@@ -9,11 +9,11 @@ from PIL import Image
 
 from maskwatch.errors import InputError
 from maskwatch.labels import LabelledFace, LabelledImage, read_labels
-from maskwatch.research.datasets.choices import Layout
+from maskwatch.research.datasets.choices import LabelFormat
 from maskwatch.research.datasets.folds import cameras_of
 from maskwatch.research.datasets.writing import convert, new_folder
 
-YOLO = (Layout.yolo, Layout.darknet)
+YOLO = (LabelFormat.yolo, LabelFormat.darknet)
 FACE = LabelledFace((1, 2, 11, 22), "mask", attributes={"model_labelled": True})
 faces = st.builds(
     lambda x, y, w, h, *rest: LabelledFace((x, y, x + w, y + h), *rest),
@@ -31,26 +31,28 @@ def picture(name):
     return Path(name)
 
 
-@pytest.mark.parametrize("layout", Layout)
+@pytest.mark.parametrize("label_format", LabelFormat)
 @settings(max_examples=15)
 @given(st.lists(st.lists(faces, max_size=4), min_size=1, max_size=3))
-def test_what_is_written_is_read_back(layout, drawn):
+def test_what_is_written_is_read_back(label_format, drawn):
     images = [LabelledImage(picture(f"{n} & ü.v2.png"), tuple(own)) for n, own in enumerate(drawn)]
     with tempfile.TemporaryDirectory() as folder:
-        convert(images, Path(folder), layout)
+        convert(images, Path(folder), label_format)
         for before, after in zip(images, read_labels(Path(folder)), strict=True):
             assert (after.path.read_bytes(), after.size) == (before.path.read_bytes(), (200, 100))
-            kept = [face for face in before.faces if not (face.ignore and layout in YOLO)]
+            kept = [face for face in before.faces if not (face.ignore and label_format in YOLO)]
             for old, new in zip(kept, after.faces, strict=True):
                 assert new.box == pytest.approx(old.box, abs=0.011)
                 assert (new.label, new.ignore) == (old.label, old.ignore)
-                assert new.attributes == ({} if layout in YOLO else old.attributes)
+                assert new.attributes == ({} if label_format in YOLO else old.attributes)
 
 
 def test_only_coco_annotator_gets_outlines():
-    for layout, outline in ((Layout.coco, []), (Layout.coco_annotator, [[1, 2, 11, 2, 11, 22, 1, 22]])):
-        convert([LabelledImage(picture("a.jpg"), (FACE,))], Path(layout), layout)
-        assert json.loads(Path(layout, "annotations.json").read_text())["annotations"][0]["segmentation"] == outline
+    for label_format, outline in ((LabelFormat.coco, []), (LabelFormat.coco_annotator, [[1, 2, 11, 2, 11, 22, 1, 22]])):
+        convert([LabelledImage(picture("a.jpg"), (FACE,))], Path(label_format), label_format)
+        assert (
+            json.loads(Path(label_format, "annotations.json").read_text())["annotations"][0]["segmentation"] == outline
+        )
 
 
 def test_yolo_says_what_it_cannot_hold(caplog):
@@ -58,7 +60,7 @@ def test_yolo_says_what_it_cannot_hold(caplog):
     convert(
         [LabelledImage(picture("a.jpg"), (FACE, over_the_edge, LabelledFace(FACE.box, "mask", True)))],
         Path("out"),
-        Layout.yolo,
+        LabelFormat.yolo,
     )
     assert Path("out/labels/a.txt").read_text().splitlines()[1:] == ["1 0.050000 0.250000 0.100000 0.500000"]
     assert "1 of its 3 boxes were model-labelled" in Path("out/README.txt").read_text()
@@ -67,7 +69,7 @@ def test_yolo_says_what_it_cannot_hold(caplog):
 
 def test_equal_names_stay_apart_and_keep_their_cameras():
     names = ["north/1.jpg", "north/1.png", "south/1.jpg"]
-    convert([LabelledImage(picture(name), (FACE,) * n) for n, name in enumerate(names)], Path("out"), Layout.coco)
+    convert([LabelledImage(picture(name), (FACE,) * n) for n, name in enumerate(names)], Path("out"), LabelFormat.coco)
     images = read_labels(Path("out"))
     assert len({image.path.stem for image in images if image.path.is_file()}) == 3
     assert cameras_of(images) == ["north", "north", "south"]
@@ -76,8 +78,8 @@ def test_equal_names_stay_apart_and_keep_their_cameras():
 def test_labels_without_their_pictures(caplog):
     images = [LabelledImage(Path("gone.jpg"), (FACE,))]
     with pytest.raises(InputError, match="1 of 1 pictures were not found"):
-        convert(images, Path("out"), Layout.yolo)
-    convert(images, Path("out"), Layout.voc)
+        convert(images, Path("out"), LabelFormat.yolo)
+    convert(images, Path("out"), LabelFormat.voc)
     assert read_labels(Path("out"))[0].faces == (FACE,)
     assert "written without them" in caplog.text
 

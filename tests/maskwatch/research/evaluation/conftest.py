@@ -5,7 +5,7 @@ import pytest
 
 from maskwatch.labels import read_labels
 from maskwatch.research.evaluation.choices import Table
-from maskwatch.research.evaluation.detectors import Source
+from maskwatch.research.evaluation.detectors import DetectorSource
 from maskwatch.research.evaluation.report import Options, evaluate
 
 NAMES = ("mask", "no_mask", "unsure", "face")
@@ -41,7 +41,7 @@ def scene():
 def scores():
     def run(labels="labels.json", results="results.json", tables=tuple(Table), folds=(), **options):
         images = read_labels(Path(labels), locate=False)
-        (found,) = evaluate(images, [Source(str(results), is_model=False)], Options(**options), folds)
+        (found,) = evaluate(images, [DetectorSource(str(results), is_model=False)], Options(**options), folds)
         return json.loads(json.dumps(found.as_json(tables), allow_nan=False))
 
     return run

@@ -7,7 +7,7 @@ from PIL import Image
 import maskwatch as package
 from maskwatch.errors import InputError
 from maskwatch.labels import LabelledImage
-from maskwatch.research.evaluation.detectors import Source, names_of
+from maskwatch.research.evaluation.detectors import DetectorSource, names_of
 from maskwatch.research.evaluation.report import evaluate
 from maskwatch.research.evaluation.results import read_results
 from tests.processes import maskwatch, rows
@@ -29,7 +29,7 @@ def read(images, *changes, encoding="utf-8"):
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_pictures_go_by_id_or_by_name(images, key, place, encoding):
     found = read(images, {"image_id": key, "segmentation": []}, encoding=encoding)
-    assert (found.picture.tolist(), found.corners.tolist()) == ([place], [[1, 2, 4, 6]])
+    assert (found.picture.tolist(), found.xyxy.tolist()) == ([place], [[1, 2, 4, 6]])
 
 
 def test_categories_are_the_labels_own():
@@ -68,11 +68,13 @@ def test_a_model_must_see_every_picture_as_it_was_labelled():
         ("cut.png", "not a"),
     ):
         with pytest.raises(InputError, match=message):
-            list(evaluate([LabelledImage(Path(name), (), (80, 60))], [Source("shipped", is_model=True)]))
+            list(evaluate([LabelledImage(Path(name), (), (80, 60))], [DetectorSource("shipped", is_model=True)]))
 
 
 def test_equal_names_are_told_apart():
-    sources = [Source(given, is_model=True) for given in ("a/best.onnx", "b/best.onnx", "c/other.onnx", "shipped")]
+    sources = [
+        DetectorSource(given, is_model=True) for given in ("a/best.onnx", "b/best.onnx", "c/other.onnx", "shipped")
+    ]
     assert names_of(sources) == ["a/best.onnx", "b/best.onnx", "other", "shipped"]
 
 
@@ -110,7 +112,7 @@ def test_a_folds_own_results_are_not_scored_on_folds_drawn_anew(scene):
 
 
 def test_a_mistyped_name_is_found_before_any_model_runs():
-    sources = [Source("shipped", is_model=True), Source("gone.json", is_model=False)]
+    sources = [DetectorSource("shipped", is_model=True), DetectorSource("gone.json", is_model=False)]
     with pytest.raises(InputError, match=r"gone\.json: no such file"):
         next(evaluate(NAMED, sources))
 

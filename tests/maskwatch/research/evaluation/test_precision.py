@@ -13,7 +13,7 @@ from maskwatch.labels import matching
 from maskwatch.research.evaluation import bootstrap
 from maskwatch.research.evaluation.choices import Table
 from maskwatch.research.evaluation.precision import Ranking
-from maskwatch.research.evaluation.scoring import PAPERS_IOUS
+from maskwatch.research.evaluation.scoring import REPORTED_IOUS
 
 PEERS = ("aizoo", "anticov", "faceboxes", "mtcnn", "retinaface-mnet", "starter", "wearmask", "yolov5n-mask", "yunet")
 
@@ -33,7 +33,7 @@ def by_pycocotools(labels, results, ious, classes=True):
 
 
 def assert_agreement(report, labels, results, classes):
-    faces = [row[0] for row in by_pycocotools(labels, results, PAPERS_IOUS, classes=False)]
+    faces = [row[0] for row in by_pycocotools(labels, results, REPORTED_IOUS, classes=False)]
     assert list(report["face_ap_at"].values()) == pytest.approx(faces, abs=1e-9)
     if classes:
         assert list(report["ap"].values()) == pytest.approx(by_pycocotools(labels, results, [0.5])[0], abs=1e-9)
@@ -62,15 +62,15 @@ def test_any_results_agree_with_pycocotools(scene, scores, faces, found):
         (n, box, c, {"iscrowd": crowd}) for (n, box, own), crowd in faces for c in ((1, 2, 3) if crowd else [own])
     ]
     scene(labelled, [(*box, score) for box, score in found], pictures=3)
-    with mock.patch.object(matching, "AT_ONCE", 7):
+    with mock.patch.object(matching, "PAIRS_PER_CHUNK", 7):
         assert_agreement(scores(tables=[Table.iou]), "labels.json", "results.json", classes=True)
 
 
 @pytest.mark.parametrize(("boxes", "tolerance"), [(0, 0), (120, 1e-9), (3000, 0.003)])
 def test_a_resampled_ap_is_the_ap_of_the_repeated_pictures(boxes, tolerance):
-    chance = np.random.default_rng(0)
-    picture, hit = chance.integers(40, size=boxes), chance.random(boxes) < np.linspace(0.95, 0.05, boxes)
-    faces = np.bincount(picture[hit], minlength=40) + chance.integers(3, size=40)
+    rng = np.random.default_rng(0)
+    picture, hit = rng.integers(40, size=boxes), rng.random(boxes) < np.linspace(0.95, 0.05, boxes)
+    faces = np.bincount(picture[hit], minlength=40) + rng.integers(3, size=40)
     weights = bootstrap.resample(40)[:20]
     expected = [
         Ranking(picture.repeat(times[picture]), hit.repeat(times[picture]), faces * times).ap()

@@ -20,13 +20,13 @@ def test_the_papers_p_values():
 
 def test_the_bootstrap_finds_a_difference_between_like_groups_about_once_in_twenty(monkeypatch):
     monkeypatch.setattr(bootstrap, "RESAMPLES", 200)
-    chance, weights = np.random.default_rng(0), [bootstrap.resample(60, seed) for seed in (1, 2)]
+    rng, weights = np.random.default_rng(0), [bootstrap.resample(60, seed) for seed in (1, 2)]
 
     def group():
         """A picture's faces are easy or hard together."""
         picture = np.arange(60).repeat(5)
-        hit = chance.random(300) < chance.beta(2, 1, 60)[picture]
-        order = np.argsort(-(chance.random(300) + 0.5 * hit))
+        hit = rng.random(300) < rng.beta(2, 1, 60)[picture]
+        order = np.argsort(-(rng.random(300) + 0.5 * hit))
         return Ranking(picture[order], hit[order], np.full(60, 5))
 
     ps = [bootstrap.p_value(group().resampled(weights[0]) - group().resampled(weights[1])) for _ in range(200)]

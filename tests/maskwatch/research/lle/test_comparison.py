@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from maskwatch.labels import LabelledFace, LabelledImage
-from maskwatch.research.evaluation.detectors import Source
+from maskwatch.research.evaluation.detectors import DetectorSource
 from maskwatch.research.evaluation.report import evaluate
 from maskwatch.research.lle.comparison import compare
 
@@ -16,7 +16,7 @@ def compared(pictures, category=1, **found):
     for name, numbers in found.items():
         boxes = [{"image_id": n, "category_id": category, "bbox": [0, 0, 10, 10], "score": 0.9} for n in numbers]
         Path(name).write_text(json.dumps(boxes))
-    rows = compare(list(evaluate(images, [Source(name, is_model=False) for name in found])))
+    rows = compare(list(evaluate(images, [DetectorSource(name, is_model=False) for name in found])))
     return {(row["measure"], row["model"]): row for row in rows}
 
 

@@ -45,7 +45,7 @@ def test_atoms_are_the_cheapest_that_are_somebodys_nearest():
 
 
 def test_a_round_that_does_not_lower_the_gap_is_undone_and_is_the_last(monkeypatch):
-    monkeypatch.setattr(dictionary, "ATOMS_A_ROUND", 1)
+    monkeypatch.setattr(dictionary, "ATOMS_PER_ROUND", 1)
     axes = np.eye(4, dtype=np.float32)
     wanted, unwanted = axes[[0, 0, 0, 1]], axes[[3, 3, 3, 3]]
     # The second cheapest adds nothing, so the third, which would have, is never tried.
@@ -55,7 +55,7 @@ def test_a_round_that_does_not_lower_the_gap_is_undone_and_is_the_last(monkeypat
 
 
 def test_there_are_at_most_fifty_rounds(monkeypatch):
-    monkeypatch.setattr(dictionary, "ATOMS_A_ROUND", 2)
+    monkeypatch.setattr(dictionary, "ATOMS_PER_ROUND", 2)
     axes = np.eye(121, dtype=np.float32)
     found = build_dictionary(axes[:120], axes[:120], axes[120:])
     assert (len(found.gaps), len(found.atoms)) == (50, 100)

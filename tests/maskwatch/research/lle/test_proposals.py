@@ -10,7 +10,7 @@ from inference.pictures import PADDING, Picture, decode
 from inference.stages.pyramid import pyramid
 from maskwatch.errors import InputError
 from maskwatch.research.lle.pools import Pools
-from maskwatch.research.lle.proposals import Collector, Proposals, from_afar, match, top_of
+from maskwatch.research.lle.proposals import ProposalCollector, Proposals, distant_copy, match, top_of
 from maskwatch.research.training.photos import EMPTY, IGNORE, MASK, NO_MASK, UNKNOWN, UNSURE, Photo
 
 
@@ -40,7 +40,7 @@ def test_the_top_of_a_face_ends_that_far_down_it(share, rows):
 def test_a_far_copy_keeps_its_boxes_on_their_faces(seed):
     pixels = np.zeros((200, 300, 3), np.uint8)
     pixels[40:140, 180:260] = 255
-    far = from_afar(photo_of([[180, 40, 260, 140]], [MASK], pixels), np.random.default_rng(seed))
+    far = distant_copy(photo_of([[180, 40, 260, 140]], [MASK], pixels), np.random.default_rng(seed))
     x1, y1, x2, y2 = far.boxes[0].round().astype(int)
     assert 6 <= x2 - x1 <= 31
     assert far.levels[0][y1:y2, x1:x2].mean() > far.levels[0][y1:y2, : x1 - 2].mean() + 30
@@ -50,13 +50,13 @@ def test_the_four_pools_of_photos_so_small_that_the_detector_enlarges_them(stree
     detector, pixels = Detector(device="cpu", threads=1), np.ascontiguousarray(decode(street[0][1])[:, :540])
     whole = next(detector.analyse([Picture(street[0][1])])).faces
     first, second, third, *_ = (face.box for face in whole if face.box[2] < 540)
-    collector = Collector(detector, lambda crops: crops.reshape(len(crops), -1), quota=100)
+    collector = ProposalCollector(detector, lambda crops: crops.reshape(len(crops), -1), quota=100)
 
     def collected(labels):
         return collector.of(photo_of([first, second, third], labels, pixels), np.random.default_rng(0))
 
     bare, masked = collected([NO_MASK, NO_MASK, UNKNOWN]), collected([MASK, NO_MASK, UNSURE])
-    pools = Pools.of(Proposals.joined([bare, masked]))
+    pools = Pools.of(Proposals.concatenate([bare, masked]))
     others = (bare.labels == EMPTY).sum()
     assert list(pools.sizes().values()) == [2 * 4, others, 1 * 4, others]
     face, *tops = pools.faces_of_masked_photos

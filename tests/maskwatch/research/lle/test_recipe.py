@@ -16,7 +16,7 @@ from inference.runtime.sessions import open_session
 from maskwatch.errors import InputError
 from maskwatch.labels import LabelledFace, LabelledImage
 from maskwatch.research.evaluation.choices import Table
-from maskwatch.research.evaluation.detectors import Source
+from maskwatch.research.evaluation.detectors import DetectorSource
 from maskwatch.research.evaluation.report import evaluate
 from maskwatch.research.lle.comparison import MODELS
 from maskwatch.research.lle.descriptors import Describer, trunk_of
@@ -44,8 +44,8 @@ def test_the_graph_gives_what_pytorch_and_scipy_give():
     trunk = trunk_of(read_checkpoint(SHIPPED_CHECKPOINT)[0].verifier)
     crops = torch.randint(256, (20, 5, 5, 3), dtype=torch.uint8).numpy().repeat(CROP // 5, 1).repeat(CROP // 5, 2)
     with torch.no_grad():
-        described = torch.nn.functional.normalize(trunk(normalise(torch.from_numpy(crops))).flatten(1))
-        assert Describer(trunk)(crops) == pytest.approx(described.numpy(), abs=0.01)  # its weights are halves
+        write_descriptor = torch.nn.functional.normalize(trunk(normalise(torch.from_numpy(crops))).flatten(1))
+        assert Describer(trunk)(crops) == pytest.approx(write_descriptor.numpy(), abs=0.01)  # its weights are halves
         descriptors = Describer(trunk)(crops)
         atoms = descriptors[:6]
         embedded = np.array([nnls(atoms.T, descriptor)[0] for descriptor in descriptors], np.float32)
@@ -73,7 +73,7 @@ def test_it_makes_a_mask_detector_of_another_familys_poor_proposals(images):
     Path(graph).unlink()
     assert json.loads(Path("out", "training.json").read_text()) == record
     assert record["embedding"]["distance_from_scipy"] <= TOLERANCE
-    sources = [Source(f"out/{name}", is_model=True) for name in MODELS]
+    sources = [DetectorSource(f"out/{name}", is_model=True) for name in MODELS]
     lle, plain, proposals = (found.as_json([Table.iou]) for found in evaluate(pair, sources))
     assert (proposals["map"], proposals["face_ap_at"]["0.75"]) == (None, 0)
     assert proposals["face_ap"] < 0.5

@@ -11,15 +11,15 @@ from inference.classes import FACE, model_class_of
 from inference.faces import CLASSES
 from maskwatch.labels import LabelledFace, LabelledImage
 from maskwatch.labels.records import CATEGORIES, MODEL_LABELLED, is_set
-from maskwatch.research.datasets.choices import Layout
+from maskwatch.research.datasets.choices import LabelFormat
 
 logger = logging.getLogger(__name__)
 
 Files = dict[str, str]
 Images = Sequence[LabelledImage]
-"""Each with its size, and with the path that the labels are to call it by."""
+"""Each has its size, and the path that is to be written for it."""
 
-# Where the picture was on another machine.
+# These say where the picture was on another machine.
 STALE_KEYS = frozenset({"path", "dataset_id"})
 
 
@@ -138,11 +138,11 @@ def _lines(lines: Iterable[str]) -> str:
     return "".join(f"{line}\n" for line in lines)
 
 
-LAYOUTS: dict[Layout, tuple[str, Callable[[Images], Files]]] = {
-    Layout.coco: ("images", coco),
-    Layout.coco_annotator: ("images", partial(coco, outlines=True)),
-    Layout.voc: ("JPEGImages", voc),
-    Layout.yolo: ("images", yolo),
-    Layout.darknet: ("obj_train_data", darknet),
+WRITERS: dict[LabelFormat, tuple[str, Callable[[Images], Files]]] = {
+    LabelFormat.coco: ("images", coco),
+    LabelFormat.coco_annotator: ("images", partial(coco, outlines=True)),
+    LabelFormat.voc: ("JPEGImages", voc),
+    LabelFormat.yolo: ("images", yolo),
+    LabelFormat.darknet: ("obj_train_data", darknet),
 }
-"""The folder of each layout's pictures, and the writer of its labels."""
+"""The folder of each format's pictures, and the writer of its labels."""
