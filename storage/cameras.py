@@ -4,14 +4,14 @@ import difflib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any
+from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
 from storage.database import Connection
 from storage.errors import StorageError
 from storage.rows import all_rows, first_row
-from storage.schema import DEFAULT_INTERVAL, cameras
+from storage.schema import DEFAULT_INTERVAL, cameras, daily_counts
 
 _DEFAULTS = {"enabled": True, "min_interval": DEFAULT_INTERVAL[0], "max_interval": DEFAULT_INTERVAL[1]}
 
@@ -36,6 +36,13 @@ class Camera:
     certificate: str | None
     pixel_aspect: float | None
     rotation: int | None
+
+
+class Position(NamedTuple):
+    id: int
+    name: str
+    latitude: float
+    longitude: float
 
 
 def split_tags(text: str | None) -> list[str]:
@@ -75,3 +82,21 @@ def change(connection: Connection, camera_id: int, values: Mapping[str, Any]) ->
 def delete(connection: Connection, camera_id: int) -> None:
     """Fails while the camera has captures."""
     connection.execute(sa.delete(cameras).where(cameras.c.id == camera_id))
+
+
+def awaiting_zone(connection: Connection) -> list[Position]:
+    """Lock the cameras that have a position, no zone and no counted frame. One that a user has locked is left out."""
+    counted = sa.exists().where(daily_counts.c.camera_id == cameras.c.id, daily_counts.c.frames > 0)
+    query = sa.select(*cameras.c[Position._fields]).where(
+        cameras.c.latitude.is_not(None),
+        cameras.c.longitude.is_not(None),
+        sa.func.coalesce(sa.func.trim(cameras.c.timezone), "") == "",
+        ~counted,
+    )
+    return all_rows(Position, connection.execute(query.with_for_update(skip_locked=True, key_share=True)))
+
+
+def set_zones(connection: Connection, zones: Mapping[int, str]) -> None:
+    if zones:
+        update = sa.update(cameras).where(cameras.c.id == sa.bindparam("camera"))
+        connection.execute(update, [{"camera": camera_id, "timezone": zone} for camera_id, zone in zones.items()])

@@ -1,19 +1,30 @@
 """Adding, changing and removing cameras."""
 
 from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
+from maskwatch.cameras.positions import check_position
 from maskwatch.cameras.validation import Values
 from maskwatch.errors import InputError
 from scheduler.pipeline.recount import catch_up
 from scheduler.pipeline.timing import utc_now
+from scheduler.positions import fill_zones
 from scheduler.study import Study
 from storage import cameras, captures
+from storage.cameras import Camera
+from storage.database import Connection
 
 
-def add(study: Study, values: Values) -> str | None:
-    """Returns its zone. A camera that was removed, or known only from an archive, comes back with its history."""
+class Saved(NamedTuple):
+    camera: Camera
+    zone_is_from_position: bool
+
+
+def add(study: Study, values: Values) -> Saved:
+    """A camera that was removed, or known only from an archive, comes back with its history."""
     with study.database.write() as connection:
         known = cameras.named(connection, values["name"])
+        check_position(values, known)
         if known is None:
             cameras.add(connection, [values])
         elif known.removed_at or known.url is None:
@@ -22,12 +33,12 @@ def add(study: Study, values: Values) -> str | None:
             cameras.change(connection, known.id, {**values, "enabled": True, "removed_at": None})
         else:
             raise InputError(f"a camera named {known.name!r} exists: change it with `maskwatch cameras edit`")
-        zone = cameras.find(connection, values["name"]).timezone
+        saved = _saved(connection, values["name"])
     catch_up(study)
-    return zone
+    return saved
 
 
-def edit(study: Study, names: Sequence[str], values: Values) -> None:
+def edit(study: Study, names: Sequence[str], values: Values) -> list[Saved]:
     with study.database.write() as connection:
         for name in names:
             camera = cameras.find(connection, name)
@@ -35,8 +46,16 @@ def edit(study: Study, names: Sequence[str], values: Values) -> None:
                 raise InputError(f"a camera named {values['name']!r} exists")
             if values.get("enabled") and camera.url is None:
                 raise InputError(f"{name!r} has no address yet: give it one with `maskwatch cameras add`")
+            check_position(values, camera)
             cameras.change(connection, camera.id, values)
+        saved = [_saved(connection, values.get("name", name)) for name in names]
     catch_up(study)
+    return saved
+
+
+def _saved(connection: Connection, name: str) -> Saved:
+    from_positions = fill_zones(connection)
+    return Saved(cameras.find(connection, name), name in from_positions)
 
 
 def remove(study: Study, names: Sequence[str]) -> None:

@@ -28,4 +28,11 @@ PixelAspect = Annotated[
 Rotation = Annotated[
     str | None, typer.Option(metavar="DEGREES", help="Turn its pictures clockwise by 0, 90, 180 or 270 degrees.")
 ]
+Columns = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--column", metavar="SETTING=HEADING", help="The list's column for url, name and so on. May be repeated."
+    ),
+]
+DryRun = Annotated[bool, typer.Option("--dry-run", help="Show what was understood, and store nothing.")]
 Yes = Annotated[bool, typer.Option("--yes", help="Do not ask first.")]

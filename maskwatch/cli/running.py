@@ -6,7 +6,8 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from maskwatch.cli.commands.cameras import NO_CAMERAS, report
+from maskwatch.cli.camera_lists import report
+from maskwatch.cli.commands.cameras import NO_CAMERAS
 from maskwatch.cli.output import countdown, counted, note, progress
 from maskwatch.cli.process import as_a_command
 from maskwatch.errors import InputError

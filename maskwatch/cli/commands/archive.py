@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from maskwatch.cli.commands.cameras import note_missing_zones
+from maskwatch.cli.camera_lists import note_missing_zones
 from maskwatch.cli.options import Timezone
 from maskwatch.cli.output import countdown, counted, note
 

@@ -1,28 +1,22 @@
 """`maskwatch cameras`."""
 
-from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from maskwatch.cli import options
+from maskwatch.cli.camera_lists import print_cameras, report, zone_remark
 from maskwatch.cli.options import Headers, Interval, Name, Names, Region, Timezone, Yes
-from maskwatch.cli.output import Format, FormatOption, counted, note, print_rows, progress
+from maskwatch.cli.output import Format, FormatOption, note, print_rows, progress
 from maskwatch.errors import InputError
-
-if TYPE_CHECKING:
-    from maskwatch.cameras.merging import Merged
 
 group = typer.Typer(no_args_is_help=True, help="Add, list, change, test and remove cameras.")
 app = typer.Typer()
 app.add_typer(group, name="cameras")
 
 Url = Annotated[str, typer.Argument(metavar="URL", help="A picture, a stream, or a page that shows one.")]
-COLUMNS = ("name", "url", "timezone", "region", "enabled", "min_interval", "max_interval")
-DETAILS = ("latitude", "longitude", "tags", "pixel_aspect", "rotation")
 NO_CAMERAS = "No cameras yet: add one with `maskwatch cameras add NAME URL`."
-NO_ZONE = " It has no time zone, so its days are UTC. Set one with `maskwatch cameras edit NAME --timezone ZONE`."
 
 
 @group.command()
@@ -49,8 +43,8 @@ def add(
     values |= validate(latitude=latitude, longitude=longitude, tags=tag)
     values |= validate(certificate=certificate, pixel_aspect=pixel_aspect, rotation=rotation)
     with Study() as study:
-        zone = editing.add(study, values)
-    note(f"Added {values['name']}." + ("" if zone else NO_ZONE))
+        saved = editing.add(study, values)
+    note(f"Added {values['name']}.{zone_remark(*saved)}")
 
 
 @group.command("import")
@@ -59,39 +53,25 @@ def import_(
     timezone: Annotated[
         str | None, typer.Option(metavar="ZONE", help="The IANA zone of cameras that have none.")
     ] = None,
+    column: options.Columns = None,
+    dry_run: options.DryRun = False,
+    form: FormatOption = Format.table,
 ) -> None:
     """Add the cameras in a list, and update those already known by name."""
-    from maskwatch.cameras.lists import read_list
-    from maskwatch.cameras.merging import merge
+    from maskwatch.cameras.lists import parse_choices, read_list
+    from maskwatch.cameras.merging import merge, preview
     from scheduler.study import Study
 
-    entries = read_list(file)
+    entries = read_list(file, parse_choices(column or []))
     with Study() as study:
-        merged = merge(study, entries, timezone)
-    report(merged)
+        if dry_run:
+            merged, cameras = preview(study, entries, timezone)
+            print_cameras(cameras, form, actions=merged.actions)
+        else:
+            merged = merge(study, entries, timezone)
+    report(merged, dry_run=dry_run)
     if merged.problems:
         raise typer.Exit(1)
-
-
-def report(merged: "Merged") -> None:
-    for problem in merged.problems:
-        note(f"maskwatch: {problem}")
-    if merged.unused:
-        note(f"Columns that are not used: {', '.join(merged.unused)}.")
-    if merged.twins:
-        one, other = merged.twins[0]
-        more = f", and {len(merged.twins) - 1:,} more like them" if merged.twins[1:] else ""
-        note(f"{one!r} and {other!r} have the same address, so both count the same faces{more}.")
-    for name in merged.removed:
-        note(f"{name} was removed, and stays so until `maskwatch cameras resume`.")
-    left_out = f"; {counted(len(merged.problems), 'bad row')} left out" if merged.problems else ""
-    note(f"{counted(merged.added, 'camera')} added, {merged.changed} changed, {merged.unchanged} unchanged{left_out}.")
-    note_missing_zones(merged.without_zone)
-
-
-def note_missing_zones(cameras: int) -> None:
-    if cameras:
-        note(f"For {counted(cameras, 'camera')} with no time zone, days are UTC: run this again with --timezone ZONE.")
 
 
 @group.command("list")
@@ -100,16 +80,12 @@ def list_(
     form: FormatOption = Format.table,
 ) -> None:
     """List the cameras, with passwords and tokens hidden."""
-    from collector.address import redact
     from scheduler.study import Study
     from storage import cameras
 
     with Study() as study, study.database.read() as connection:
         chosen = [camera for camera in cameras.every(connection) if bool(camera.removed_at) == removed]
-    rows = [asdict(camera) | {"url": camera.url and redact(camera.url)} for camera in chosen]
-    # A table for the terminal leaves out the details that no camera has.
-    details = [name for name in DETAILS if form is not Format.table or any(row[name] is not None for row in rows)]
-    print_rows([*COLUMNS, *details], rows, form, "No camera was removed." if removed else NO_CAMERAS)
+    print_cameras(chosen, form, "No camera was removed." if removed else NO_CAMERAS)
 
 
 @group.command()
@@ -139,8 +115,9 @@ def edit(
     if not values:
         raise InputError("nothing to change: `maskwatch cameras edit --help` lists the settings")
     with Study() as study:
-        editing.edit(study, [name], values)
-    note(f"Changed {name}.")
+        (saved,) = editing.edit(study, [name], values)
+    moved = values.keys() & {"latitude", "longitude"} or saved.zone_is_from_position
+    note(f"Changed {name}.{zone_remark(*saved) if moved else ''}")
 
 
 @group.command()

@@ -1,24 +1,27 @@
+import json
 from pathlib import Path
 
 import openpyxl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from typer.testing import CliRunner
 
 from maskwatch.cameras import editing
 from maskwatch.cameras.lists import read_list
-from maskwatch.cameras.merging import merge
+from maskwatch.cameras.merging import Action, merge
 from maskwatch.cameras.validation import validate
+from maskwatch.cli.commands.cameras import group
 from maskwatch.errors import InputError
 from maskwatch.tables.writing import as_csv
-from tests.studies import sql
+from tests.studies import insert_camera, sql
 
 A, B = "http://127.0.0.1:9/a.jpg", "http://127.0.0.1:9/live.m3u8?cam=b&hd=1"
 
 
-def imported(study, text, encoding="utf-8"):
+def imported(study, text, encoding="utf-8", **chosen):
     Path("list.csv").write_bytes(text.encode(encoding))
-    return merge(study, read_list(Path("list.csv")))
+    return merge(study, read_list(Path("list.csv"), chosen))
 
 
 def listed(study, columns="name, url"):
@@ -54,11 +57,7 @@ def test_a_workbook_with_a_title_and_a_sheet_of_notes(laptop):
 def test_the_shared_lists_agree_and_none_blanks_what_another_gave(study, shared_data):
     files = sorted((shared_data / "camera-lists").iterdir())
     merged = [merge(study, read_list(file)) for file in files]
-    assert [(m.added, m.changed, m.unchanged, m.problems) for m in merged] == [
-        (3, 0, 0, []),
-        (0, 0, 3, []),
-        (0, 0, 3, []),
-    ]
+    assert [list(m.actions.values()) for m in merged] == [["added"] * 3, ["unchanged"] * 3, ["unchanged"] * 3]
     assert listed(study, "name, timezone, region")[1] == ("Main Street", "America/Chicago", "LA")
 
 
@@ -83,7 +82,7 @@ def test_each_bad_row_is_named_and_the_rest_are_added(study):
 def test_addresses_alone_get_names_that_hold_no_secret_and_stay_put(laptop):
     for _ in range(2):
         imported(laptop, "http://u:hunter2@127.0.0.1:9/cam.jpg?token=abc\nhttp://127.0.0.1:9/x/cam.jpg?token=def\n")
-    assert listed(laptop, "name") == [("127.0.0.1-cam-token",), ("127.0.0.1-cam-token-2",)]
+    assert listed(laptop, "name") == [("127.0.0.1-cam",), ("127.0.0.1-cam-2",)]
 
 
 @pytest.mark.parametrize(
@@ -121,14 +120,14 @@ def test_a_camera_under_a_second_name_is_not_counted_twice_unasked(laptop):
     imported(laptop, f"a,{A}\n")
     merged = imported(laptop, f"renamed,{A}\nb,{B}\nb too,{B}\n")
     assert len(merged.problems) == 1 and "'a' has this address" in merged.problems[0]
-    assert merged.twins == [("b", "b too")]
+    assert merged.shared_addresses == [("b", "b too")]
     assert imported(laptop, f"a,{A}2\nrenamed,{A}\n").problems == []
 
 
 def test_enabled_holds_for_new_cameras_and_other_columns_are_named(laptop):
     merged = imported(laptop, f"name,url,Enabled,Interval (s),Notes\na,{A},FALSE,60,x\nb,{B},yes,,\n")
-    assert merged.unused == ["Notes"]
-    assert imported(laptop, f"name,url,enabled\na,{A},true\nb,{B},false\n").unchanged == 2
+    assert merged.layouts[0].unused == ("Notes",)
+    assert imported(laptop, f"name,url,enabled\na,{A},true\nb,{B},false\n").names(Action.unchanged) == ["a", "b"]
     assert listed(laptop, "enabled, max_interval") == [(False, 60), (True, 500)]
 
 
@@ -156,3 +155,38 @@ def test_our_own_csv_reads_back(tmp_path_factory, names):
     file = tmp_path_factory.getbasetemp() / "export.csv"
     file.write_text("".join(as_csv(("name", "url"), [{"name": name, "url": B} for name in names])), encoding="utf-8")
     assert [entry.cells for entry in read_list(file)] == [{"name": name, "url": B} for name in names]
+
+
+@pytest.mark.parametrize(
+    ("url", "name"),
+    [
+        ("http://town.example/now.jpg?k=sesame&user=admin&u=bob", "town.example-now"),
+        ("http://town.example/now.jpg?sesame", "town.example-now"),
+        ("http://town.example/snap;s=sesame?id=sesame&channel=2", "town.example-snap-channel-2"),
+        ("https://www.earthcam.com/usa/quay/?cam=north&x=sesame", "earthcam.com-quay-cam-north"),
+        ("https://www.youtube.com/watch?v=abcdefghijk&si=sesame", "youtube.com-watch-v-abcdefghijk"),
+    ],
+)
+def test_a_generated_name_takes_only_what_picks_the_camera(laptop, url, name):
+    assert list(imported(laptop, f'"{url}"').actions) == [name]
+
+
+def test_names_and_regions_update_known_cameras(study):
+    imported(study, f"a,{A}\n")
+    insert_camera(study, "archived", None, enabled=False)
+    merged = imported(study, "Regions\nCamera,Region\na,NY\narchived,LA\ntypo,CO\n")
+    assert merged.problems == ["list.csv, row 5: the address is missing, and no camera is named 'typo' yet"]
+    assert listed(study, "name, url, region, enabled") == [("a", A, "NY", True), ("archived", None, "LA", False)]
+
+
+def test_a_dry_run_shows_the_result_and_stores_nothing(study):
+    imported(study, f"a,{A}\n")
+    Path("new.csv").write_text(f"name,url,lat,lon\na,{A},48.85,2.35\nb,{B}&token=sesame,40.75,-73.98\nc,,,\n")
+    done = CliRunner().invoke(group, ["import", "new.csv", "--dry-run", "--format", "json"])
+    assert [(row["name"], row["timezone"], row["action"]) for row in json.loads(done.stdout)] == [
+        ("a", "Europe/Paris", "changed"),
+        ("b", "America/New_York", "added"),
+    ]
+    assert done.exit_code == 1 and "row 4" in done.stderr and "latitude from 'lat'" in done.stderr
+    assert "sesame" not in done.output
+    assert listed(study, "name, timezone, latitude") == [("a", None, None)]
