@@ -9,15 +9,18 @@ import tempfile
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
+import maskwatch as package
 from tests.servers import S3, Postgres, Redis
 
 ROOT = Path(__file__).parents[1]
+# Commands run the same copy of maskwatch as the tests import, which in CI is the installed one.
+PYTHONPATH = os.pathsep.join([str(Path(package.__file__).parents[1]), str(ROOT)])
 MASKWATCH = (sys.executable, "-m", "maskwatch")
 ROLES = {"beat": ("beat",), "fetch": ("worker", "fetch"), "infer": ("worker", "infer")}
 
 
 def environment(extra=None):
-    return os.environ | {"PYTHONPATH": str(ROOT), "MASKWATCH_DASHBOARD_PORT": "0"} | (extra or {})
+    return os.environ | {"PYTHONPATH": PYTHONPATH, "MASKWATCH_DASHBOARD_PORT": "0"} | (extra or {})
 
 
 def maskwatch(*arguments, code=0, env=None, **options):

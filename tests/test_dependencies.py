@@ -45,3 +45,7 @@ def test_the_lock_pins_every_dependency_within_its_range():
 
 def test_the_lock_names_no_registry():
     assert "://" not in LOCK
+
+
+def test_the_tests_that_ci_runs_on_the_lower_bounds_exist():
+    assert [path for path in (ROOT / ".ci/quick-tests").read_text().split() if not (ROOT / path).exists()] == []
