@@ -1,16 +1,18 @@
-# Inference on NVIDIA GPUs, one process each:
-#   docker compose -f docker-compose.yml -f docker-compose.gpu.yml up -d --scale infer=NUMBER_OF_GPUS
+# Inference on NVIDIA GPUs, with one process for each. In .env:
+#   COMPOSE_FILE=docker-compose.yml:docker-compose.gpu.yml
+#   INFER_WORKERS=NUMBER_OF_GPUS
 services:
-  infer:
+  # This service builds the image that all of them run. It always builds, so that an image without CUDA is not reused.
+  fetch:
     build:
-      context: .
       args: {EXTRAS: --extra gpu}
-    image: maskwatch-gpu
     pull_policy: build
+
+  infer:
     environment:
       MASKWATCH_DEVICE: cuda
-      MASKWATCH_GPU_LOCKS: /home/maskwatch/gpus
-    volumes: ["gpus:/home/maskwatch/gpus"]
+      MASKWATCH_GPU_LOCKS: /run/gpus
+    volumes: ["gpus:/run/gpus"]
     deploy:
       resources:
         reservations:

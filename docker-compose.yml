@@ -1,5 +1,5 @@
-# The distributed stack on one machine, with no GPU: docker compose up
-# The default passwords are safe only because nothing but the dashboard and PostgreSQL is published, on 127.0.0.1.
+# The distributed stack on one machine, with no GPU: docker compose up -d
+# Settings go in .env, and so do the GPU and cluster files: see docs/deploy.md.
 name: maskwatch
 
 x-service: &service
@@ -8,25 +8,76 @@ x-service: &service
     driver: json-file
     options: {max-size: 10m, max-file: "5"}
 
+# Each server starts through this script. Its arguments are a variable, a file and a command. It writes a random password
+# to the file once, and runs the command with that password in the variable, unless .env has already filled the variable.
+# The file is readable by all, since commands run as any user. On the host, only root and Docker's users can reach it.
+x-with-password: &with-password |
+  variable=$$1 file=$$2
+  shift 2
+  if [ ! -s "$$file" ]; then
+    od -v -An -N24 -tx1 /dev/urandom | tr -d ' \n' >"$$file.new"
+    chmod 644 "$$file.new"
+    mv "$$file.new" "$$file"
+  fi
+  eval "password=\$$$$variable"
+  password=$${password:-$$(cat "$$file")}
+  case $$password in
+    "" | *[!A-Za-z0-9._~!*+=,-]*)
+      echo "The $${file##*/} password in .env goes in an address: use letters, digits and ._~!*+=,- only" >&2
+      exit 1
+  esac
+  export "$$variable=$$password"
+  exec "$$@"
+
 x-environment: &environment
-  MASKWATCH_DATABASE_URL: postgresql://maskwatch:${POSTGRES_PASSWORD:-maskwatch}@${STACK_HOST:-postgres}:5432/maskwatch
-  MASKWATCH_BROKER_URL: redis://:${REDIS_PASSWORD:-maskwatch}@${STACK_HOST:-redis}:6379/0
-  MASKWATCH_FRAMES_URL: s3://frames
-  AWS_ENDPOINT_URL: http://${STACK_HOST:-s3}:8333
-  AWS_ACCESS_KEY_ID: maskwatch
-  AWS_SECRET_ACCESS_KEY: ${S3_PASSWORD:-maskwatch}
-  AWS_EC2_METADATA_DISABLED: "true"
-  MASKWATCH_THREADS: ${MASKWATCH_THREADS:-}
-  MASKWATCH_FETCH_SECONDS: ${MASKWATCH_FETCH_SECONDS:-}
-  MASKWATCH_FETCH_THREADS: ${MASKWATCH_FETCH_THREADS:-}
-  MASKWATCH_HOST_FETCHES: ${MASKWATCH_HOST_FETCHES:-}
-  MASKWATCH_KEEP_DAYS: ${MASKWATCH_KEEP_DAYS:-}
+  # The stack's own servers. A .env that also serves commands on the host cannot point the containers elsewhere.
+  MASKWATCH_DATABASE_URL: postgresql://maskwatch:${POSTGRES_PASSWORD:-<file:/secrets/postgres>}@${STACK_HOST:-postgres}:5432/maskwatch
+  MASKWATCH_BROKER_URL: redis://:${REDIS_PASSWORD:-<file:/secrets/redis>}@${STACK_HOST:-redis}:6379/0
+  MASKWATCH_HOME: ""
+  MASKWATCH_DASHBOARD_HOST: ""
+  MASKWATCH_DASHBOARD_PORT: ""
+  MASKWATCH_DASHBOARD_PUBLISHED_ON_LOOPBACK: ""
+  MASKWATCH_FRAMES_URL: ${MASKWATCH_FRAMES_URL:-s3://frames}
+  SSL_CERT_FILE: ${SSL_CERT_FILE:+/etc/maskwatch/authorities.pem}
+  HTTP_PROXY: ${HTTP_PROXY:-}
+  HTTPS_PROXY: ${HTTPS_PROXY:-}
+  # Frames and health checks never go through a proxy. Docker injects its own proxy settings in both cases of letter.
+  NO_PROXY: &no-proxy ${STACK_HOST:-s3},127.0.0.1,localhost,${NO_PROXY:-${no_proxy:-}}
+  no_proxy: *no-proxy
+  # Every line of .env is passed on. These names let the shell set the other settings too.
+  MASKWATCH_ALERT_AFTER_SECONDS:
+  MASKWATCH_ALERT_URLS:
+  MASKWATCH_DASHBOARD_TOKEN:
+  MASKWATCH_DEVICE:
+  MASKWATCH_FETCH_SECONDS:
+  MASKWATCH_FETCH_THREADS:
+  MASKWATCH_GPU_LOCKS:
+  MASKWATCH_HOST_FETCHES:
+  MASKWATCH_KEEP_DAYS:
+  MASKWATCH_MODEL:
+  MASKWATCH_THREADS:
 
 x-application: &application
   <<: *service
-  build: .
+  # `fetch` builds this image for all. Two services that build the same tag at once fail.
+  image: maskwatch
+  pull_policy: never
   init: true
+  env_file:
+    - {path: .env, required: false}
+    # With both of these variables set, the path names no file, and only the AWS_* lines of .env apply.
+    - path: docker/bundled-store.env${MASKWATCH_FRAMES_URL:+${AWS_ACCESS_KEY_ID:+.unused}}
+      required: false
   environment: *environment
+  volumes:
+    - secrets:/secrets:ro
+    - home:/home/maskwatch
+    - ./files:/home/maskwatch/files
+    - type: bind
+      source: ${SSL_CERT_FILE:-/dev/null}
+      target: /etc/maskwatch/authorities.pem
+      read_only: true
+      bind: {create_host_path: false}
   stop_grace_period: 60s
   cap_drop: [ALL]
   security_opt: ["no-new-privileges:true"]
@@ -45,33 +96,72 @@ services:
   postgres:
     <<: *service
     image: postgres:17.10-bookworm
+    entrypoint:
+      - sh
+      - -ec
+      - *with-password
+      - with-password
+      - POSTGRES_PASSWORD
+      - /secrets/postgres
+      - sh
+      - -ec
+      # The image sets the password only in a new volume, so an existing database takes it here, before it listens.
+      # Another command, from `docker compose run`, must not open the files that the running server holds.
+      - |
+        if [ "$$1" = postgres ]; then
+          if [ -s "$$PGDATA/PG_VERSION" ]; then
+            echo "ALTER ROLE maskwatch PASSWORD '$$POSTGRES_PASSWORD'" |
+              gosu postgres postgres --single -c exit_on_error=true postgres >/dev/null
+          fi
+          echo "postgresql://maskwatch:$$POSTGRES_PASSWORD@127.0.0.1:$$PUBLISHED_PORT/maskwatch" >/secrets/database-url
+        fi
+        exec docker-entrypoint.sh "$$@"
+      - start-postgres
     command: [postgres, -c, max_connections=300, -c, shared_buffers=512MB, -c, random_page_cost=1.1]
     shm_size: 512mb
     environment:
       POSTGRES_USER: maskwatch
-      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:-maskwatch}
+      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:-}
+      PUBLISHED_PORT: ${POSTGRES_PORT:-5470}
     ports: ["127.0.0.1:${POSTGRES_PORT:-5470}:5432"]
-    volumes: ["postgres:/var/lib/postgresql/data"]
+    volumes: ["postgres:/var/lib/postgresql/data", "secrets:/secrets"]
     stop_grace_period: 60s
     healthcheck:
       <<: *check
       test: [CMD, pg_isready, -h, 127.0.0.1, -U, maskwatch]
 
-  # Holds nothing that must survive, so it has no volume.
+  # Redis holds nothing that must survive, so it has no volume of its own.
   redis:
     <<: *service
     image: redis:8.8.0-alpine
-    command: [redis-server, --save, "", --requirepass, "${REDIS_PASSWORD:-maskwatch}", --maxmemory, 256mb, --maxmemory-policy, allkeys-lru]
+    entrypoint:
+      - sh
+      - -ec
+      - *with-password
+      - with-password
+      - REDISCLI_AUTH
+      - /secrets/redis
+      - sh
+      - -ec
+      # `redis-server -` reads the password from standard input. Any user of the host can read a command line.
+      - |
+        exec docker-entrypoint.sh "$$@" <<END
+        requirepass $$REDISCLI_AUTH
+        END
+      - start-redis
+    command: [redis-server, "-", --save, "", --maxmemory, 256mb, --maxmemory-policy, allkeys-lru]
     environment:
-      REDISCLI_AUTH: ${REDIS_PASSWORD:-maskwatch}
+      REDISCLI_AUTH: ${REDIS_PASSWORD:-}
+    volumes: ["secrets:/secrets"]
     healthcheck:
       <<: *check
-      test: [CMD-SHELL, "redis-cli ping | grep -q PONG"]
+      test: [CMD-SHELL, "REDISCLI_AUTH=$${REDISCLI_AUTH:-$$(cat /secrets/redis)} redis-cli ping | grep -q PONG"]
 
   # The filer serves frames without a password, so everything but S3 listens on the container's own loopback.
   s3:
     <<: *service
     image: chrislusf/seaweedfs:4.18
+    entrypoint: [sh, -ec, *with-password, with-password, AWS_SECRET_ACCESS_KEY, /secrets/s3, /entrypoint.sh]
     command:
       - server
       - -dir=/data
@@ -87,12 +177,13 @@ services:
       - -s3.port.iceberg=0
     environment:
       AWS_ACCESS_KEY_ID: maskwatch
-      AWS_SECRET_ACCESS_KEY: ${S3_PASSWORD:-maskwatch}
-    volumes: ["frames:/data"]
+      AWS_SECRET_ACCESS_KEY: ${S3_PASSWORD:-}
+    volumes: ["frames:/data", "secrets:/secrets"]
     stop_grace_period: 60s
     healthcheck:
       <<: *check
-      test: [CMD, wget, -q, -O, /dev/null, "http://127.0.0.1:8333/healthz"]
+      # BusyBox's wget ignores no_proxy, so `-Y off` keeps it from a proxy that Docker injects.
+      test: [CMD, wget, -Y, "off", -q, -O, /dev/null, "http://127.0.0.1:8333/healthz"]
 
   migrate:
     <<: *application
@@ -110,13 +201,14 @@ services:
 
   fetch:
     <<: *application
+    build:
+      context: .
+      args: {RESOLVERS_DATE: "${RESOLVERS_DATE:-}"}
     command: [maskwatch, worker, fetch]
+    deploy: {replicas: "${FETCH_WORKERS:-1}"}
     environment:
       <<: *environment
-      MALLOC_MMAP_THRESHOLD_: "1048576"  # large buffers go back to the system as soon as a fetch ends
-      HTTP_PROXY: ${HTTP_PROXY:-}
-      HTTPS_PROXY: ${HTTPS_PROXY:-}
-      NO_PROXY: ${STACK_HOST:-s3},${NO_PROXY:-}  # frames go straight to the store
+      MALLOC_MMAP_THRESHOLD_: "1048576"  # Large buffers go back to the system as soon as a fetch ends.
     healthcheck:
       <<: *check
       test: [CMD, maskwatch, health, fetch]
@@ -124,6 +216,7 @@ services:
   infer:
     <<: *application
     command: [maskwatch, worker, infer]
+    deploy: {replicas: "${INFER_WORKERS:-1}"}
     healthcheck:
       <<: *check
       test: [CMD, maskwatch, health, infer]
@@ -135,8 +228,7 @@ services:
       <<: *environment
       MASKWATCH_DASHBOARD_HOST: 0.0.0.0
       MASKWATCH_DASHBOARD_PUBLISHED_ON_LOOPBACK: "true"
-      MASKWATCH_DASHBOARD_TOKEN: ${MASKWATCH_DASHBOARD_TOKEN:-}
-    ports: ["127.0.0.1:${DASHBOARD_PORT:-8470}:8470"]
+    ports: ["127.0.0.1:${DASHBOARD_PORT:-${MASKWATCH_DASHBOARD_PORT:-8470}}:8470"]
     healthcheck:
       <<: *check
       test: [CMD, python, -c, "import urllib.request as r; r.urlopen('http://127.0.0.1:8470/healthz')"]
@@ -144,3 +236,5 @@ services:
 volumes:
   postgres:
   frames:
+  secrets:
+  home:  # Downloaded models, and the frames if MASKWATCH_FRAMES_URL names a folder under ~.

@@ -96,7 +96,7 @@ def load_settings() -> Settings:
 
 
 def _insert_files(name: str, value: str) -> str:
-    """Replaces each `{file:PATH}` with that file's text, so that a password can be kept out of the environment."""
+    """Replaces each `<file:PATH>` with that file's text, so that a password can be kept out of the environment."""
 
     def read(reference: re.Match[str]) -> str:
         try:
@@ -108,7 +108,7 @@ def _insert_files(name: str, value: str) -> str:
             raise SettingsError(f"{name} needs the file {reference[1]}, which is empty")
         return text
 
-    return re.sub(r"\{file:([^}]+)\}", read, value)
+    return re.sub(r"<file:([^>]+)>", read, value)
 
 
 def _refuse_misspelling(name: str, known: list[str], *, in_file: bool) -> None:

@@ -1,105 +1,93 @@
-"""The compose files, without a Docker engine: their commands and environment, on local servers."""
+"""The compose stack at work, on local servers, behind a proxy that Docker injects and that answers nothing."""
 
 import json
-import os
+import re
 import subprocess
-import sys
 from contextlib import ExitStack
 
+import psycopg2
 import pytest
+import redis
 import requests
 
-from scheduler.settings import Settings
+from scheduler.settings import Settings, load_settings
 from scheduler.study import Study
-from tests.processes import ROOT, Service, environment, maskwatch, rows
-from tests.servers import S3, Postgres, Redis, free_port, program, wait_for
+from storage.errors import StorageError
+from storage.frames import open_frames
+from tests.compose import OLD_PASSWORD, Stack
+from tests.processes import Service, maskwatch, rows
+from tests.servers import program, wait_for
 from tests.studies import daily, insert_camera, sql, streets
 
-PASSWORDS = {"POSTGRES_PASSWORD": "first", "REDIS_PASSWORD": "second", "S3_PASSWORD": "third"}
-CLUSTER = PASSWORDS | {"CLUSTER_ADDRESS": "127.0.0.2"}
+PASSWORDS = ("POSTGRES_PASSWORD", "REDIS_PASSWORD", "S3_PASSWORD")
 COLUMNS = "camera, SUM(frames), SUM(masked), SUM(unmasked), SUM(unsure)"
-
-
-def services(*overrides, **variables):
-    files = [f"--file={ROOT}/docker-compose{name}.yml" for name in ("", *overrides)]
-    command = [program("docker-compose"), "--env-file", os.devnull, *files, "config", "--format", "json"]
-    return json.loads(subprocess.run(command, env=variables, capture_output=True, text=True, check=True).stdout)[
-        "services"
-    ]
-
-
-@pytest.mark.parametrize("overrides", [(), (".gpu",)])
-def test_the_stack_is_private_pinned_and_looks_after_itself(overrides):
-    for name, service in services(*overrides).items():
-        assert {port["host_ip"] for port in service.get("ports", [])} <= {"127.0.0.1"}
-        assert service["logging"]["options"]["max-size"]
-        assert "build" in service or "." in service["image"].partition(":")[2]
-        assert name == "migrate" or (service["healthcheck"]["test"] and service["restart"] == "unless-stopped")
-        assert name not in ("fetch", "infer") or not ({"ports", "container_name"} & service.keys())
-
-
-@pytest.mark.parametrize("missing", CLUSTER)
-def test_other_machines_join_only_with_passwords(missing):
-    assert services(".gpu", ".cluster", **CLUSTER)["s3"]["ports"][0]["host_ip"] == "127.0.0.2"
-    with pytest.raises(subprocess.CalledProcessError) as refused:
-        services(".cluster", **{name: value for name, value in CLUSTER.items() if name != missing})
-    assert missing in refused.value.stderr
-
-
-class Stack:
-    def __init__(self, exits):
-        self.given = given = services()
-        self.postgres = exits.enter_context(Postgres(*given["postgres"]["command"][1:]))
-        self.postgres.execute("CREATE USER maskwatch")
-        self.postgres.execute("CREATE DATABASE maskwatch OWNER maskwatch")
-        redis = Redis(*given["redis"]["command"][1:], password=given["redis"]["environment"]["REDISCLI_AUTH"])
-        s3 = S3(*given["s3"]["command"][1:], "-dir=.", "-s3.ip.bind=127.0.0.1", keys=given["s3"]["environment"])
-        self.ports = {"postgres:5432": self.postgres.port, "127.0.0.1:8470": free_port()}
-        self.ports |= {"redis:6379": exits.enter_context(redis).port, "s3:8333": exits.enter_context(s3).port}
-        self.ports["127.0.0.1:8333"] = s3.port
-        self.exits = exits
-
-    def local(self, text):
-        for address, port in self.ports.items():
-            text = text.replace(address, f"127.0.0.1:{port}")
-        return text
-
-    def settings(self, name):
-        own = {variable: self.local(value) for variable, value in self.given[name]["environment"].items()}
-        return own | {
-            "MASKWATCH_DASHBOARD_HOST": "127.0.0.1",
-            "MASKWATCH_DASHBOARD_PORT": str(self.ports["127.0.0.1:8470"]),
-        }
-
-    def start(self, name):
-        first, *arguments = self.given[name]["command"]
-        assert first == "maskwatch"
-        return self.exits.enter_context(Service(*arguments, env=self.settings(name)))
-
-    def is_healthy(self, name):
-        _, first, *arguments = map(self.local, self.given[name]["healthcheck"]["test"])
-        command = [sys.executable, *{"maskwatch": ["-m", "maskwatch"], "python": []}[first], *arguments]
-        return subprocess.run(command, env=environment(self.settings(name)), capture_output=True).returncode == 0
-
-    def up(self):
-        assert self.start("migrate").process.wait(60) == 0
-        assert not self.is_healthy("fetch")
-        self.running = {name: self.start(name) for name in ("beat", "fetch", "infer", "dashboard")}
-        for name in self.running:
-            wait_for(lambda name=name: self.is_healthy(name), what=name)
-        requests.get(self.local(self.given["s3"]["healthcheck"]["test"][-1]), timeout=10).raise_for_status()
-        return self.exits.enter_context(Study(Settings(database_url=self.settings("beat")["MASKWATCH_DATABASE_URL"])))
-
-    def down(self):
-        for name, service in self.running.items():
-            assert service.stop() == 0, name
-            assert "Traceback" not in service.output
 
 
 @pytest.fixture
 def stack():
     with ExitStack() as exits:
         yield Stack(exits)
+
+
+def can_log_in(url, password):
+    try:
+        psycopg2.connect(url, password=password).close()
+    except psycopg2.OperationalError as error:
+        assert "password authentication failed" in str(error)
+        return False
+    return True
+
+
+def test_an_old_database_keeps_its_rows_and_takes_each_new_password(stack):
+    old_url = f"postgresql://maskwatch:{OLD_PASSWORD}@127.0.0.1:{stack.postgres.port}/maskwatch"
+    maskwatch("migrate", env={"MASKWATCH_DATABASE_URL": old_url})
+    with Study(Settings(database_url=old_url)) as study:
+        insert_camera(study, "quay", "http://127.0.0.1:1/quay.jpg")
+
+    stack.start_servers("postgres")
+    generated = stack.secret("postgres")
+    assert re.fullmatch("[0-9a-f]{48}", generated)
+    assert not can_log_in(old_url, OLD_PASSWORD)
+
+    stack.start_servers("postgres", **dict.fromkeys(PASSWORDS, "from-env.1"))
+    assert not can_log_in(old_url, generated)
+    assert ":from-env.1@" in stack.database_url
+    assert [row["name"] for row in rows("cameras", "list", env=stack.settings("beat"))] == ["quay"]
+
+    stack.start_servers("postgres")
+    assert can_log_in(old_url, generated)
+
+
+def test_redis_needs_its_password_which_is_on_no_command_line(stack):
+    stack.start_servers("redis")
+    server = stack.servers["redis"]
+    for password in (None, OLD_PASSWORD):
+        with (
+            pytest.raises(redis.AuthenticationError),
+            redis.Redis("127.0.0.1", server.port, 0, password, retry=None) as client,
+        ):
+            client.ping()
+    assert stack.secret("redis") not in str(server.process.args)
+
+
+def test_old_frames_stay_and_the_old_key_stops_working(stack, monkeypatch):
+    def store():
+        for name, value in stack.settings("fetch").items():
+            monkeypatch.setenv(name, value)
+        return open_frames(load_settings().frames)
+
+    stack.start_servers("s3", **dict.fromkeys(PASSWORDS, OLD_PASSWORD))
+    old = store()
+    old.put("1/frame.jpg", b"a frame")
+    stack.start_servers("s3", POSTGRES_PASSWORD="unused", REDIS_PASSWORD="unused")
+    assert store().get("1/frame.jpg") == b"a frame"
+    with pytest.raises(StorageError, match="SignatureDoesNotMatch"):
+        old.get("1/frame.jpg")
+
+
+def test_a_password_that_would_break_an_address_is_refused(stack):
+    with pytest.raises(AssertionError, match=r"The redis password in \.env .* use letters"):
+        stack.start_servers("redis", REDIS_PASSWORD="p@ss/word")
 
 
 def totals(study):
@@ -133,6 +121,7 @@ def test_a_laptop_study_moves_to_the_stack_and_survives_a_restore(stack, laptop,
     url = camera_server.show("quay", streets(2))
     maskwatch("run", url, "--once", "--timezone", "Asia/Tokyo")
     study, settings = stack.up(), stack.settings("migrate")
+    requests.get(stack.local(stack.services["s3"]["healthcheck"]["test"][-1]), timeout=10).raise_for_status()
     maskwatch("transfer", laptop.settings.home, env=settings)
     assert rows("rates", env=settings) == rows("rates") != []
     assert "already has cameras" in maskwatch("transfer", laptop.settings.home, env=settings, code=1).stderr
@@ -143,7 +132,7 @@ def test_a_laptop_study_moves_to_the_stack_and_survives_a_restore(stack, laptop,
     stack.down()
 
     backup, restored = "maskwatch.dump", stack.postgres.new_database()
-    subprocess.run([program("pg_dump"), "-Fc", "-f", backup, settings["MASKWATCH_DATABASE_URL"]], check=True)
+    subprocess.run([program("pg_dump"), "-Fc", "-f", backup, stack.database_url], check=True)
     subprocess.run([program("pg_restore"), "--no-owner", "--single-transaction", "-d", restored, backup], check=True)
     with Study(Settings(database_url=restored)) as again:
         sql(again, "DELETE FROM analyses")

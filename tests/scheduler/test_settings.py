@@ -50,8 +50,8 @@ def test_mistakes_are_named(monkeypatch, name, cause):
         ('MASKWATCH_HOME=/old\nMASKWATCH_HOME="/new', "line 4: .* close any quotes"),
         ('MASKWATCH_HOME=/old\nMASKWATCH_HOME="/new" disk', "line 4: write NAME=value"),
         ('TITLE="open\nMASKWATCH_HOME=/data\nOTHER=shut"', "line 4: .* quotes of an earlier line"),
-        ("MASKWATCH_DATABASE_URL=postgresql://u:{file:lost}@h/x", "DATABASE_URL needs the file lost: No such file"),
-        ("MASKWATCH_DASHBOARD_TOKEN={file:/dev/null}", "/dev/null, which is empty"),
+        ("MASKWATCH_DATABASE_URL=postgresql://u:<file:lost>@h/x", "DATABASE_URL needs the file lost: No such file"),
+        ("MASKWATCH_DASHBOARD_TOKEN=<file:/dev/null>", "/dev/null, which is empty"),
         ("MASKWATCH_HOME=$HOME/study", r"MASKWATCH_HOME: \$HOME is not expanded"),
         (r"MASKWATCH_FRAMES_URL=%USERPROFILE%\frames", "USERPROFILE is not expanded"),
         ("MASKWATCH_KEEP_DAYS=1.000", "1.000 is ambiguous"),
@@ -88,8 +88,8 @@ def test_variables_expand_and_other_programs_names_are_left_alone(monkeypatch, t
 
 def test_a_password_can_be_kept_in_a_file(monkeypatch):
     Path("secret").write_text("hunter2\r\n")
-    monkeypatch.setenv("MASKWATCH_BROKER_URL", "redis://:{file:secret}@host/0")
-    monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", "{file:secret}")
+    monkeypatch.setenv("MASKWATCH_BROKER_URL", "redis://:<file:secret>@host/0")
+    monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", "<file:secret>")
     assert load_settings().broker_url == "redis://:hunter2@host/0"
     assert os.environ["AWS_SECRET_ACCESS_KEY"] == "hunter2"
 
