@@ -1,38 +1,18 @@
-"""Runs the commands of docs/papers.md, in one process so that PyTorch loads once."""
+"""Runs the examples of docs/papers.md on simulated frames, and checks what they produce."""
 
 import csv
 import json
-import re
-import shlex
 from pathlib import Path
 
 import pytest
-from typer.testing import CliRunner
 
 pytest.importorskip("torch", reason="needs maskwatch[train]")
 
 from inference.models.shipped import model_hash
-from maskwatch.cli.main import app
 from maskwatch.research.lle import heads
 from maskwatch.research.training import export
-from tests.processes import ROOT
-
-LOOP = re.compile(r"for n in (.+?); do\n(.+?)done\n", re.DOTALL)
-
-
-def commands(section):
-    script = "".join(re.findall(r"```sh\n(.*?)```", section, re.DOTALL))
-    script = LOOP.sub(lambda loop: "".join(loop[2].replace("$n", n) for n in loop[1].split()), script)
-    return re.sub(r"--minutes \d+", "--minutes 0.001", script).splitlines()
-
-
-def run(line):
-    command, _, file = line.partition(" > ")
-    program, *arguments = shlex.split(command)
-    result = CliRunner().invoke(app, arguments, catch_exceptions=False)
-    assert (program, result.exit_code) == ("maskwatch", 0), f"{line}\n{result.output}"
-    if file:
-        Path(file).write_text(result.stdout)
+from tests.manual.pages import examples
+from tests.manual.running import run_command, run_example
 
 
 def label():
@@ -60,11 +40,10 @@ def test_the_whole_study(street, monkeypatch):
             Path("archive", camera, f"2021010{day}_12{minute}00.jpg").write_bytes(jpeg + bytes(minute))
     Path("survey.csv").write_text("date,percent\n2021-01-01,5\n2021-01-02,6\n2021-01-03,65\n2021-01-04,70\n")
 
-    for section in (ROOT / "docs/papers.md").read_text().split("\n## "):
-        if section.startswith("3. Label"):
+    for example in examples("docs/papers.md"):
+        if "second.json" in example.code:
             label()
-        for line in commands(section):
-            run(line)
+        run_example(example)
 
     scores = {row["model"]: float(row["value"]) for row in table("lle.csv") if row["measure"] == "map_2"}
     assert list(scores) == ["lle", "no-embedding", "proposals", "tuned-{fold}"]
@@ -79,6 +58,6 @@ def test_the_whole_study(street, monkeypatch):
     assert float(table("survey-agreement.csv")[0]["correlation"]) > 0.95
     assert all(Path(f"{name}.pdf").stat().st_size for name in ("labels", "scores-precision", "trend", "survey"))
 
-    run("maskwatch reanalyse --model lle-1/lle.maskwatch --switch")
-    run("maskwatch rates --group all --format csv > by-lle.csv")
+    run_command("reanalyse", "--model", "lle-1/lle.maskwatch", "--switch")
+    Path("by-lle.csv").write_text(run_command("rates", "--group", "all", "--format", "csv"))
     assert [float(row["mask_rate"]) for row in table("by-lle.csv")] == pytest.approx([0, 0, 0.7, 0.7], abs=0.15)
