@@ -31,7 +31,7 @@ def table(name):
 def test_the_whole_study(street, monkeypatch):
     monkeypatch.setenv("MASKWATCH_THREADS", "1")
     monkeypatch.setenv("MASKWATCH_DEVICE", "cpu")
-    monkeypatch.setattr(heads, "FEWEST_STEPS", 30)
+    monkeypatch.setattr(heads, "MIN_STEPS", 30)
     monkeypatch.setattr(export, "SAMPLES", 8)
     for number, (camera, jpeg) in enumerate(street):
         Path("archive", camera).mkdir(parents=True, exist_ok=True)
