@@ -31,31 +31,31 @@ from maskwatch.simulation.video import encode_video
 
 SIZE = (1920, 1080)
 SEGMENT_SECONDS = 2
-PIECE = 16_384
+CHUNK_BYTES = 16_384
 ENCODER = {"preset": "veryfast", "b": "4M", "maxrate": "4M", "bufsize": "4M", "g": "50"}
 
 
 def make_segment(photo: Path | None) -> bytes:
-    """A slow pan over the picture, with sensor noise."""
+    """Encodes a slow pan over the picture, with sensor noise."""
     with Image.open(photo or io.BytesIO(next(scenes(0, 0.5)).jpeg)) as opened:
         wide = opened.convert("RGB").resize((SIZE[0] + 50, SIZE[1]))
     images = (with_noise(wide.crop((n, 0, n + SIZE[0], SIZE[1])), n) for n in range(25 * SEGMENT_SECONDS))
     return encode_video(images, options=ENCODER)
 
 
-def serve(pipe: Connection, sent: Any, photo: Path | None, megabits: float) -> None:
+def serve(pipe: Connection, bytes_sent: Any, photo: Path | None, megabits: float) -> None:
     segment = make_segment(photo)
     playlist = f"#EXTM3U\n#EXT-X-TARGETDURATION:{SEGMENT_SECONDS}\n#EXT-X-MEDIA-SEQUENCE:100\n"
     playlist += "".join(f"#EXTINF:{SEGMENT_SECONDS},\n{number}.ts\n" for number in range(6))
 
     def send(exchange: Exchange, data: bytes, kind: str) -> None:
-        def pieces() -> Iterator[bytes]:
-            for start in range(0, len(data), PIECE):
-                yield data[start : start + PIECE]
-                with sent.get_lock():
-                    sent.value += min(PIECE, len(data) - start)
+        def chunks() -> Iterator[bytes]:
+            for start in range(0, len(data), CHUNK_BYTES):
+                yield data[start : start + CHUNK_BYTES]
+                with bytes_sent.get_lock():
+                    bytes_sent.value += min(CHUNK_BYTES, len(data) - start)
 
-        exchange.stream(pieces(), kind, PIECE * 8 / (megabits * 1e6), {"Content-Length": str(len(data))})
+        exchange.stream(chunks(), kind, CHUNK_BYTES * 8 / (megabits * 1e6), {"Content-Length": str(len(data))})
 
     with CameraServer() as server:
         for number in range(6):
@@ -83,17 +83,17 @@ def cpu_seconds() -> float:
     return time.process_time() + children.ru_utime + children.ru_stime
 
 
-def measure(clients: dict[str, Callable[[], None]], sent: Any, rounds: int) -> dict[str, list[float]]:
-    """Each client's median milliseconds of CPU and kilobytes. They take turns, and the first round only warms up."""
+def measure(clients: dict[str, Callable[[], None]], bytes_sent: Any, rounds: int) -> dict[str, list[float]]:
+    """Returns each client's median CPU milliseconds and kilobytes. They take turns, after one round to warm up."""
     samples: dict[str, list[tuple[float, float]]] = {name: [] for name in clients}
     for _ in range(rounds + 1):
         for name, client in clients.items():
-            sent.value, start = 0, cpu_seconds()
+            bytes_sent.value, start = 0, cpu_seconds()
             client()
             cpu = cpu_seconds() - start
-            # Until the server has noticed the hang-up.
+            # The server goes on counting bytes until it notices that the client has hung up.
             time.sleep(0.1)
-            samples[name].append((cpu * 1e3, sent.value / 1e3))
+            samples[name].append((cpu * 1e3, bytes_sent.value / 1e3))
     return {name: [statistics.median(row) for row in zip(*rows[1:], strict=True)] for name, rows in samples.items()}
 
 
@@ -104,19 +104,21 @@ def main() -> None:
     parser.add_argument("--megabits", type=float, default=50, help="the link's speed")
     arguments = parser.parse_args()
     context = multiprocessing.get_context("spawn")
-    (ours, theirs), sent = context.Pipe(), context.Value("q")
-    camera = context.Process(target=serve, args=(theirs, sent, arguments.photo, arguments.megabits), daemon=True)
+    (parent_pipe, child_pipe), bytes_sent = context.Pipe(), context.Value("q")
+    camera = context.Process(
+        target=serve, args=(child_pipe, bytes_sent, arguments.photo, arguments.megabits), daemon=True
+    )
     camera.start()
-    theirs.close()
-    url, segment_bytes = ours.recv()
+    child_pipe.close()
+    url, segment_bytes = parent_pipe.recv()
     tuning = "-live_start_index -1 -http_multiple 0 -probesize 32 -analyzeduration 1 -threads 1".split()  # noqa: SIM905
     clients = {
         "maskwatch": lambda: with_maskwatch(url),
         "ffmpeg": lambda: with_ffmpeg(url),
         "ffmpeg, tuned": lambda: with_ffmpeg(url, *tuning),
     }
-    medians = measure(clients, sent, arguments.rounds)
-    ours.send("stop")
+    medians = measure(clients, bytes_sent, arguments.rounds)
+    parent_pipe.send("stop")
     camera.join()
     print(f"H.264 1080p, segments of {segment_bytes / 1e3:.0f} kB, {arguments.megabits:g} Mbit/s link")
     our_cpu, our_bytes = medians["maskwatch"]

@@ -24,29 +24,29 @@ from tests.studies import START, insert_camera, sql, store_frames
 CAMERAS, ROUNDS = 32, 3
 
 
-class Answers(Detector):
-    """Stands in for inference, decoding included, with the real detector's results."""
+class ReplayedDetector(Detector):
+    """Replays the real detector's results, so that a worker can be timed without decoding and inference."""
 
     def __init__(self, real: Detector, pictures: list[bytes]) -> None:
         results = real.analyse(map(Picture, pictures), CANDIDATE_SCORE)
-        self.known = {len(picture): result for picture, result in zip(pictures, results, strict=True)}
+        self.results_by_length = {len(picture): result for picture, result in zip(pictures, results, strict=True)}
 
     def analyse(self, pictures: Iterable[Picture], min_score: float | None = None) -> Iterator[Analysis | Unreadable]:
-        return (self.known[len(picture.data)] for picture in pictures)
+        return (self.results_by_length[len(picture.data)] for picture in pictures)
 
 
-def seconds(work: Callable[[], object]) -> float:
+def elapsed_seconds(work: Callable[[], object]) -> float:
     start = time.perf_counter()
     work()
     return time.perf_counter() - start
 
 
 def worker_rates(study: Study, pictures: list[bytes], frames: int) -> dict[str, float]:
-    """Batches as live collection makes them: each frame from another camera."""
+    """Returns frames a second. As in live collection, each frame of a batch comes from another camera."""
     cameras = [insert_camera(study, f"c{n}") for n in range(CAMERAS)]
     turns = iter(range(10**6))
 
-    def queue() -> None:
+    def fill_backlog() -> None:
         for turn in (next(turns) for _ in range(frames // CAMERAS)):
             for camera in cameras:
                 at = START + timedelta(seconds=450 * turn)
@@ -56,22 +56,22 @@ def worker_rates(study: Study, pictures: list[bytes], frames: int) -> dict[str, 
     with Worker(study, INFER) as worker:
         backlog_worker = BacklogWorker(worker)
         real = backlog_worker.detector(1)
-        answers = Answers(real, pictures)
+        replayed = ReplayedDetector(real, pictures)
 
-        def drain(detector: Detector) -> float:
+        def worker_seconds(detector: Detector) -> float:
             backlog_worker.detector = lambda _: detector
-            queue()
-            return seconds(lambda: list(iter(backlog_worker.step, 0)))
+            fill_backlog()
+            return elapsed_seconds(lambda: list(iter(backlog_worker.step, 0)))
 
-        def alone() -> float:
-            return seconds(
+        def detector_seconds() -> float:
+            return elapsed_seconds(
                 lambda: sum(1 for _ in real.analyse(Picture(pictures[n % len(pictures)]) for n in range(frames)))
             )
 
         return {
-            "detector alone": frames / alone(),
-            "worker": frames / drain(real),
-            "worker, no inference": frames / drain(answers),
+            "detector alone": frames / detector_seconds(),
+            "worker": frames / worker_seconds(real),
+            "worker, no inference": frames / worker_seconds(replayed),
         }
 
 
@@ -79,13 +79,14 @@ def command_rates(pictures: list[bytes], frames: int) -> dict[str, float]:
     with TemporaryDirectory() as folder:
         archive = Path(folder, "archive", "camera")
         archive.mkdir(parents=True)
-        for n in range(frames):  # a tail after the picture's end makes each file new
+        # `import` takes files with the same bytes for one frame, so each gets its number after the picture's end.
+        for n in range(frames):
             (archive / f"{START.timestamp() + 450 * n:.0f}.jpg").write_bytes(
                 pictures[n % len(pictures)] + str(n).encode()
             )
         laptop = {"MASKWATCH_HOME": f"{folder}/home", "MASKWATCH_DATABASE_URL": "", "MASKWATCH_FRAMES_URL": ""}
         return {
-            f"maskwatch {command}": frames / seconds(lambda c=command: maskwatch(c, archive.parent, env=laptop))
+            f"maskwatch {command}": frames / elapsed_seconds(lambda c=command: maskwatch(c, archive.parent, env=laptop))
             for command in ("detect", "import")
         }
 

@@ -29,8 +29,8 @@ from scheduler.study import Study
 from tests import servers
 
 COMMAND = [sys.executable, "-m", "maskwatch"]
-# Day by day, as a running study writes them, so that one camera's rows lie on 300 different pages.
-# Today is half over. Only the last two weeks get hourly rows: a trend reads none but those near a part-day.
+# Totals are inserted day by day, as a running study writes them, so one camera's rows lie on 300 different pages.
+# Today is half over. Only the last two weeks get hourly rows, because a trend reads only those near a partial day.
 FILL = """
 SELECT setseed(0);
 INSERT INTO daily_counts (camera_id, model_id, day, frames, masked, unmasked, unsure, frames_expected,
@@ -62,7 +62,7 @@ def fill(study: Study, cameras: int, days: int) -> None:
         connection.execution_options(isolation_level="AUTOCOMMIT").exec_driver_sql("VACUUM ANALYZE")
 
 
-def timed(name: str, work: Callable[[int], object], runs: int) -> None:
+def print_timing(name: str, work: Callable[[int], object], runs: int) -> None:
     seconds = []
     for run in range(runs):
         started = time.perf_counter()
@@ -73,14 +73,16 @@ def timed(name: str, work: Callable[[int], object], runs: int) -> None:
 
 def time_reports(study: Study, cameras: int) -> None:
     database = study.database
-    timed("one camera's series", lambda n: list(rates(database, Query((f"camera-{n * 37 % cameras + 1}",))).rows), 50)
-    timed("adjusted trend, by day", lambda _: trend(database, Query()), 3)
-    timed("adjusted trend, by week", lambda _: trend(database, Query(by=Period.week)), 3)
-    timed("adjusted trend, one region", lambda n: trend(database, Query(regions=(f"region-{n + 1}",))), 3)
-    timed("rates by region", lambda _: list(rates(database, Query(), Group.region).rows), 1)
+    print_timing(
+        "one camera's series", lambda n: list(rates(database, Query((f"camera-{n * 37 % cameras + 1}",))).rows), 50
+    )
+    print_timing("adjusted trend, by day", lambda _: trend(database, Query()), 3)
+    print_timing("adjusted trend, by week", lambda _: trend(database, Query(by=Period.week)), 3)
+    print_timing("adjusted trend, one region", lambda n: trend(database, Query(regions=(f"region-{n + 1}",))), 3)
+    print_timing("rates by region", lambda _: list(rates(database, Query(), Group.region).rows), 1)
     for arguments in (["rates", "--camera", "camera-1"], ["trend"]):
         command = [*COMMAND, *arguments]
-        timed(f"maskwatch {' '.join(arguments)}", lambda _, c=command: subprocess.check_output(c), 3)
+        print_timing(f"maskwatch {' '.join(arguments)}", lambda _, c=command: subprocess.check_output(c), 3)
 
 
 @contextmanager
@@ -100,10 +102,10 @@ def dashboard() -> Iterator[tuple[httpx.Client, psutil.Process]]:
 
 def time_pages() -> None:
     with dashboard() as (client, _):
-        timed("first page, trend still being fitted", lambda _: client.get("/").raise_for_status(), 1)
-        timed("... and until its trend arrives", lambda _: client.get("/trend").raise_for_status(), 1)
+        print_timing("first page, trend still being fitted", lambda _: client.get("/").raise_for_status(), 1)
+        print_timing("... and until its trend arrives", lambda _: client.get("/trend").raise_for_status(), 1)
         for path in ("/", "/cameras?page={}", "/cameras?search=era-{}", "/cameras/{}"):
-            timed(f"page {path}", lambda n, p=path: client.get(p.format(n + 1)).raise_for_status(), 20)
+            print_timing(f"page {path}", lambda n, p=path: client.get(p.format(n + 1)).raise_for_status(), 20)
 
 
 def time_export(days: int) -> None:
@@ -111,20 +113,20 @@ def time_export(days: int) -> None:
         first = date.today() - timedelta(span - 1)  # noqa: DTZ011
         command = [*COMMAND, "rates", "--from", str(first), "--format", "csv"]
         with psutil.Popen(command, stdout=subprocess.PIPE) as process:
-            measure("CSV from the command", iter(lambda p=process: p.stdout.read(1 << 16), b""), process)
+            measure_download("CSV from the command", iter(lambda p=process: p.stdout.read(1 << 16), b""), process)
         with dashboard() as (client, server), client.stream("GET", f"/api/rates?format=csv&from={first}") as answer:
-            measure("CSV over HTTP", answer.iter_bytes(), server)
+            measure_download("CSV over HTTP", answer.iter_bytes(), server)
 
 
-def measure(name: str, pieces: Iterator[bytes], process: psutil.Process) -> None:
+def measure_download(name: str, chunks: Iterator[bytes], process: psutil.Process) -> None:
     started, rows, peak = time.perf_counter(), -1, 0
-    for piece in pieces:
-        rows, peak = rows + piece.count(b"\n"), max(peak, process.memory_info().rss)
+    for chunk in chunks:
+        rows, peak = rows + chunk.count(b"\n"), max(peak, process.memory_info().rss)
     print(f"{name:24} {rows:>10,} rows in {time.perf_counter() - started:5.1f} s, at most {peak / 1e6:.0f} MB")
 
 
 def time_against_statsmodels(cameras: int = 200, days: int = 100) -> None:
-    """The same model, at a size whose design matrix statsmodels can hold."""
+    """Fits the same model with both, at a size whose design matrix statsmodels can hold."""
     import statsmodels.api as sm
 
     random = np.random.default_rng(0)
@@ -133,8 +135,10 @@ def time_against_statsmodels(cameras: int = 200, days: int = 100) -> None:
     camera, day = np.nonzero(sizes)
     design = np.hstack([np.eye(cameras)[camera], np.eye(days)[day][:, 1:]])
     model = sm.GLM(np.column_stack([masked.ravel(), (sizes - masked).ravel()]), design, sm.families.Binomial())
-    timed(f"fit of {cameras} x {days}: statsmodels GLM", lambda _: model.fit(), 1)
-    timed(f"fit of {cameras} x {days}: maskwatch", lambda _: fit_effects(masked, sizes, np.zeros(sizes.shape)), 3)
+    print_timing(f"fit of {cameras} x {days}: statsmodels GLM", lambda _: model.fit(), 1)
+    print_timing(
+        f"fit of {cameras} x {days}: maskwatch", lambda _: fit_effects(masked, sizes, np.zeros(sizes.shape)), 3
+    )
 
 
 def main() -> None:

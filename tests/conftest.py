@@ -9,7 +9,7 @@ from scheduler.study import Study
 from tests import servers
 
 os.environ |= {"ORT_DISABLE_TELEMETRY": "1", "AWS_EC2_METADATA_DISABLED": "true", "YOLO_OFFLINE": "true"}
-# A shell starts a background job, and so the commands that it tests, deaf to interrupts.
+# A shell starts background jobs with SIGINT ignored. The commands under test would inherit that, and survive Ctrl-C.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

@@ -24,6 +24,7 @@ def environment(extra=None):
 
 
 def maskwatch(*arguments, code=0, env=None, **options):
+    """Runs a command in its own process, and requires the exit status `code` and no traceback."""
     command = [*MASKWATCH, *map(str, arguments)]
     done = subprocess.run(command, capture_output=True, text=True, timeout=200, env=environment(env), **options)
     assert "Traceback" not in done.stderr, done.stderr
@@ -32,6 +33,7 @@ def maskwatch(*arguments, code=0, env=None, **options):
 
 
 def rows(*arguments, **options):
+    """Returns the rows that a command prints, as dicts."""
     return json.loads(maskwatch(*arguments, "--format", "json", **options).stdout)
 
 
@@ -59,8 +61,8 @@ class Service:
     def start(self):
         self.process = subprocess.Popen(self.command, stdout=self._log, stderr=self._log, env=self.env)
 
-    def revive(self):
-        """What a restart policy does."""
+    def restart_if_exited(self):
+        """Does what Docker's or systemd's restart policy would do."""
         if self.process.poll() is not None:
             self.start()
 
@@ -75,7 +77,7 @@ class Service:
 
 @contextmanager
 def servers(*postgres_options):
-    """PostgreSQL, Redis and S3 of one's own, and the settings that name them."""
+    """Starts PostgreSQL, Redis and S3 for the caller alone, and yields them with the settings that name them."""
     with ExitStack() as stack:
         postgres, redis, s3 = map(stack.enter_context, (Postgres(*postgres_options), Redis(), S3()))
         settings = {"MASKWATCH_DATABASE_URL": postgres.new_database(), "MASKWATCH_BROKER_URL": redis.url}

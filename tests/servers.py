@@ -21,12 +21,13 @@ from filelock import FileLock
 PACKAGES = {"postgres": "postgresql 17.*", "initdb": "postgresql 17.*", "weed": "seaweedfs"}
 PACKAGES |= {"pg_dump": PACKAGES["postgres"], "pg_restore": PACKAGES["postgres"]}
 AS_ROOT = os.geteuid() == 0
-# Not under the home folder: as root, PostgreSQL runs as another user, who must be able to read it.
+# This is outside the home folder because under root, PostgreSQL runs as another user, who must be able to read it.
 PROGRAMS = Path(tempfile.gettempdir()) / f"maskwatch-test-programs-{os.geteuid()}"
 S3_KEYS = {"AWS_ACCESS_KEY_ID": "test", "AWS_SECRET_ACCESS_KEY": "testsecret"}
 
 
 def program(name):
+    """Returns the path of a program from conda-forge, and installs its package on first use."""
     spec = PACKAGES.get(name, name)
     prefix = PROGRAMS / spec.split()[0]
     PROGRAMS.mkdir(exist_ok=True)
@@ -38,7 +39,10 @@ def program(name):
 
 
 def free_port():
-    """Below the range of outgoing connections, also with the 10000 that SeaweedFS adds for gRPC."""
+    """Returns a free port whose number plus 10000 is free too, because SeaweedFS takes that one for gRPC.
+
+    Both lie below the ports that Linux gives to outgoing connections, which could otherwise take them first.
+    """
     while True:
         port = random.SystemRandom().randrange(11000, 21000)
         with suppress(OSError), socket.socket() as first, socket.socket() as second:
@@ -56,6 +60,8 @@ def wait_for(condition, seconds=60, what=None):
 
 
 class Server:
+    """A server process with its own port and folder. Subclasses give its `command`, and a `probe` of its readiness."""
+
     user = None
     keys = MappingProxyType({})
     stop_signal = signal.SIGKILL
@@ -113,7 +119,8 @@ class Server:
 
 class Postgres(Server):
     user = "nobody" if AS_ROOT else None
-    stop_signal = signal.SIGQUIT  # no checkpoint: the next start recovers as after a crash
+    # SIGQUIT stops PostgreSQL without a checkpoint, so the next start recovers as it would after a crash.
+    stop_signal = signal.SIGQUIT
 
     def command(self):
         if not (self.folder / "pg").exists():
@@ -206,4 +213,5 @@ async def install(spec, prefix):
 
 if __name__ == "__main__":
     asyncio.run(install(*sys.argv[1:]))
-    os._exit(0)  # rattler's threads can crash an interpreter that is shutting down
+    # rattler's threads can crash an interpreter that shuts down in the normal way.
+    os._exit(0)

@@ -28,13 +28,13 @@ def add_camera(study, name, region=None, timezone="UTC", url="http://127.0.0.1:9
 
 
 def add_days(study, camera_id, percents, first=MONDAY, model_id=1, hours=10, expected=192):
-    """One day for each percentage, from 08:00. None is a day with no frame."""
+    """Adds a day of `hours` hours from 08:00 for each masked percentage. None is a day with no frame."""
     days = [{} if percent is None else dict.fromkeys(range(8, 8 + hours), percent) for percent in percents]
     add_hours(study, camera_id, days, first, model_id, expected)
 
 
 def add_hours(study, camera_id, days, first=MONDAY, model_id=1, expected=192):
-    """Each day gives a percentage for each of its hours, which have 100 sightings and 8 frames."""
+    """Each of `days` maps its hours to a masked percentage. Every hour has 100 sightings and 8 frames."""
     with study.database.write() as connection:
         zone = totals.timezones(connection, [camera_id])[camera_id]
         hourly, daily = [], []

@@ -18,7 +18,7 @@ from tests.servers import Redis, free_port
 
 
 def time_group(group: Group, folder: Path, size: inputs.Size, url: str) -> Iterator[measuring.Cost | str]:
-    """Each case's cost, or why it failed. `url` holds {} where a camera's number goes."""
+    """Yields each case's cost, or why it failed. `url` holds {} where a camera's number goes."""
     with TemporaryDirectory() as scratch, chdir(scratch), ExitStack() as servers:
         for name in ("archive", "survey.csv", "labels.json", "results.json"):
             (shutil.copytree if name == "archive" else shutil.copy)(folder / name, name)
@@ -35,21 +35,21 @@ def time_group(group: Group, folder: Path, size: inputs.Size, url: str) -> Itera
                     yield time_process(case, url=url.format(0), long=folder / "long")
                     continue
                 if server is None:
-                    server, _ = measuring.until_ready([*MASKWATCH, "serve"], "http://")
+                    server, _ = measuring.start_until_ready([*MASKWATCH, "serve"], "http://")
                     servers.callback(measuring.stop, server)
                     measuring.request(server, f"http://127.0.0.1:{port}/healthz")
-                yield measuring.request(server, f"http://127.0.0.1:{port}{case.text.format(frame=size.history)}")
-            except measuring.Failed as error:
+                yield measuring.request(server, f"http://127.0.0.1:{port}{case.text.format(frame=size.history_frames)}")
+            except measuring.CaseFailed as error:
                 yield f"FAILED: {' '.join(str(error).split())}"
 
 
 def time_process(case: Case, **names: object) -> measuring.Cost:
     if case.text.startswith("maskwatch."):
-        return measuring.to_its_end([sys.executable, "-c", f"import maskwatch; {case.text}"])
+        return measuring.run_to_exit([sys.executable, "-c", f"import maskwatch; {case.text}"])
     command = [*MASKWATCH, *shlex.split(case.text.format(**names))]
-    if case.until is None:
-        return measuring.to_its_end(command, case.status)
-    process, cost = measuring.until_ready(command, case.until)
+    if case.ready_text is None:
+        return measuring.run_to_exit(command, case.exit_status)
+    process, cost = measuring.start_until_ready(command, case.ready_text)
     measuring.stop(process)
     return cost
 
@@ -74,8 +74,8 @@ def main() -> None:
     with CameraServer() as cameras, Redis() as redis:
         os.environ["MASKWATCH_BROKER_URL"] = redis.url
         url = cameras.url("/hd/{}.jpg")
-        for title, study, every in GROUPS:
-            cases = [case for case in every if re.search(options.only, case.text) or re.search(options.only, title)]
+        for title, study, all_cases in GROUPS:
+            cases = [case for case in all_cases if re.search(options.only, case.text) or re.search(options.only, title)]
             if not cases:
                 continue
             group = Group(title, study, cases)

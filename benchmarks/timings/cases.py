@@ -1,4 +1,4 @@
-"""What is timed. Each group starts from a fresh copy of its study, and its cases run in order."""
+"""Lists what is timed. Each group starts from a fresh copy of its study, and its cases run in order."""
 
 from typing import NamedTuple
 
@@ -7,13 +7,15 @@ class Case(NamedTuple):
     """A command's arguments, a route that starts with /, or a Python call that starts with `maskwatch.`."""
 
     text: str
-    until: str | None = None  # what a command that does not end prints once it is ready
-    status: int = 0
+    # A command that runs until it is stopped is timed until it prints this.
+    ready_text: str | None = None
+    exit_status: int = 0
 
 
 class Group(NamedTuple):
     title: str
-    study: str | None  # the folder that is copied, or None for an empty study
+    # The generated study that the group gets a copy of, or None for an empty study.
+    study: str | None
     cases: list[Case]
 
 
@@ -37,7 +39,7 @@ GROUPS = [
             "cameras remove plaza",
             "run --once",
             "status",
-            Case("health fetch", status=1),
+            Case("health fetch", exit_status=1),
             "demo --seconds 0",
         ),
     ),

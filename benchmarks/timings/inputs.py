@@ -26,7 +26,8 @@ CLASSES = ("mask", "no_mask", "unsure")
 class Size:
     cameras: int
     days: int
-    history: int  # frames of the first camera, each with three faces
+    # Only the first camera has frames, each with three faces.
+    history_frames: int
     pictures: int
 
 
@@ -40,23 +41,23 @@ SIZES = {
 def generate(folder: Path, size: Size) -> None:
     if not (folder / "done").exists():
         shutil.rmtree(folder, ignore_errors=True)
-        _archive(folder / "archive", size)
-        _labels(folder)
-        _survey(folder / "survey.csv", size)
+        _write_archive(folder / "archive", size)
+        _write_labels(folder)
+        _write_survey(folder / "survey.csv", size)
         with Study(Settings(home=folder / "long")) as study:
-            _study(study, size, next(folder.glob("archive/*/*.jpg")).read_bytes())
+            _fill_study(study, size, next(folder.glob("archive/*/*.jpg")).read_bytes())
         (folder / "done").touch()
 
 
-def _archive(root: Path, size: Size) -> None:
-    """Four cameras. Nobody wears a mask at the first, since LLE-CNNs need such frames."""
+def _write_archive(root: Path, size: Size) -> None:
+    """Writes four cameras. Nobody wears a mask at the first, since LLE-CNNs need such frames."""
     for camera, share in enumerate((0, 0.5, 0.7, 0.9)):
         (folder := root / f"camera-{camera + 1}").mkdir(parents=True)
         for number, scene in enumerate(islice(scenes(camera, share), size.pictures // 4)):
             (folder / f"{camera}_{1_604_318_400 + 3_700 * number}.jpg").write_bytes(scene.jpeg)
 
 
-def _labels(folder: Path) -> None:
+def _write_labels(folder: Path) -> None:
     """The detector's own faces stand in for labels, and for a file of results."""
     images, boxes = [], []
     for number, picture in enumerate(maskwatch.detect(folder / "archive"), 1):
@@ -72,7 +73,7 @@ def _labels(folder: Path) -> None:
     (folder / "results.json").write_text(json.dumps(boxes))
 
 
-def _survey(path: Path, size: Size) -> None:
+def _write_survey(path: Path, size: Size) -> None:
     random, today = np.random.default_rng(0), utc_now().date()
     lines = (
         f"{today - timedelta(age)},place-{place},{random.uniform(40, 90):.1f}%\n"
@@ -82,39 +83,47 @@ def _survey(path: Path, size: Size) -> None:
     path.write_text("date,place,share\n" + "".join(lines))
 
 
-def _study(study: Study, size: Size, picture: bytes) -> None:
+def _fill_study(study: Study, size: Size, picture: bytes) -> None:
     """Every camera has totals. Only the first has the rows of its frames and faces, and they share one picture."""
     pin_model(study)
     study.frames.put("1/day/frame.jpg", picture)
     midnight = int(utc_now().replace(hour=0, minute=0, second=0).timestamp())
 
-    def counting(count: int) -> str:
-        return f"WITH RECURSIVE turns(n) AS (SELECT 0 UNION ALL SELECT n + 1 FROM turns WHERE n < {count - 1})"
+    def numbers_below(count: int) -> str:
+        return f"WITH RECURSIVE numbers(n) AS (SELECT 0 UNION ALL SELECT n + 1 FROM numbers WHERE n < {count - 1})"
 
-    def instant(seconds: str) -> str:
+    def timestamp(seconds: str) -> str:
         return f"datetime({midnight - size.days * 86_400} + {seconds}, 'unixepoch') || '.000000'"
 
     sql(
         study,
-        f"""{counting(size.cameras)} INSERT INTO cameras (name, url, timezone, region)
-            SELECT 'camera-' || (n + 1), '{NOWHERE}', 'UTC', 'region-' || (n % 5) FROM turns""",
+        f"""{numbers_below(size.cameras)} INSERT INTO cameras (name, url, timezone, region)
+            SELECT 'camera-' || (n + 1), '{NOWHERE}', 'UTC', 'region-' || (n % 5) FROM numbers""",
     )
     with study.database.write() as connection:
         adopt_edits(connection, utc_now())
-    at, hour = instant(f"n * {size.days * 86_400} / {size.history}"), instant("n * 3600")
+    start = timestamp("0")
+    at, hour = timestamp(f"n * {size.days * 86_400} / {size.history_frames}"), timestamp("n * 3600")
     for statement in (
-        f"""{counting(size.history)} INSERT INTO captures (camera_id, due_at, captured_at, spacing, outcome, frame_key,
-            frame_bytes) SELECT 1, {at}, {at}, 450, 'ok', '1/day/frame.jpg', {len(picture)} FROM turns""",
-        f"INSERT INTO analyses SELECT id, 1, {SIZE[0]}, {SIZE[1]}, NULL FROM captures",
-        f"""{counting(3)} INSERT INTO faces SELECT id, 1, n, id % 300 + 300 * n, id % 499, id % 300 + 300 * n + 16,
-            id % 499 + 20, 0.9, 'mask', iif((id + n) % 4, 'mask', 'no_mask'), randomblob(144), NULL
-            FROM captures CROSS JOIN turns""",
-        f"""INSERT INTO fixtures VALUES (1, 1, 1, {SIZE[0]}, {SIZE[1]}, 0, 0, 16, 20, randomblob(144), 1,
-            {instant("0")}, {instant("0")}, true)""",
-        f"""{counting(size.days * 24)} INSERT INTO hourly_counts SELECT id, 1, date({hour}), {hour}, 8,
-            n / 400 + (n * 7 + id) % 11, (n * 5 + id * 3) % 13, n % 2, 450 FROM turns CROSS JOIN cameras""",
-        """INSERT INTO daily_counts SELECT camera_id, 1, day, sum(frames), sum(masked), sum(unmasked), sum(unsure), 192,
-           0.3, 0.9, true FROM hourly_counts GROUP BY day, camera_id""",
+        f"""{numbers_below(size.history_frames)}
+            INSERT INTO captures (camera_id, due_at, captured_at, spacing, outcome, frame_key, frame_bytes)
+            SELECT 1, {at}, {at}, 450, 'ok', '1/day/frame.jpg', {len(picture)} FROM numbers""",
+        f"INSERT INTO analyses (capture_id, model_id, width, height) SELECT id, 1, {SIZE[0]}, {SIZE[1]} FROM captures",
+        f"""{numbers_below(3)}
+            INSERT INTO faces (capture_id, model_id, number, x1, y1, x2, y2, score, label, counted_as, look)
+            SELECT id, 1, n, id % 300 + 300 * n, id % 499, id % 300 + 300 * n + 16, id % 499 + 20, 0.9, 'mask',
+            iif((id + n) % 4, 'mask', 'no_mask'), randomblob(144) FROM captures CROSS JOIN numbers""",
+        f"""INSERT INTO fixtures (camera_id, model_id, width, height, x1, y1, x2, y2, look, sightings, first_seen_at,
+            last_seen_at, ignored)
+            VALUES (1, 1, {SIZE[0]}, {SIZE[1]}, 0, 0, 16, 20, randomblob(144), 1, {start}, {start}, true)""",
+        f"""{numbers_below(size.days * 24)}
+            INSERT INTO hourly_counts (camera_id, model_id, day, hour, frames, masked, unmasked, unsure, spacing)
+            SELECT id, 1, date({hour}), {hour}, 8, n / 400 + (n * 7 + id) % 11, (n * 5 + id * 3) % 13, n % 2, 450
+            FROM numbers CROSS JOIN cameras""",
+        """INSERT INTO daily_counts (camera_id, model_id, day, frames, masked, unmasked, unsure, frames_expected,
+           rate_low, rate_high, reliable)
+           SELECT camera_id, 1, day, sum(frames), sum(masked), sum(unmasked), sum(unsure), 192, 0.3, 0.9, true
+           FROM hourly_counts GROUP BY day, camera_id""",
     ):
         sql(study, statement)
 

@@ -1,4 +1,4 @@
-"""The time and peak memory of one process, or of one request to a server."""
+"""Measures the time and peak memory of one process, or of one request to a server."""
 
 import subprocess
 import sys
@@ -10,7 +10,7 @@ from typing import NamedTuple
 import httpx
 import psutil
 
-# A child starts with its parent's peak memory, so the parent is a small one.
+# Linux starts a child's peak memory at its parent's, so commands are started from this small process.
 LAUNCHER = """
 import os, sys, time
 start = time.perf_counter()
@@ -26,25 +26,25 @@ class Cost(NamedTuple):
     peak_bytes: float
 
 
-class Failed(Exception):
+class CaseFailed(Exception):
     pass
 
 
-def to_its_end(command: Sequence[str], status: int = 0) -> Cost:
+def run_to_exit(command: Sequence[str], status: int = 0) -> Cost:
     launched = [sys.executable, "-S", "-c", LAUNCHER, *command]
     done = subprocess.run(launched, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
-    said, _, figures = done.stderr.rstrip().rpartition("\n")
+    messages, _, figures = done.stderr.rstrip().rpartition("\n")
     if done.returncode != status:
-        raise Failed(said[-500:])
+        raise CaseFailed(messages[-500:])
     return Cost(*map(float, figures.split()))
 
 
-def until_ready(command: Sequence[str], sign: str) -> tuple[psutil.Popen, Cost]:
+def start_until_ready(command: Sequence[str], ready_text: str) -> tuple[psutil.Popen, Cost]:
     start = time.perf_counter()
     process = psutil.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
-    if not any(sign in line for line in process.stdout):
-        raise Failed(f"it ended before it said {sign!r}")
-    return process, Cost(time.perf_counter() - start, *_used(process))
+    if not any(ready_text in line for line in process.stdout):
+        raise CaseFailed(f"it ended before it printed {ready_text!r}")
+    return process, Cost(time.perf_counter() - start, *_cpu_and_peak_memory(process))
 
 
 def stop(process: psutil.Popen) -> None:
@@ -53,18 +53,19 @@ def stop(process: psutil.Popen) -> None:
 
 
 def request(server: psutil.Process, url: str) -> Cost:
-    Path(f"/proc/{server.pid}/clear_refs").write_text("5")  # resets the peak
-    with httpx.Client(timeout=600, trust_env=False, verify=False) as client:
-        before, start = _used(server)[0], time.perf_counter()
+    # Writing 5 to this file resets the process's peak memory.
+    Path(f"/proc/{server.pid}/clear_refs").write_text("5")
+    with httpx.Client(timeout=600, trust_env=False) as client:
+        before, start = _cpu_and_peak_memory(server)[0], time.perf_counter()
         answer = client.get(url)
         seconds = time.perf_counter() - start
     if not answer.is_success:
-        raise Failed(answer.text[-500:])
-    cpu_seconds, peak = _used(server)
+        raise CaseFailed(answer.text[-500:])
+    cpu_seconds, peak = _cpu_and_peak_memory(server)
     return Cost(seconds, cpu_seconds - before, peak)
 
 
-def _used(parent: psutil.Process) -> tuple[float, float]:
+def _cpu_and_peak_memory(parent: psutil.Process) -> tuple[float, float]:
     family = [parent, *parent.children(recursive=True)]
     peaks = (Path(f"/proc/{each.pid}/status").read_text().partition("VmHWM:")[2].split()[0] for each in family)
     return sum(sum(each.cpu_times()[:2]) for each in family), 1024 * sum(map(int, peaks))

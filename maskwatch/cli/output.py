@@ -1,4 +1,4 @@
-"""Rows on standard output; notes and progress on standard error."""
+"""Prints rows on standard output, and notes and progress on standard error."""
 
 import io
 import sys
@@ -15,8 +15,8 @@ from maskwatch.tables.writing import Format as Format
 from maskwatch.tables.writing import Row, as_text
 from maskwatch.tables.writing import counted as counted
 
-LOG_EVERY = 10  # seconds between progress lines where there is no terminal to draw on
-
+# Without a terminal to draw a bar on, progress is logged as a line this often.
+PROGRESS_LINE_SECONDS = 10
 
 FormatOption = Annotated[
     Format, typer.Option("--format", case_sensitive=False, help="excel is CSV that Excel reads as UTF-8.")
@@ -26,13 +26,13 @@ FormatOption = Annotated[
 def print_rows(
     columns: Sequence[str], rows: Iterable[Row], form: Format, empty: str = "", styles: Mapping[str, str] | None = None
 ) -> None:
-    """`empty` says why a table has no rows; `styles` gives a table's columns their format specs, such as ".1%"."""
+    """Only for tables: `empty` is shown when there are no rows, and `styles` maps columns to specs such as ".1%"."""
     if isinstance(sys.stdout, io.TextIOWrapper):
-        # Data is UTF-8 on every machine. A table is in the terminal's encoding, which may lack a name's letters.
+        # CSV and JSON are UTF-8 on every machine. A table keeps the terminal's encoding, and escapes what that lacks.
         sys.stdout.reconfigure(encoding=None if form is Format.table else "utf-8", errors="backslashreplace")
     if form is not Format.table:
         sys.stdout.writelines(as_text(columns, rows, form))
-    elif lines := _table(columns, rows, styles or {}):
+    elif lines := _table_lines(columns, rows, styles or {}):
         sys.stdout.writelines(lines)
     elif empty:
         note(empty)
@@ -45,9 +45,9 @@ def note(text: str) -> None:
 
 @contextmanager
 def progress(description: str, total: int | None) -> Iterator[Callable[[int], None]]:
-    """Yields a function that takes the number of things just done."""
+    """Shows a progress bar, and yields a function that advances it by a number of items."""
     if not sys.stderr.isatty():
-        yield _progress_lines(description, total)
+        yield _log_progress(description, total)
         return
     from rich.console import Console
     from rich.progress import MofNCompleteColumn, Progress
@@ -60,7 +60,7 @@ def progress(description: str, total: int | None) -> Iterator[Callable[[int], No
 
 @contextmanager
 def countdown(description: str, total: int) -> Iterator[Callable[[int], None]]:
-    """Progress for work that others share: yields a function that takes the number of things left."""
+    """Shows the progress of work that other processes share, and yields a function that takes the items left."""
     with progress(description, total) as advance:
         shown = 0
 
@@ -73,40 +73,42 @@ def countdown(description: str, total: int) -> Iterator[Callable[[int], None]]:
         yield show
 
 
-def _progress_lines(description: str, total: int | None) -> Callable[[int], None]:
-    done, said = 0, time.monotonic()
+def _log_progress(description: str, total: int | None) -> Callable[[int], None]:
+    done, last_logged = 0, time.monotonic()
 
     def advance(count: int) -> None:
-        nonlocal done, said
+        nonlocal done, last_logged
         done += count
-        if time.monotonic() - said >= LOG_EVERY:
-            said = time.monotonic()
+        if time.monotonic() - last_logged >= PROGRESS_LINE_SECONDS:
+            last_logged = time.monotonic()
             note(f"{description}: {done:,}" + (f" of {total:,}" if total else ""))
 
     return advance
 
 
-def _table(columns: Sequence[str], rows: Iterable[Row], styles: Mapping[str, str]) -> list[str]:
-    """Plain aligned columns: nothing is cut to fit the terminal. With no rows there is no heading either."""
+def _table_lines(columns: Sequence[str], rows: Iterable[Row], styles: Mapping[str, str]) -> list[str]:
+    """Aligns the columns without cutting them to the terminal's width. With no rows, it returns no heading either."""
     from rich.cells import cell_len
 
-    # Most of a column's values recur, and are spelt, measured and kept once.
-    spell, texts, numeric = lru_cache(100_000, typed=True)(_text), {name: [name] for name in columns}, set()
+    # Most values recur within a column, so formatting and padding each distinct one once saves time and memory.
+    format_cell = lru_cache(100_000, typed=True)(_format_cell)
+    cells_by_column = {name: [name] for name in columns}
+    numeric = set()
     for row in rows:
-        for name, column in texts.items():
-            column.append(spell(value := row[name], styles.get(name)))
+        for name, column in cells_by_column.items():
+            column.append(format_cell(value := row[name], styles.get(name)))
             if type(value) in (int, float):
                 numeric.add(name)
-    for name, column in texts.items():
+    for name, column in cells_by_column.items():
         widths = {text: len(text) if text.isascii() else cell_len(text) for text in set(column)}
         widest, pad = max(widths.values()), str.rjust if name in numeric else str.ljust
         padded = {text: pad(text, widest - width + len(text)) for text, width in widths.items()}
         column[:] = map(padded.__getitem__, column)
-    lines = ["  ".join(cells).rstrip() + "\n" for cells in zip(*texts.values(), strict=True)]
+    lines = ["  ".join(cells).rstrip() + "\n" for cells in zip(*cells_by_column.values(), strict=True)]
     return lines if len(lines) > 1 else []
 
 
-def _text(value: Any, style: str | None) -> str:
+def _format_cell(value: Any, style: str | None) -> str:
     if value is None:
         return "-"
     if isinstance(value, bool):

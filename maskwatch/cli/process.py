@@ -1,4 +1,4 @@
-"""How each of our processes logs, and how it turns a user's mistake into one line."""
+"""Logging and error handling for every process that runs a command."""
 
 import logging
 import os
@@ -17,14 +17,17 @@ USER_ERRORS = (AddressError, EstimationError, InferenceError, InputError, Settin
 
 
 @contextmanager
-def as_a_command() -> Iterator[None]:
+def command_context() -> Iterator[None]:
+    """Sets up logging, and exits with one line in place of a traceback when the error is the user's to correct."""
     logging.basicConfig(format="%(asctime)s %(message)s", datefmt="%Y-%m-%d %H:%M:%S")
     for package in ("collector", "inference", "maskwatch", "scheduler", "storage"):
         logging.getLogger(package).setLevel(logging.INFO)
-    os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")  # OpenCV's own pool would compete with our threads
+    # OpenCV's own thread pool would compete for the cores with our decoding and inference threads.
+    os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")
     try:
         yield
     except BrokenPipeError:
+        # A reader such as `head` has closed the pipe. Python flushes standard output at exit, which would fail again.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(1)
     except USER_ERRORS as error:

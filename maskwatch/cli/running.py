@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from maskwatch.cli.camera_lists import report
 from maskwatch.cli.commands.cameras import NO_CAMERAS
 from maskwatch.cli.output import countdown, counted, note, progress
-from maskwatch.cli.process import as_a_command
+from maskwatch.cli.process import command_context
 from maskwatch.errors import InputError
 from storage.errors import Unavailable
 
@@ -64,7 +64,7 @@ def until_stopped(dashboard: bool, supervisor: "SupervisorLink") -> None:
     from scheduler.monitoring.health import overview
     from scheduler.pipeline.timing import utc_now
 
-    with as_a_command(), _study() as study, collecting(study, dashboard) as backlog_worker:
+    with command_context(), _study() as study, collecting(study, dashboard) as backlog_worker:
         supervisor.started()
         said, seconds, due = None, 2, 0.0
         while not backlog_worker.broken:

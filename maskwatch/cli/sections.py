@@ -14,7 +14,9 @@ SECTIONS = {
 }
 
 
-class Sections(TyperGroup):
+class SectionedGroup(TyperGroup):
+    """Lists the commands under the titles of `SECTIONS`. A command that is missing there is not shown."""
+
     def format_commands(self, ctx: Any, formatter: Any) -> None:
         for title, names in SECTIONS.items():
             with formatter.section(title):

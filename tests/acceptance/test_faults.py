@@ -28,7 +28,7 @@ class Trial:
     def wait(self, query, what):
         def reached():
             for service in self.services:
-                service.revive()
+                service.restart_if_exited()
             return sql(self.study, query)[0][0]
 
         wait_for(reached, 180, what)
