@@ -19,18 +19,17 @@ import numpy as np
 
 from collector.outcome import Outcome, Result
 from inference.faces import Face
-from maskwatch.cameras.editing import insert
 from scheduler.models import pin_model
 from scheduler.monitoring.health import overview
-from scheduler.pipeline.collect import ending_of
-from scheduler.pipeline.count import commit
+from scheduler.pipeline.collect import result_of
+from scheduler.pipeline.count import count_frames
 from scheduler.pipeline.edits import adopt_edits
 from scheduler.pipeline.tick import tick
 from scheduler.settings import Settings
 from scheduler.study import Study
-from scheduler.views.fixtures import Frame
-from storage import attempts, backlog
-from storage.fixtures import View
+from scheduler.views.frames import AnalysedFrame
+from storage import attempts, backlog, cameras
+from storage.fixtures import Scope
 from tests.servers import Postgres
 from tests.studies import START, sql
 
@@ -42,7 +41,9 @@ def fill(study: Study, size: int) -> None:
     """Each attempt gave a frame, and each frame was analysed and has one face."""
     pin_model(study)
     with study.database.write() as connection:
-        insert(connection, [{"name": f"c{n}", "url": f"http://127.0.1.{n % 250 + 1}/{n}.jpg"} for n in range(CAMERAS)])
+        cameras.add(
+            connection, [{"name": f"c{n}", "url": f"http://127.0.1.{n % 250 + 1}/{n}.jpg"} for n in range(CAMERAS)]
+        )
         adopt_edits(connection, START)
     epoch = f"{START.timestamp():.0f} - 450 * ({size // CAMERAS} - n / {CAMERAS})"
     sqlite = study.database.is_sqlite
@@ -52,13 +53,13 @@ def fill(study: Study, size: int) -> None:
         f"""WITH RECURSIVE turns(n) AS (SELECT 0 UNION ALL SELECT n + 1 FROM turns WHERE n < {size - 1})
             INSERT INTO captures (camera_id, due_at, captured_at, spacing, outcome, frame_key, frame_bytes)
             SELECT n % {CAMERAS} + 1, {at}, {at}, 450, 'ok', n || '.jpg', 100000 FROM turns""",
-        "INSERT INTO analyses SELECT id, 1, 1280, 720, NULL FROM captures",
+        "INSERT INTO analyses SELECT id, 1, 1280, 720, NULL, 'good' FROM captures",
         """INSERT INTO faces SELECT id, 1, 0, id % 1201, id % 691, id % 1201 + 16, id % 691 + 20, 0.9, 'mask', 'mask',
            :look, NULL FROM captures""",
-        f"""INSERT INTO hourly_counts SELECT camera_id, 1, date(captured_at), {hour}, count(*), count(*), 0, 0, 450
-            FROM captures GROUP BY 1, 3, 4""",
-        """INSERT INTO daily_counts SELECT camera_id, 1, day, sum(frames), sum(masked), 0, 0, 192, NULL, NULL, false
-           FROM hourly_counts GROUP BY 1, 3""",
+        f"""INSERT INTO hourly_counts SELECT camera_id, 1, date(captured_at), {hour}, count(*), count(*), 0, 0, 450,
+            NULL, 16, 0, 0 FROM captures GROUP BY 1, 3, 4""",
+        """INSERT INTO daily_counts SELECT camera_id, 1, day, sum(frames), sum(masked), 0, 0, 192, NULL, NULL, false,
+           NULL, 16, 0, 0, NULL FROM hourly_counts GROUP BY 1, 3""",
     ):
         sql(study, statement, look=CHANCE.bytes(144), zero=":00:00.000000")
     if not sqlite:
@@ -70,16 +71,17 @@ def one_round(study: Study, number: int, timed: Callable[[str, Callable[[], obje
     sent: list[int] = []
     timed("tick", lambda: sent.extend(tick(study, now)))
     with study.database.write() as connection:
-        endings = [ending_of(row, Result(Outcome.OK)) for row in attempts.start(connection, sent, "worker", now)]
+        endings = [result_of(row, Result(Outcome.OK)) for row in attempts.start(connection, sent, "worker", now)]
         attempts.end(connection, [replace(ending, frame_key="new.jpg", frame_bytes=1) for ending in endings])
     grey = CHANCE.integers(0, 255, (720, 1280), np.uint8)
     faces = [Face((x, y, x + 16, y + 20), "mask", 0.9, "mask") for x, y in CHANCE.uniform(0, 700, (5, 2)).tolist()]
 
     def lease_and_commit() -> None:
         with study.database.write() as connection:
-            leased = backlog.lease(connection, "worker", now, 32)
-            frames = [Frame(row.id, now, View(row.camera_id, 1, 1280, 720), grey, faces) for row in leased]
-            commit(connection, 1, frames, {}, {}, lambda _: None)
+            lease = backlog.lease(connection, "worker", now, 32)
+        leased = lease.frames if lease else []
+        frames = [AnalysedFrame(f.capture_id, now, Scope(f.camera_id, 1, 1280, 720), grey, faces) for f in leased]
+        count_frames(study.database, "worker", frames, lambda _: None)
 
     timed("lease and commit", lease_and_commit)
     timed("status", lambda: overview(study, now))

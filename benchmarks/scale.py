@@ -12,9 +12,9 @@ from itertools import pairwise
 import numpy as np
 import psutil
 
-from maskwatch.cameras.editing import insert
 from maskwatch.simulation.server import CameraServer
 from scheduler.study import Study
+from storage import cameras as camera_table
 from tests.processes import ROLES, Service, servers
 from tests.studies import sql
 
@@ -34,7 +34,9 @@ def main(cameras: int, seconds: float) -> None:
         while sql(study, "SELECT count(*) FROM workers") != [(len(ROLES),)]:
             time.sleep(1)
         with study.database.write() as connection:
-            insert(connection, [{"name": f"c{n}", "url": server.numbered(n, KINDS[n % 10])} for n in range(cameras)])
+            camera_table.add(
+                connection, [{"name": f"c{n}", "url": server.numbered(n, KINDS[n % 10])} for n in range(cameras)]
+            )
         ours = {role: psutil.Process(service.process.pid) for role, service in services.items()}
         start, stopped = time.time(), time.time() + seconds
         print("seconds  stored  counted  backlog  CPU %  " + "  ".join(f"{role} MB" for role in ours))

@@ -10,6 +10,7 @@ from scheduler.errors import SettingsError
 from scheduler.study import Study
 from storage import backlog, models
 from storage.database import Connection, Lock, lock
+from storage.models import Abilities
 
 if TYPE_CHECKING:
     from inference.detector import Detector
@@ -24,20 +25,20 @@ def pin_model(study: Study) -> int:
         counting, known = models.counting_model(connection), {model.hash for model in models.every(connection)}
         in_use = models.is_in_use(connection)
     if counting and (chosen is None or counting.hash == chosen.hash):
-        return int(counting.id)
+        return counting.id
     if counting and chosen and in_use:
         how = f"this study counts with {counting.name} ({counting.hash[:12]}), not with MASKWATCH_MODEL"
         if chosen.hash not in known:
             switch = f"maskwatch reanalyse --model {study.settings.model} --switch"
             raise SettingsError(f"{how} ({chosen.hash[:12]}): unset it, or switch with `{switch}`")
         log.warning(how)
-        return int(counting.id)
+        return counting.id
     if chosen:
         check(chosen)
     with study.database.write() as connection:
         lock(connection, Lock.MODELS)
         if not chosen and (counting := models.counting_model(connection)):  # another process was quicker
-            return int(counting.id)
+            return counting.id
         model_id = register(connection, chosen or resolve(SHIPPED))
         models.count_with(connection, model_id)
     return model_id
@@ -52,8 +53,12 @@ def check(file: ModelFile) -> None:
 
 
 def register(connection: Connection, file: ModelFile) -> int:
+    from inference.models.loading import load_model
+
+    rule = load_model(file.data).rule
+    abilities = Abilities(rule.counts_people, rule.fair_range.good_light, rule.fair_range.poor_light)
     lock(connection, Lock.MODELS)
-    return models.register(connection, file.hash, file.name, file.data)
+    return models.register(connection, file.hash, file.name, file.data, abilities)
 
 
 def study_detector(study: Study, model_id: int | None = None) -> "Detector":

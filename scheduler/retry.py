@@ -1,4 +1,4 @@
-"""Carrying on through outages."""
+"""Retries calls and steps while the database, the frame store or Redis is unreachable."""
 
 import logging
 import threading
@@ -14,12 +14,12 @@ log = logging.getLogger(__name__)
 REMIND_EVERY = 300  # seconds
 
 
-def retry(write: Callable[[], T], seconds: float = 60) -> T:
-    """Try again through a database restart, rather than throw finished work away."""
+def retry(call: Callable[[], T], seconds: float = 60) -> T:
+    """Call again while a server is unavailable, so that finished work is not thrown away over a restart."""
     deadline = time.monotonic() + seconds
     while True:
         try:
-            return write()
+            return call()
         except Unavailable:
             if time.monotonic() > deadline:
                 raise

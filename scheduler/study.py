@@ -1,9 +1,11 @@
 """A study: one database and one frame store."""
 
+from datetime import datetime
 from functools import cached_property
 from typing import Self
 
 from scheduler.settings import Settings, load_settings
+from storage import captures
 from storage.database import Database
 from storage.frames import FrameStore, open_frames
 from storage.migrations import ensure_schema
@@ -14,14 +16,25 @@ class Study:
         self.settings = settings or load_settings()
         self.database = Database(self.settings.database)
         try:
-            ensure_schema(self.database)
+            if ensure_schema(self.database):
+                from scheduler.upgrade import finish_upgrade  # it loads OpenCV, which most commands do without
+
+                finish_upgrade(self)
         except BaseException:
             self.database.close()
             raise
 
     @cached_property
     def frames(self) -> FrameStore:
-        return open_frames(self.settings.frames)
+        return open_frames(self.settings.frames, self._known_keys)
+
+    def now(self) -> datetime:
+        """The database's time. Schedules, leases and heartbeats use it, so a worker's own clock does not matter."""
+        return self.database.now()
+
+    def _known_keys(self) -> list[str]:
+        with self.database.read() as connection:
+            return captures.newest_and_oldest_keys(connection)
 
     def __enter__(self) -> Self:
         return self

@@ -6,17 +6,21 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
+from filelock import FileLock, Timeout
+
 from scheduler.errors import SettingsError
-from scheduler.pipeline.timing import utc_now
 from scheduler.settings import Settings
 from scheduler.study import Study
 from scheduler.worker import require_own_store
 from storage import cameras, captures, facts, transfer, workers
-from storage.database import Connection, Record
-from storage.errors import MissingFrame
+from storage.captures import StoredFrame
+from storage.database import Connection
+from storage.errors import UnreadableFrame
+from storage.frames import FrameStore, open_frames
 
 log = logging.getLogger(__name__)
 Advance = Callable[[int], None]
+LOCK_FILE = ".backup.lock"
 
 
 class Copied(NamedTuple):
@@ -35,10 +39,10 @@ def copy_in(folder: Path, target: Study, advance: Advance) -> Copied:
         transfer.require_empty(connection)
     # Holding the source's write lock keeps it still from the first frame to the last row.
     with Study(settings) as source, source.database.write() as old:
-        if workers.alive(old, utc_now()):
+        if workers.alive(old, source.now()):
             raise SettingsError("that study is running: stop `maskwatch run` first")
-        copied = _copy_frames(old, source, target, advance)
-        with target.database.write() as new:
+        copied = _copy_frames(old, source.frames, target.frames, advance)
+        with target.database.write(time_limits=False) as new:
             transfer.copy_rows(old, new)
     return copied
 
@@ -49,7 +53,19 @@ def back_up(source: Study, folder: Path, advance: Advance) -> Copied:
     if folder.is_file():
         raise SettingsError(f"{folder} is a file: a backup is a folder")
     require_own_store(source)
-    _require_replaceable(source, settings)
+    with source.database.read() as connection:
+        if not cameras.every(connection):
+            raise SettingsError(f"the study at {source.database} has no cameras, so there is nothing to back up")
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    try:
+        with FileLock(folder / LOCK_FILE, blocking=False):
+            _require_replaceable(source, settings)
+            return _replace_backup(source, settings, advance)
+    except Timeout:
+        raise SettingsError(f"another backup into {folder} is running: this one has changed nothing") from None
+
+
+def _replace_backup(source: Study, settings: Settings, advance: Advance) -> Copied:
     unfinished = settings.sqlite_file.with_suffix(".unfinished")
     for left in settings.home.glob(f"{unfinished.name}*"):
         left.unlink()
@@ -57,7 +73,7 @@ def back_up(source: Study, folder: Path, advance: Advance) -> Copied:
         transfer.snapshot(source.database, copy.database)
         with copy.database.write() as rows:
             facts.put(rows, facts.BACKUP_OF, str(source.database))
-            copied = _copy_frames(rows, source, copy, advance)
+            copied = _copy_frames(rows, source.frames, open_frames(settings.frames), advance)
     unfinished.replace(settings.sqlite_file)
     return copied
 
@@ -65,8 +81,6 @@ def back_up(source: Study, folder: Path, advance: Advance) -> Copied:
 def _require_replaceable(source: Study, settings: Settings) -> None:
     """A backup that is run with the wrong settings, or after a loss, must not take the good one's place."""
     with source.database.read() as connection:
-        if not cameras.every(connection):
-            raise SettingsError(f"the study at {source.database} has no cameras, so there is nothing to back up")
         newest = captures.newest_id(connection)
     if settings.sqlite_file.exists():
         with Study(settings) as earlier, earlier.database.read() as connection:
@@ -76,14 +90,14 @@ def _require_replaceable(source: Study, settings: Settings) -> None:
                 raise SettingsError(f"the backup in {settings.home} has later frames than the study: name a new folder")
 
 
-def _copy_frames(rows: Connection, source: Study, target: Study, advance: Advance) -> Copied:
+def _copy_frames(rows: Connection, source: FrameStore, target: FrameStore, advance: Advance) -> Copied:
     """Those that `rows` names and that the target lacks."""
 
-    def copy(frame: Record) -> None:
+    def copy(frame: StoredFrame) -> None:
         try:
-            if target.frames.size(frame.frame_key) != frame.frame_bytes:
-                target.frames.put(frame.frame_key, source.frames.get(frame.frame_key))
-        except MissingFrame as error:
+            if target.size(frame.frame_key) != frame.frame_bytes:
+                target.put(frame.frame_key, source.get(frame.frame_key))
+        except UnreadableFrame as error:
             log.warning("%s; its counts are copied all the same", error)
 
     count = last = 0

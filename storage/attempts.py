@@ -6,16 +6,35 @@ from datetime import datetime
 from typing import Any
 
 import sqlalchemy as sa
+from sqlalchemy import bindparam
 
 from storage import backlog
-from storage.database import Connection, Record
+from storage.database import Connection
+from storage.rows import all_rows
 from storage.schema import Time, camera_states, cameras, captures, open_attempts
 from storage.workers import is_alive
 
-# Outcomes that are ours, not the camera's.
+# These outcomes are faults of the pipeline, not of the camera.
 MISSED, INTERRUPTED, NOT_STORED = "missed", "interrupted", "not_stored"
+RESULTS_AT_ONCE = 5000  # SQLite limits the number of values in a statement
 
-state, opened, given = camera_states.c, open_attempts.c, sa.bindparam
+state, opened = camera_states.c, open_attempts.c
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """A started attempt, with what is needed to fetch its camera."""
+
+    capture_id: int
+    camera_id: int
+    started_at: datetime
+    url: str | None
+    headers: str | None
+    min_interval: int
+    max_interval: int
+    host: str | None
+    failures: int
+    memory: dict[str, Any] | None
 
 
 @dataclass(frozen=True)
@@ -29,103 +48,118 @@ class AttemptResult:
     failed: bool = False  # counts against the camera
     frame_key: str | None = None
     frame_bytes: int | None = None
-    memory: dict[str, Any] | None = None  # None keeps what the camera has
+    memory: dict[str, Any] | None = None  # None keeps the camera's fetch state as it is
 
 
+@dataclass(frozen=True)
+class EndedAttempt:
+    capture_id: int
+    camera: str
+    outcome: str
+    detail: str | None
+
+
+_IDS: sa.BindParameter[int] = bindparam("ids", expanding=True)
 _START = (
     sa.update(open_attempts)
-    .where(opened.capture_id.in_(given("ids", expanding=True)), opened.started_at.is_(None))
-    .where(sa.or_(opened.expires_at.is_(None), opened.expires_at > given("now", type_=Time)))
-    .values(started_at=given("now", type_=Time), worker=given("by"))
+    .where(opened.capture_id.in_(_IDS), opened.started_at.is_(None))
+    .where(sa.or_(opened.expires_at.is_(None), opened.expires_at > bindparam("now", type_=Time)))
+    .values(started_at=bindparam("now", type_=Time), worker=bindparam("by"))
     .returning(opened.capture_id)
 )
-_DETAILS = (
+_STARTED = (
     sa.select(opened.capture_id, opened.camera_id, opened.started_at, state.memory, state.failures, state.host)
     .add_columns(cameras.c.url, cameras.c.headers, cameras.c.min_interval, cameras.c.max_interval)
     .join(cameras, cameras.c.id == opened.camera_id)
     .join(camera_states, state.camera_id == opened.camera_id)
+    .where(opened.started_at.is_not(None))
 )
-_STARTED = _DETAILS.where(opened.capture_id.in_(given("ids", expanding=True)))
-# A guess made in a worker's absence gives way to what it, or the frame store, says later.
-_UNSETTLED = (
-    sa.select(captures.c.id)
-    .where(captures.c.id.in_(given("ids", expanding=True)))
-    .where(sa.or_(captures.c.outcome.is_(None), captures.c.outcome == INTERRUPTED, captures.c.outcome == NOT_STORED))
-    .with_for_update(key_share=True)
-)
-_OUTCOME = sa.update(captures).where(captures.c.id == given("capture"))
-_CLOSE = sa.delete(open_attempts).where(opened.capture_id.in_(given("ids", expanding=True)))
+_STARTED_AMONG = _STARTED.where(opened.capture_id.in_(_IDS))
+# "interrupted" is written in a worker's absence, so that worker may still replace it with the real outcome.
+_UNSETTLED = sa.or_(captures.c.outcome.is_(None), captures.c.outcome == INTERRUPTED)
+_LOCK_UNSETTLED = sa.select(captures.c.id).where(captures.c.id.in_(_IDS), _UNSETTLED).with_for_update(key_share=True)
+_OUTCOME = sa.update(captures).where(captures.c.id == bindparam("capture"))
+_CLOSE = sa.delete(open_attempts).where(opened.capture_id.in_(_IDS))
+_AT = bindparam("at", type_=Time)
 _LATEST = (
     sa.update(camera_states)
-    .where(state.camera_id == given("camera"))
-    .values(last_outcome=given("outcome"), last_detail=given("detail"), next_due_at=given("due", type_=Time))
-    .values(last_attempt_at=given("at", type_=Time))
-    .values(memory=sa.func.coalesce(given("learnt", type_=state.memory.type), state.memory))
+    .where(state.camera_id == bindparam("camera"))
+    .values(last_outcome=bindparam("outcome"), last_detail=bindparam("detail"))
+    .values(last_attempt_at=_AT, next_due_at=bindparam("due", type_=Time))
+    .values(memory=sa.func.coalesce(bindparam("fetch_state", type_=state.memory.type), state.memory))
 )
-_FAILED = _LATEST.values(
-    failures=state.failures + 1, failing_since=sa.func.coalesce(state.failing_since, given("at", type_=Time))
-)
+_FAILED = _LATEST.values(failures=state.failures + 1, failing_since=sa.func.coalesce(state.failing_since, _AT))
 _STORED = _LATEST.values(
     failures=0,
     failing_since=None,
-    last_frame_at=given("at", type_=Time),
-    last_frame_bytes=given("size"),
+    last_frame_at=_AT,
+    last_frame_bytes=bindparam("size"),
     stored_frames=state.stored_frames + 1,
-    stored_bytes=state.stored_bytes + given("size"),
+    stored_bytes=state.stored_bytes + bindparam("size"),
 )
 
 
-def start(connection: Connection, capture_ids: Sequence[int], worker: str, now: datetime) -> Sequence[Record]:
+def start(connection: Connection, capture_ids: Sequence[int], worker: str, now: datetime) -> list[Attempt]:
     """The attempts that this worker was the first, and in time, to take."""
     taken = connection.scalars(_START, {"ids": capture_ids, "now": now, "by": worker}).all()
-    return connection.execute(_STARTED, {"ids": taken}).all() if taken else []
+    return all_rows(Attempt, connection.execute(_STARTED_AMONG, {"ids": taken})) if taken else []
 
 
-def end(connection: Connection, endings: Sequence[AttemptResult], *, keep_open: bool = False) -> None:
-    """Record outcomes, queue their frames for analysis, and set when each camera is next due."""
-    for first in range(0, len(endings), 5000):
-        _end(connection, endings[first : first + 5000], keep_open)
+def end(connection: Connection, results: Sequence[AttemptResult]) -> set[int]:
+    """Record outcomes, queue their frames for analysis, and set when each camera is next due.
+
+    Returns the captures that took their outcome. The others had a final one already, or have been deleted.
+    """
+    starts = range(0, len(results), RESULTS_AT_ONCE)
+    return {capture for first in starts for capture in _end(connection, results[first : first + RESULTS_AT_ONCE])}
 
 
-def _end(connection: Connection, endings: Sequence[AttemptResult], keep_open: bool) -> None:
-    ids = {"ids": [ending.capture_id for ending in endings]}
-    unsettled = set(connection.scalars(_UNSETTLED, ids))
-    if not keep_open:
-        connection.execute(_CLOSE, ids)
-    if not (endings := [ending for ending in endings if ending.capture_id in unsettled]):
-        return
+def _end(connection: Connection, results: Sequence[AttemptResult]) -> set[int]:
+    ids = {"ids": [result.capture_id for result in results]}
+    unsettled = set(connection.scalars(_LOCK_UNSETTLED, ids))
+    connection.execute(_CLOSE, ids)
+    if not (results := [result for result in results if result.capture_id in unsettled]):
+        return unsettled
     connection.execute(
         _OUTCOME,
         [
-            {"capture": e.capture_id, "captured_at": e.at, "outcome": e.outcome, "detail": e.detail}
-            | {"frame_key": e.frame_key, "frame_bytes": e.frame_bytes}
-            for e in endings
+            {"capture": r.capture_id, "captured_at": r.at, "outcome": r.outcome, "detail": r.detail}
+            | {"frame_key": r.frame_key, "frame_bytes": r.frame_bytes}
+            for r in results
         ],
     )
     changes: dict[sa.Update, list[dict[str, Any]]] = {}
-    for e in endings:
-        changes.setdefault(_STORED if e.frame_key else _FAILED if e.failed else _LATEST, []).append(
-            {"camera": e.camera_id, "at": e.at, "outcome": e.outcome, "detail": e.detail}
-            | {"due": e.next_due_at, "learnt": e.memory, "size": e.frame_bytes}
+    for r in results:
+        changes.setdefault(_STORED if r.frame_key else _FAILED if r.failed else _LATEST, []).append(
+            {"camera": r.camera_id, "at": r.at, "outcome": r.outcome, "detail": r.detail}
+            | {"due": r.next_due_at, "fetch_state": r.memory, "size": r.frame_bytes}
         )
     for statement, rows in changes.items():
         connection.execute(statement, rows)
-    backlog.add(connection, [ending.capture_id for ending in endings if ending.frame_key], backlog.Priority.LIVE)
+    backlog.add(connection, [result.capture_id for result in results if result.frame_key], backlog.Priority.LIVE)
+    return unsettled
 
 
-def abandoned(connection: Connection, now: datetime, started_before: datetime) -> Sequence[Record]:
+def disown_frame(connection: Connection, capture_id: int) -> bool:
+    """Make sure that this attempt never records a frame. Returns False if it has recorded one already."""
+    this = captures.c.id == capture_id
+    late = {"outcome": NOT_STORED, "detail": "its frame reached the store too late, and was removed"}
+    connection.execute(sa.update(captures).where(this, _UNSETTLED), late)
+    return connection.scalar(sa.select(captures.c.frame_key).where(this)) is None
+
+
+def under_way(connection: Connection, camera_id: int) -> list[Attempt]:
+    return all_rows(Attempt, connection.execute(_STARTED.where(opened.camera_id == camera_id)))
+
+
+def abandoned(connection: Connection, now: datetime, started_before: datetime) -> list[Attempt]:
     """Started attempts that no worker is going to end."""
-    gone = sa.or_(~is_alive(opened.worker, now), opened.started_at < started_before, captures.c.outcome.is_not(None))
-    query = _DETAILS.add_columns(captures.c.outcome, captures.c.detail).join(
-        captures, captures.c.id == opened.capture_id
-    )
-    return connection.execute(
-        query.where(opened.started_at.is_not(None), gone).order_by(opened.started_at).limit(1000)
-    ).all()
+    gone = sa.or_(~is_alive(opened.worker, now), opened.started_at < started_before)
+    return all_rows(Attempt, connection.execute(_STARTED.where(gone).order_by(opened.started_at).limit(1000)))
 
 
-def outcomes(connection: Connection, capture_ids: Sequence[int]) -> Sequence[Record]:
-    """Of those among these attempts that have one."""
-    chosen = captures.c.id.in_(given("ids", capture_ids, literal_execute=True))
+def outcomes(connection: Connection, capture_ids: Sequence[int]) -> dict[int, EndedAttempt | None]:
+    """By capture, with None for an attempt that is still under way. A purged camera's attempt is left out."""
+    chosen = captures.c.id.in_(bindparam("ids", capture_ids, literal_execute=True))
     query = sa.select(captures.c.id, cameras.c.name, captures.c.outcome, captures.c.detail).join(cameras)
-    return connection.execute(query.where(chosen, captures.c.outcome.is_not(None))).all()
+    return {row.id: EndedAttempt(*row) if row.outcome else None for row in connection.execute(query.where(chosen))}

@@ -1,12 +1,15 @@
 """Frames that wait for a model, their leases, and those set aside."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 from enum import IntEnum
+from typing import NamedTuple
 
 import sqlalchemy as sa
 
-from storage.database import Connection, Record, insert_new, upsert
+from storage.camera_locks import locked_among
+from storage.database import Connection, insert_new, upsert
 from storage.schema import STORED, analyses, backlog, captures, models, set_aside
 from storage.workers import is_alive
 
@@ -24,6 +27,21 @@ class Priority(IntEnum):
     LIVE = 0
     ARCHIVE = 1
     AGAIN = 2
+
+
+class WaitingFrame(NamedTuple):
+    capture_id: int
+    camera_id: int
+    captured_at: datetime
+    frame_key: str
+
+
+@dataclass(frozen=True)
+class Lease:
+    worker: str
+    model_id: int
+    earlier_tries: int
+    frames: Sequence[WaitingFrame]
 
 
 def add(connection: Connection, capture_ids: Sequence[int], priority: Priority) -> None:
@@ -50,27 +68,37 @@ def _add_again(connection: Connection, pairs: sa.Select[int, int], camera_id: in
     return connection.execute(statement.execution_options(preserve_rowcount=True)).rowcount
 
 
-def lease(connection: Connection, worker: str, now: datetime, most: int) -> Sequence[Record]:
+def lease(connection: Connection, worker: str, now: datetime, most: int) -> Lease | None:
     """The next frames for one model. A frame that was tried before comes alone, so that it can harm no other."""
     row = backlog.c
     free = sa.or_(row.worker.is_(None), row.worker == worker, row.leased_until < now, ~is_alive(row.worker, now))
-    query = sa.select(row.capture_id, row.model_id, row.tries).where(free).order_by(row.priority, row.capture_id)
-    found = connection.execute(query.limit(most).with_for_update(skip_locked=True)).all()
+    query = sa.select(row.model_id, row.tries, row.capture_id, *captures.c["camera_id", "captured_at", "frame_key"])
+    query = query.join(captures).where(free).order_by(row.priority, row.capture_id).limit(most)
+    query = query.with_for_update(skip_locked=True, of=backlog)
+    found = connection.execute(query).all()
+    while locked := locked_among(connection, {frame.camera_id for frame in found}):
+        query = query.where(captures.c.camera_id.not_in(locked))
+        found = connection.execute(query).all()
     if not found:
-        return []
-    first = found[0]
-    ids = [f.capture_id for f in ([first] if first.tries else found) if f[1:] == first[1:]]
-    update = sa.update(backlog).where(_these(first.model_id, ids))
+        return None
+    model_id, tries, *_ = found[0]
+    frames = [WaitingFrame(*f[2:]) for f in (found[:1] if tries else found) if f[:2] == (model_id, tries)]
+    update = sa.update(backlog).where(_these(model_id, [frame.capture_id for frame in frames]))
     connection.execute(update.values(tries=row.tries + 1, worker=worker, leased_until=now + LONGEST_LEASE))
-    details = sa.select(captures.c.id, captures.c.camera_id, captures.c.captured_at, captures.c.frame_key)
-    details = details.add_columns(sa.literal(first.model_id).label("model_id"), sa.literal(first.tries).label("tries"))
-    return connection.execute(details.where(captures.c.id.in_(ids)).order_by(captures.c.captured_at)).all()
+    return Lease(worker, model_id, tries, sorted(frames, key=lambda frame: frame.captured_at))
 
 
 def release(connection: Connection, model_id: int, capture_ids: Sequence[int], worker: str) -> None:
     """Hand frames back without holding the try against them."""
     mine = sa.update(backlog).where(_these(model_id, capture_ids), backlog.c.worker == worker)
-    connection.execute(mine.values(worker=None, leased_until=None, tries=backlog.c.tries - 1))
+    if capture_ids:
+        connection.execute(mine.values(worker=None, leased_until=None, tries=backlog.c.tries - 1))
+
+
+def hold(connection: Connection, model_id: int, capture_ids: Sequence[int]) -> set[int]:
+    """Those of these frames that still wait. No other transaction can take them until this one ends."""
+    query = sa.select(backlog.c.capture_id).where(_these(model_id, capture_ids)).order_by(backlog.c.capture_id)
+    return set(connection.scalars(query.with_for_update()))
 
 
 def take(connection: Connection, model_id: int, capture_ids: Sequence[int]) -> set[int]:

@@ -4,6 +4,7 @@ import sqlite3
 import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
+from datetime import UTC, datetime
 from enum import IntEnum
 from functools import cache
 from importlib import import_module
@@ -18,8 +19,9 @@ from storage.errors import StorageError, Unavailable
 __all__ = ["Connection", "Database", "Lock", "Record", "insert_new", "lock", "upsert"]
 
 Record = sa.Row[*tuple[Any, ...]]
-# Keep-alives end the wait for a server that vanished without closing its connections.
-POSTGRES = {"connect_timeout": 10, "keepalives_idle": 30, "keepalives_interval": 10, "tcp_user_timeout": 60_000}
+# A frozen process loses its transaction, and so its locks, after this many seconds without a statement.
+LONGEST_IDLE = 30
+LONGEST_LOCK_WAIT = 10  # seconds
 
 
 class Lock(IntEnum):
@@ -41,8 +43,9 @@ class Database:
             self._one_writer = threading.Lock()
         else:
             self.engine = sa.create_engine(
-                self.url, connect_args=POSTGRES, pool_size=4, max_overflow=4, pool_pre_ping=True, hide_parameters=True
+                self.url, pool_size=4, max_overflow=4, pool_pre_ping=True, hide_parameters=True
             )
+            sa.event.listen(self.engine, "do_connect", _connect_to_postgres)
 
     def __str__(self) -> str:
         if self.is_sqlite:
@@ -61,19 +64,32 @@ class Database:
         except sa.exc.TimeoutError as error:
             raise Unavailable(f"the database at {self} is too busy to answer") from error
         except sa.exc.DBAPIError as error:
-            if not (isinstance(error, sa.exc.OperationalError | sa.exc.InterfaceError) or _is_damage(error)):
+            if not (error.connection_invalidated or _is_outage(error)):
                 raise
             raise Unavailable(
                 f"cannot use the database at {self}: {str(error.orig).strip().splitlines()[0]}"
             ) from error
 
     @contextmanager
-    def write(self) -> Iterator[Connection]:
+    def write(self, *, time_limits: bool = True) -> Iterator[Connection]:
         """One transaction. On SQLite it is the only writer from its first statement on."""
         with self._one_writer, self.read() as connection, connection.begin():
             if self.is_sqlite:
                 connection.exec_driver_sql("BEGIN IMMEDIATE")
+            elif time_limits:
+                connection.exec_driver_sql(
+                    f"SET LOCAL lock_timeout = '{LONGEST_LOCK_WAIT}s';"
+                    f"SET LOCAL idle_in_transaction_session_timeout = '{LONGEST_IDLE}s'"
+                )
             yield connection
+
+    def now(self) -> datetime:
+        """The database's time, on which machines with different clocks agree. Call it outside a transaction."""
+        if self.is_sqlite:
+            return datetime.now(UTC)
+        with self.read() as connection:
+            now: datetime = connection.exec_driver_sql("SELECT clock_timestamp()").scalar_one()
+        return now.astimezone(UTC)
 
     def close(self) -> None:
         self.engine.dispose()
@@ -123,6 +139,12 @@ def _parse(text: str) -> sa.URL:
     raise StorageError("the database URL must be postgresql://user:password@host/name or sqlite:///path")
 
 
+def _connect_to_postgres(_dialect: object, _record: object, _arguments: object, parameters: dict[str, Any]) -> Any:
+    from storage import postgres  # a laptop study never loads the driver
+
+    return postgres.connect(**parameters)
+
+
 def _create_privately(file: Path) -> None:
     """It will hold cameras' passwords, and its folder may be one that others can read."""
     if not file.exists():
@@ -130,9 +152,9 @@ def _create_privately(file: Path) -> None:
         file.touch(mode=0o600)
 
 
-def _is_damage(error: sa.exc.DBAPIError) -> bool:
+def _is_outage(error: sa.exc.DBAPIError) -> bool:
     """Both drivers raise their bare base class for a file that is no database, or a connection cut mid-answer."""
-    return type(error) is sa.exc.DatabaseError
+    return isinstance(error, sa.exc.OperationalError | sa.exc.InterfaceError) or type(error) is sa.exc.DatabaseError
 
 
 def _prepare_sqlite(connection: sqlite3.Connection, _: object) -> None:

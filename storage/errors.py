@@ -9,5 +9,13 @@ class Unavailable(StorageError):
     """The database or the frame store is down, full or refusing: the same request may work later."""
 
 
-class MissingFrame(StorageError):
-    """The store answered, and has no such frame."""
+class UnreadableFrame(StorageError):
+    """The store works, but this one frame is missing or cannot be read."""
+
+
+class NotDeleted(Unavailable):
+    """Some frames could not be deleted. The others are gone."""
+
+    def __init__(self, message: str, keys: set[str]) -> None:
+        super().__init__(message)
+        self.keys = keys

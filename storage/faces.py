@@ -1,12 +1,36 @@
 """A frame's faces, and the one rule for which of them count."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
-from storage.database import Connection, Record
-from storage.schema import CORNERS, analyses, captures, faces, fixtures, zones
+from storage.backlog import WaitingFrame
+from storage.database import Connection
+from storage.rows import all_rows
+from storage.schema import CORNERS, STORED, analyses, captures, faces, fixtures, zones
+
+
+class AnalysisRow(NamedTuple):
+    capture_id: int
+    width: int
+    height: int
+    region: str | None = None
+    light: str | None = None
+
+
+class FaceRow(NamedTuple):
+    capture_id: int
+    number: int
+    x1: float
+    y1: float
+    x2: float
+    y2: float
+    score: float
+    label: str
+    counted_as: str | None
+    fingerprint: bytes | None = None
+    fixture_id: int | None = None
 
 
 def _outside_zones(camera_id: Any, x: Any, y: Any) -> sa.ColumnElement[bool]:
@@ -30,18 +54,32 @@ def is_outside_zones(connection: Connection, camera_id: int, x: float, y: float)
     return bool(connection.scalar(sa.select(_outside_zones(camera_id, x, y))))
 
 
-def fixture_boxes(connection: Connection, model_id: int, capture_id: int) -> Sequence[Record]:
+def fixture_boxes(connection: Connection, model_id: int, capture_id: int) -> list[tuple[float, float, float, float]]:
     """What was left out of the frame as a fixture."""
     own = (faces.c.capture_id == capture_id, faces.c.model_id == model_id)
-    return connection.execute(sa.select(*faces.c[CORNERS]).where(*own, _FIXTURE)).all()
+    rows = connection.execute(sa.select(*faces.c[CORNERS]).where(*own, _FIXTURE))
+    return [(row.x1, row.y1, row.x2, row.y2) for row in rows]
 
 
-def replace(
-    connection: Connection, model_id: int, frames: Sequence[Mapping[str, Any]], found: Sequence[Mapping[str, Any]]
-) -> None:
-    """Write rows of `analyses` and of `faces`, in place of what this model found in those frames before."""
-    ids = [frame["capture_id"] for frame in frames]
+def replace(connection: Connection, model_id: int, frames: Sequence[AnalysisRow], found: Sequence[FaceRow]) -> None:
+    """Write these frames and their faces in place of what this model found in them before."""
+    ids = [frame.capture_id for frame in frames]
     connection.execute(sa.delete(analyses).where(analyses.c.model_id == model_id, analyses.c.capture_id.in_(ids)))
     for table, rows in ((analyses, frames), (faces, found)):
         if rows:
-            connection.execute(sa.insert(table), [{**row, "model_id": model_id} for row in rows])
+            connection.execute(sa.insert(table), [{**row._asdict(), "model_id": model_id} for row in rows])
+
+
+def without_light(connection: Connection, before_id: int | None, most: int) -> list[WaitingFrame]:
+    """Stored frames that were analysed with no record of their light, the newest first."""
+    unmeasured = sa.exists().where(analyses.c.capture_id == captures.c.id, analyses.c.light.is_(None))
+    query = sa.select(captures, captures.c.id.label("capture_id")).where(STORED, unmeasured)
+    query = query.where(captures.c.id < before_id) if before_id else query
+    return all_rows(WaitingFrame, connection.execute(query.order_by(captures.c.id.desc()).limit(most)))
+
+
+def set_light(connection: Connection, lights: Mapping[int, str]) -> Sequence[int]:
+    """By capture. Returns the models that have analysed them."""
+    if rows := [{"capture": capture_id, "light": light} for capture_id, light in lights.items()]:
+        connection.execute(sa.update(analyses).where(analyses.c.capture_id == sa.bindparam("capture")), rows)
+    return connection.scalars(sa.select(analyses.c.model_id).where(analyses.c.capture_id.in_(lights)).distinct()).all()

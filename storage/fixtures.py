@@ -1,25 +1,25 @@
-"""Fixtures, and the earlier sightings that they are recognised from. Rows here begin with a box and its look."""
+"""Fixtures, and the earlier sightings that they are recognised from."""
 
-from collections import defaultdict
 from collections.abc import Collection, Sequence
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
+from sqlalchemy import bindparam
 
-from storage.database import Connection, Record
+from storage.database import Connection
+from storage.rows import all_rows
 from storage.schema import CORNERS, STORED, Time, analyses, cameras, captures, faces, fixtures, models
 
-# Counted in frames, not days, so that neither a long study nor a dense archive makes a search slower.
-RECENT_FRAMES, NEXT_FRAMES, RECENT_SIGHTINGS = 48, 1, 300
+# These limits are numbers of frames, not days, so that neither a long study nor a dense archive makes a search slower.
+RECENT_FRAMES, NEXT_FRAMES = 48, 1
 EARLIER_FRAMES, LATER_FRAMES = 2400, 200
 FORGET_AFTER = timedelta(days=14)  # or every car that ever parked would be looked for in every frame
 
-given = sa.bindparam
 
-
-class View(NamedTuple):
-    """Frames whose places can be compared."""
+class Scope(NamedTuple):
+    """Boxes can be compared only between frames of one camera and size that one model analysed."""
 
     camera_id: int
     model_id: int
@@ -27,113 +27,153 @@ class View(NamedTuple):
     height: int
 
 
+class Sighting(NamedTuple):
+    """A face or a candidate in one frame."""
+
+    x1: float
+    y1: float
+    x2: float
+    y2: float
+    fingerprint: bytes
+    capture_id: int
+    number: int
+    counted_as: str | None
+    captured_at: datetime
+
+
+@dataclass(frozen=True)
+class Fixture:
+    id: int
+    camera_id: int
+    model_id: int
+    width: int
+    height: int
+    x1: float
+    y1: float
+    x2: float
+    y2: float
+    fingerprint: bytes
+    sightings: int
+    first_seen_at: datetime
+    last_seen_at: datetime
+    ignored: bool
+
+    @property
+    def scope(self) -> Scope:
+        return Scope(self.camera_id, self.model_id, self.width, self.height)
+
+
+_AT = bindparam("at", type_=Time)
+
+
 def _frames(count: int, *, later: bool = False) -> sa.Subquery:
-    time, at = captures.c.captured_at, given("at", type_=Time)
-    near = sa.select(captures.c.id, time).where(captures.c.camera_id == given("camera_id"), STORED)
-    return (
-        near.where(time > at if later else time <= at).order_by(time if later else time.desc()).limit(count).subquery()
-    )
+    time = captures.c.captured_at
+    near = sa.select(captures.c.id, time).where(captures.c.camera_id == bindparam("camera_id"), STORED)
+    near = near.where(time > _AT).order_by(time) if later else near.where(time <= _AT).order_by(time.desc())
+    return near.limit(count).subquery()
 
 
 def _sightings(frames: sa.Subquery) -> sa.Select[*tuple[Any, ...]]:
     return (
-        sa.select(*faces.c[CORNERS], faces.c.look, faces.c.capture_id, faces.c.number, faces.c.counted_as)
-        .add_columns(frames.c.captured_at)
+        sa.select(*faces.c[CORNERS], faces.c.fingerprint.label("fingerprint"), faces.c.capture_id, faces.c.number)
+        .add_columns(faces.c.counted_as, frames.c.captured_at)
         .select_from(frames)
         .join(analyses, analyses.c.capture_id == frames.c.id)
         .join(faces)
-        .where(*(analyses.c[name] == given(name) for name in ("model_id", "width", "height")))
-        .where(faces.c.fixture_id.is_(None), faces.c.look.is_not(None))
+        .where(*(analyses.c[name] == bindparam(name) for name in ("model_id", "width", "height")))
+        .where(faces.c.fixture_id.is_(None), faces.c.fingerprint.is_not(None))
     )
 
 
 # The next frame counts as recent too, for frames that are analysed out of order.
 _AROUND = sa.union_all(*(sa.select(part) for part in (_frames(RECENT_FRAMES), _frames(NEXT_FRAMES, later=True))))
-_OTHERS = _sightings(_AROUND.subquery()).where(faces.c.capture_id != given("but"))
-_RECENT = _OTHERS.order_by(sa.desc("captured_at")).limit(RECENT_SIGHTINGS)
-_OVERLAPS = (faces.c.x1 < given("x2"), faces.c.x2 > given("x1"), faces.c.y1 < given("y2"), faces.c.y2 > given("y1"))
-_AT = sa.union_all(
+_RECENT = _sightings(_AROUND.subquery()).order_by(sa.desc("captured_at")).limit(bindparam("most"))
+_X1, _Y1, _X2, _Y2 = (bindparam(corner, type_=sa.Double) for corner in CORNERS)
+_OVERLAPS = (faces.c.x1 < _X2, faces.c.x2 > _X1, faces.c.y1 < _Y2, faces.c.y2 > _Y1)
+_OVERLAPPING = sa.union_all(
     _sightings(_frames(EARLIER_FRAMES)).where(*_OVERLAPS),
     _sightings(_frames(LATER_FRAMES, later=True)).where(*_OVERLAPS),
 )
-_AT_TIME, _FIRST, _LAST = given("at", type_=Time), fixtures.c.first_seen_at, fixtures.c.last_seen_at
+_FIRST, _LAST = fixtures.c.first_seen_at, fixtures.c.last_seen_at
+_FIXTURES = sa.select(*(column.label(column.key) for column in fixtures.c))
+_SEEN_BETWEEN = sa.and_(bindparam("after", type_=Time) < _LAST, bindparam("before", type_=Time) > _FIRST)
 _CURRENT = (
-    sa.select(*fixtures.c[(*CORNERS, "look", "id", "ignored", *View._fields)])
-    .where(fixtures.c.camera_id.in_(given("cameras", expanding=True)))
-    .where(
-        sa.or_(sa.and_(given("after", type_=Time) < _LAST, given("before", type_=Time) > _FIRST), ~fixtures.c.ignored)
-    )
+    _FIXTURES.where(fixtures.c.camera_id.in_(bindparam("cameras", expanding=True)))
+    .where(sa.or_(_SEEN_BETWEEN, ~fixtures.c.ignored))
     .order_by(fixtures.c.id)
 )
 _ADD = sa.insert(fixtures).returning(fixtures.c.id)
 _SEEN = (
     sa.update(fixtures)
-    .where(fixtures.c.id == given("fixture"))
-    .values(sightings=fixtures.c.sightings + given("counted"))
-    .values(first_seen_at=sa.case((_FIRST > _AT_TIME, _AT_TIME), else_=_FIRST))
-    .values(last_seen_at=sa.case((_LAST < _AT_TIME, _AT_TIME), else_=_LAST))
+    .where(fixtures.c.id == bindparam("fixture"))
+    .values(sightings=fixtures.c.sightings + bindparam("counted"))
+    .values(first_seen_at=sa.case((_FIRST > _AT, _AT), else_=_FIRST))
+    .values(last_seen_at=sa.case((_LAST < _AT, _AT), else_=_LAST))
+)
+_MARK = sa.update(faces).where(
+    faces.c.capture_id == bindparam("capture"), faces.c.model_id == bindparam("model"), faces.c.number == bindparam("n")
 )
 
 
-def recent_sightings(connection: Connection, view: View, at: datetime, *, but: int) -> Sequence[Record]:
-    """Faces and candidates that belong to no fixture, newest first, in every capture but that one."""
-    return connection.execute(_RECENT, {**view._asdict(), "at": at, "but": but}).all()
+def recent_sightings(connection: Connection, scope: Scope, at: datetime, most: int) -> list[Sighting]:
+    """Those around this time that belong to no fixture, newest first."""
+    return all_rows(Sighting, connection.execute(_RECENT, {**scope._asdict(), "at": at, "most": most}))
 
 
-def sightings_at(connection: Connection, view: View, at: datetime, box: Sequence[float]) -> Sequence[Record]:
-    return connection.execute(_AT, {**view._asdict(), "at": at, **dict(zip(CORNERS, box, strict=True))}).all()
+def sightings_overlapping(connection: Connection, scope: Scope, at: datetime, box: Sequence[float]) -> list[Sighting]:
+    values = {**scope._asdict(), "at": at, **dict(zip(CORNERS, box, strict=True))}
+    return all_rows(Sighting, connection.execute(_OVERLAPPING, values))
 
 
-def frame_before(connection: Connection, view: View, at: datetime) -> str | None:
+def frame_before(connection: Connection, camera_id: int, at: datetime) -> str | None:
     """The key of the camera's last stored frame up to that time."""
-    query = sa.select(captures.c.frame_key).where(captures.c.camera_id == view.camera_id, captures.c.captured_at <= at)
+    query = sa.select(captures.c.frame_key).where(captures.c.camera_id == camera_id, captures.c.captured_at <= at)
     return connection.scalars(query.where(STORED).order_by(captures.c.captured_at.desc()).limit(1)).first()
 
 
-def of_views(connection: Connection, views: Collection[View], times: Collection[datetime]) -> dict[View, list[Record]]:
-    """Those seen around these times, and those that a user has overruled."""
-    found = defaultdict(list)
+def current(connection: Connection, camera_ids: Collection[int], times: Collection[datetime]) -> list[Fixture]:
+    """Every model's fixtures that were seen around these times, and those that a user has overruled."""
     span = {"after": min(times) - FORGET_AFTER, "before": max(times) + FORGET_AFTER}
-    for row in connection.execute(_CURRENT, span | {"cameras": list({view.camera_id for view in views})}):
-        found[View(*row[-4:])].append(row)
-    return found
+    return all_rows(Fixture, connection.execute(_CURRENT, span | {"cameras": list(camera_ids)}))
 
 
-def add(connection: Connection, view: View, box: Sequence[float], look: bytes, at: datetime, *, ignored: bool) -> int:
-    values = view._asdict() | dict(zip(CORNERS, box, strict=True)) | {"first_seen_at": at, "last_seen_at": at}
-    return int(connection.execute(_ADD, values | {"look": look, "sightings": 0, "ignored": ignored}).scalar_one())
+def of_camera(connection: Connection, camera_id: int) -> list[Fixture]:
+    return all_rows(Fixture, connection.execute(_FIXTURES.where(fixtures.c.camera_id == camera_id)))
 
 
-def mark(connection: Connection, model_id: int, fixture_id: int, sightings: Sequence[Record]) -> None:
-    one = (faces.c.capture_id == given("capture"), faces.c.model_id == model_id, faces.c.number == given("face"))
-    rows = [{"capture": sighting.capture_id, "face": sighting.number} for sighting in sightings]
-    connection.execute(sa.update(faces).where(*one).values(fixture_id=fixture_id), rows)
+def add(connection: Connection, fixture: Fixture) -> int:
+    """Returns the id that the database gives it."""
+    values = {name: value for name, value in vars(fixture).items() if name != "id"}
+    return int(connection.execute(_ADD, values).scalar_one())
 
 
-def note_sightings(connection: Connection, sightings: Sequence[tuple[int, datetime, bool]]) -> None:
-    """Each is a fixture, when it was seen, and whether it passed the counting threshold."""
-    if sightings:
-        connection.execute(_SEEN, [{"fixture": f, "at": at, "counted": int(counted)} for f, at, counted in sightings])
+def mark(connection: Connection, model_id: int, sightings: Sequence[tuple[Sighting, int]]) -> None:
+    """Each sighting, which is stored already, comes with the fixture that it is."""
+    if rows := [{"capture": s.capture_id, "model": model_id, "n": s.number, "fixture_id": f} for s, f in sightings]:
+        connection.execute(_MARK, rows)
 
 
-def forget_sightings(connection: Connection, model_id: int, capture_ids: Sequence[int]) -> None:
-    """Before frames are analysed again."""
+def count_sightings(connection: Connection, sightings: Sequence[tuple[Sighting, int]]) -> None:
+    """Add each sighting to its fixture's number of sightings and to the span in which it was seen."""
+    if rows := [{"fixture": f, "at": s.captured_at, "counted": int(bool(s.counted_as))} for s, f in sightings]:
+        connection.execute(_SEEN, rows)
+
+
+def uncount_sightings(connection: Connection, model_id: int, capture_ids: Sequence[int]) -> None:
+    """Before frames are analysed again, so that their sightings are not added twice."""
     counted = (faces.c.capture_id.in_(capture_ids), faces.c.model_id == model_id, faces.c.counted_as.is_not(None))
-    for fixture_id in connection.scalars(
-        sa.select(faces.c.fixture_id).where(*counted, faces.c.fixture_id.is_not(None))
-    ).all():
+    query = sa.select(faces.c.fixture_id).where(*counted, faces.c.fixture_id.is_not(None))
+    for fixture_id in connection.scalars(query).all():
         connection.execute(
             sa.update(fixtures).where(fixtures.c.id == fixture_id).values(sightings=fixtures.c.sightings - 1)
         )
 
 
-def listed(connection: Connection, camera_id: int | None = None) -> Sequence[Record]:
+def listed(connection: Connection, camera_id: int | None = None) -> list[Fixture]:
     """The counting model's fixtures that have ever passed for a face."""
-    query = sa.select(fixtures, cameras.c.name.label("camera")).join(cameras).join(models).where(models.c.counting)
+    query = _FIXTURES.join(cameras).join(models).where(models.c.counting, fixtures.c.sightings > 0)
     chosen = sa.true() if camera_id is None else fixtures.c.camera_id == camera_id
-    return connection.execute(
-        query.where(chosen, fixtures.c.sightings > 0).order_by(cameras.c.name, fixtures.c.id)
-    ).all()
+    return all_rows(Fixture, connection.execute(query.where(chosen).order_by(cameras.c.name, fixtures.c.id)))
 
 
 def set_ignored(connection: Connection, fixture_id: int, ignored: bool) -> int | None:

@@ -1,30 +1,93 @@
-"""The frame store: a private folder, or S3."""
+"""The frame store: what every kind of store does, and the kind that is a private folder."""
 
 import os
 import re
 import tempfile
-from collections.abc import Iterator, Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
-from typing import Protocol
+from typing import NamedTuple
 
-from storage.errors import MissingFrame, StorageError, Unavailable
+from storage.errors import NotDeleted, StorageError, Unavailable, UnreadableFrame
+
+KnownKeys = Callable[[], Sequence[str]]
+"""The keys of a few frames that the store should hold. They show whether a fault is one frame's or the store's."""
+MOST_FAILED_DELETES = 32  # after these the store is taken to be away, and the remaining keys are not tried
 
 
-class FrameStore(Protocol):
+class StoredFile(NamedTuple):
+    key: str
+    size: int
+
+
+class FrameStore(ABC):
+    """Every method raises `Unavailable` while the store as a whole is away."""
+
+    def __init__(self, known_keys: KnownKeys) -> None:
+        self._known_keys = known_keys
+
+    @abstractmethod
     def put(self, key: str, data: bytes) -> None:
         """On return the frame is there, whole."""
 
-    def get(self, key: str) -> bytes: ...
+    @abstractmethod
+    def find(self, stem: str) -> StoredFile | None:
+        """The frame whose key is this plus an extension."""
 
-    def find(self, stem: str) -> tuple[str, int] | None:
-        """The key and size of the frame whose key is this plus an extension."""
-
+    @abstractmethod
     def size(self, key: str) -> int | None:
         """None where there is no such frame."""
 
-    def delete(self, keys: Sequence[str]) -> None: ...
+    @abstractmethod
+    def _read(self, key: str) -> bytes:
+        """Raises `UnreadableFrame` for a missing frame, and `Unavailable` for any other failure."""
+
+    @abstractmethod
+    def _remove(self, key: str) -> None:
+        """A missing frame is no failure."""
+
+    def get(self, key: str) -> bytes:
+        """Raises `UnreadableFrame` if the frame is missing, or fails twice while the store serves other frames."""
+        try:
+            return self._read(key)
+        except Unavailable:
+            if not self._serves_frames_other_than(key):
+                raise
+        try:
+            return self._read(key)
+        except Unavailable as error:
+            raise UnreadableFrame(f"{key} cannot be read: {error}") from error
+
+    def delete(self, keys: Sequence[str]) -> None:
+        """Raises `NotDeleted` for the frames that stay, after it has deleted the others."""
+        failures: dict[str, Unavailable] = {}
+
+        def remove(key: str) -> None:
+            if len(failures) >= MOST_FAILED_DELETES:
+                failures[key] = Unavailable()
+                return
+            try:
+                self._remove(key)
+            except Unavailable as error:
+                failures[key] = error
+
+        with ThreadPoolExecutor(8) as pool:
+            list(pool.map(remove, keys))
+        if failures:
+            key, error = next(iter(failures.items()))
+            raise NotDeleted(f"{key} cannot be deleted: {error}", set(failures))
+
+    def _serves_frames_other_than(self, key: str) -> bool:
+        others = [other for other in self._known_keys() if other != key]
+        for other in others:
+            with suppress(StorageError):
+                self._read(other)
+                return True
+        # With no other frame to try, a store that can be listed must count as working.
+        return not others and self.find(f"{key.partition('/')[0]}/none") is None
 
 
 def frame_stem(camera_id: int, at: datetime, name: int | str) -> str:
@@ -32,21 +95,22 @@ def frame_stem(camera_id: int, at: datetime, name: int | str) -> str:
     return f"{camera_id}/{at:%Y-%m-%d}/{name}_{int(at.timestamp())}"
 
 
-def open_frames(url: str) -> FrameStore:
+def open_frames(url: str, known_keys: KnownKeys = tuple) -> FrameStore:
     if url.lower().startswith("s3://"):
         from storage.s3 import S3Store
 
-        return S3Store(url)
+        return S3Store(url, known_keys)
     folder = url.removeprefix("file://")
     if re.match(r"\w\w+:", folder):  # one letter is a drive
         raise StorageError(
             "the frames URL must be a folder or s3://bucket/prefix; an S3 server goes in AWS_ENDPOINT_URL"
         )
-    return FolderStore(Path(folder).expanduser().absolute())
+    return FolderStore(Path(folder).expanduser().absolute(), known_keys)
 
 
-class FolderStore:
-    def __init__(self, root: Path) -> None:
+class FolderStore(FrameStore):
+    def __init__(self, root: Path, known_keys: KnownKeys = tuple) -> None:
+        super().__init__(known_keys)
         self.root = root
 
     def __str__(self) -> str:
@@ -55,6 +119,7 @@ class FolderStore:
     def put(self, key: str, data: bytes) -> None:
         path = self.root / key
         with self._explained():
+            self._require_mounted()
             self.root.mkdir(mode=0o700, parents=True, exist_ok=True)
             path.parent.mkdir(parents=True, exist_ok=True)
             handle, name = tempfile.mkstemp(dir=path.parent, prefix=".")
@@ -67,34 +132,48 @@ class FolderStore:
             finally:
                 Path(name).unlink(missing_ok=True)
 
-    def get(self, key: str) -> bytes:
-        with self._explained():
-            try:
-                return (self.root / key).read_bytes()
-            except FileNotFoundError:
-                # Without its folder, the store is more likely unmounted than the frame lost.
-                if not self.root.is_dir():
-                    raise
-                raise MissingFrame(f"{key} is not in {self}") from None
-
-    def find(self, stem: str) -> tuple[str, int] | None:
+    def find(self, stem: str) -> StoredFile | None:
         with self._explained():
             for path in self.root.glob(f"{stem}.*"):
-                return stem + path.suffix, path.stat().st_size
+                return StoredFile(stem + path.suffix, path.lstat().st_size)
+            self._require_mounted()
         return None
 
     def size(self, key: str) -> int | None:
         with self._explained(), suppress(FileNotFoundError):
-            return (self.root / key).stat().st_size
+            return (self.root / key).lstat().st_size
         return None
 
     def delete(self, keys: Sequence[str]) -> None:
         with self._explained():
-            for key in keys:
-                (self.root / key).unlink(missing_ok=True)
+            self._require_mounted()
+        super().delete(keys)
         for day in {(self.root / key).parent for key in keys}:
             with suppress(OSError):
                 day.rmdir()
+
+    def _read(self, key: str) -> bytes:
+        with self._explained():
+            try:
+                return (self.root / key).read_bytes()
+            except FileNotFoundError:
+                self._require_mounted()
+                raise UnreadableFrame(f"{key} is not in {self}") from None
+
+    def _remove(self, key: str) -> None:
+        with self._explained():
+            (self.root / key).unlink(missing_ok=True)
+
+    def _require_mounted(self) -> None:
+        """A camera's folder is never removed, so a store that has held frames and shows none is not the real one."""
+        with suppress(FileNotFoundError), os.scandir(self.root) as entries:
+            if any(entry.name.isdigit() for entry in entries):
+                return
+        if self._known_keys():
+            raise Unavailable(
+                f"the frame folder {self} holds none of the study's frames: mount its disk, "
+                f"or if they are gone for good, make the folder {self.root / '0'}"
+            )
 
     @contextmanager
     def _explained(self) -> Iterator[None]:

@@ -1,40 +1,70 @@
 """What `status`, the metrics and the health checks read. None of it grows with the history."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
+from dataclasses import dataclass
 from datetime import datetime
+from typing import NamedTuple
 
 import sqlalchemy as sa
 
-from storage.database import Connection, Record
+from storage.camera_locks import all_locked
+from storage.captures import fetched_after
+from storage.database import Connection
+from storage.rows import all_rows
 from storage.schedule import SETTINGS, SPACING
 from storage.schema import backlog, camera_states, cameras, captures, open_attempts, set_aside
 
 state = camera_states.c
-_STATE = (
-    "problem",
-    "host",
-    "next_due_at",
-    "last_outcome",
-    "last_detail",
-    "last_frame_at",
-    "last_frame_bytes",
-    "failures",
-    "failing_since",
-    "stored_frames",
-    "stored_bytes",
-)
+
+
+class CameraStatus(NamedTuple):
+    """A camera's row and the pipeline's state for it. The state's fields are None until a tick has seen the camera."""
+
+    id: int
+    name: str
+    url: str | None
+    headers: str | None
+    timezone: str | None
+    region: str | None
+    enabled: bool
+    removed_at: datetime | None
+    spacing: float
+    edited: bool
+    locked: bool
+    problem: str | None
+    host: str | None
+    next_due_at: datetime | None
+    last_outcome: str | None
+    last_detail: str | None
+    last_frame_at: datetime | None
+    last_frame_bytes: int | None
+    failures: int | None
+    failing_since: datetime | None
+    stored_frames: int | None
+    stored_bytes: int | None
+
+
+@dataclass(frozen=True)
+class FutureFrames:
+    count: int
+    first: datetime
+    last: datetime
+
+
 _CAMERAS = (
-    sa.select(
-        cameras, *state[_STATE], SPACING.label("spacing"), state.settings.is_distinct_from(SETTINGS).label("edited")
-    )
+    sa.select(*(column for column in cameras.c if column.key in CameraStatus._fields))
+    .add_columns(*(column for column in state if column.key in CameraStatus._fields and column.key not in cameras.c))
+    .add_columns(SPACING.label("spacing"), state.settings.is_distinct_from(SETTINGS).label("edited"))
+    .add_columns(cameras.c.id.in_(sa.bindparam("locked_ids", expanding=True)).label("locked"))
     .outerjoin(camera_states)
     .order_by(cameras.c.name)
 )
 
 
-def of_cameras(connection: Connection, camera_ids: Collection[int] | None = None) -> Sequence[Record]:
+def of_cameras(connection: Connection, camera_ids: Collection[int] | None = None) -> list[CameraStatus]:
     """Removed cameras too."""
-    return connection.execute(_CAMERAS if camera_ids is None else _CAMERAS.where(cameras.c.id.in_(camera_ids))).all()
+    query = _CAMERAS if camera_ids is None else _CAMERAS.where(cameras.c.id.in_(camera_ids))
+    return all_rows(CameraStatus, connection.execute(query, {"locked_ids": list(all_locked(connection))}))
 
 
 def next_waiting_since(connection: Connection) -> datetime | None:
@@ -54,3 +84,10 @@ def set_aside_frames(connection: Connection) -> tuple[int, str | None]:
     return count, connection.scalars(
         sa.select(set_aside.c.reason).order_by(set_aside.c.capture_id.desc()).limit(1)
     ).first()
+
+
+def future_frames(connection: Connection, after: datetime) -> FutureFrames | None:
+    at = captures.c.captured_at
+    row = connection.execute(sa.select(sa.func.count(), sa.func.min(at), sa.func.max(at)).where(fetched_after(after)))
+    count, first, last = row.one()
+    return FutureFrames(count, first, last) if count else None

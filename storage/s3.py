@@ -1,14 +1,14 @@
 """Frames on any S3 server."""
 
-from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 import boto3
 from botocore.config import Config
 from botocore.exceptions import BotoCoreError, ClientError
 
-from storage.errors import MissingFrame, StorageError, Unavailable
+from storage.errors import StorageError, Unavailable, UnreadableFrame
+from storage.frames import FrameStore, KnownKeys, StoredFile
 
 CONFIG = Config(
     signature_version="s3v4",
@@ -23,8 +23,9 @@ CONFIG = Config(
 )
 
 
-class S3Store:
-    def __init__(self, url: str) -> None:
+class S3Store(FrameStore):
+    def __init__(self, url: str, known_keys: KnownKeys) -> None:
+        super().__init__(known_keys)
         self.bucket, _, prefix = url[len("s3://") :].partition("/")
         if not self.bucket or "@" in self.bucket or ":" in self.bucket:
             raise StorageError("the frames URL must be s3://bucket/prefix; the server and keys go in AWS_* variables")
@@ -45,29 +46,30 @@ class S3Store:
                 self._create_bucket()
                 self.client.put_object(Bucket=self.bucket, Key=self.prefix + key, Body=data)
 
-    def get(self, key: str) -> bytes:
+    def _read(self, key: str) -> bytes:
         with self._explained():
             try:
                 data: bytes = self.client.get_object(Bucket=self.bucket, Key=self.prefix + key)["Body"].read()
             except self.client.exceptions.NoSuchKey:
-                raise MissingFrame(f"{key} is not in {self}") from None
+                raise UnreadableFrame(f"{key} is not in {self}") from None
         return data
 
-    def find(self, stem: str) -> tuple[str, int] | None:
+    def find(self, stem: str) -> StoredFile | None:
         with self._explained(), suppress(self.client.exceptions.NoSuchBucket):
             listing = self.client.list_objects_v2(Bucket=self.bucket, Prefix=f"{self.prefix}{stem}.")
             for found in listing.get("Contents", []):
-                return found["Key"].removeprefix(self.prefix), found["Size"]
+                return StoredFile(found["Key"].removeprefix(self.prefix), found["Size"])
         return None
 
     def size(self, key: str) -> int | None:
         found = self.find(key.rpartition(".")[0])
-        return found[1] if found and found[0] == key else None
+        return found.size if found and found.key == key else None
 
-    def delete(self, keys: Sequence[str]) -> None:
+    def _remove(self, key: str) -> None:
         # One request a key: DeleteObjects needs a checksum that not every server accepts.
-        with self._explained(), ThreadPoolExecutor(8) as pool:
-            list(pool.map(lambda key: self.client.delete_object(Bucket=self.bucket, Key=self.prefix + key), keys))
+        # Amazon answers 204 for a missing key, and Google Cloud Storage answers NoSuchKey.
+        with self._explained(), suppress(self.client.exceptions.NoSuchKey):
+            self.client.delete_object(Bucket=self.bucket, Key=self.prefix + key)
 
     def _create_bucket(self) -> None:
         region = self.client.meta.region_name

@@ -6,7 +6,7 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy import CheckConstraint, Column, ForeignKey, Index, Table
 
-REVISION = "0003"
+REVISION = "0005"
 SHORTEST_INTERVAL, LONGEST_INTERVAL = 1, 86_400
 DEFAULT_INTERVAL = (400, 500)
 PIXEL_ASPECTS = (0.25, 4)
@@ -175,6 +175,17 @@ open_attempts = Table(
     Column("worker", sa.Text),
 )
 
+# Frames that may still reach the store although their attempt has ended without one. They are deleted when they do.
+# There is no foreign key, since a row must outlive a purged camera.
+orphans = Table(
+    "orphans",
+    metadata,
+    Column("stem", sa.Text, primary_key=True),
+    Column("capture_id", BigId, nullable=False),
+    *_required(Time, "since", "check_at"),
+    Index("orphans_in_order", "check_at"),
+)
+
 backlog = Table(
     "backlog",
     metadata,
@@ -198,6 +209,10 @@ models = Table(
     Column("counting", sa.Boolean, nullable=False, server_default=sa.false()),  # the one in daily_mask_rates
     Column("taking_over", sa.Boolean, nullable=False, server_default=sa.false()),  # counts once it has caught up
     Column("file", sa.LargeBinary, nullable=False),
+    # These repeat what the file says, so that totals can be counted without loading it.
+    Column("counts_people", sa.Boolean, nullable=False, server_default=sa.false()),
+    Column("fair_width", sa.Float),  # the least median face width at which the model is fair; NULL for none
+    Column("fair_width_poor_light", sa.Float),
 )
 Index(
     "one_counting_model",
@@ -214,6 +229,7 @@ analyses = Table(
     _model(primary_key=True),
     *_required(sa.Integer, "width", "height"),
     Column("region", sa.Text),  # the part that was searched, where zones spared the rest
+    Column("light", sa.Text),  # good, poor or dark; NULL until it has been measured
 )
 
 # Lamps, signs and posters. Boxes are in the pixels of a frame of that width and height.
@@ -225,7 +241,7 @@ fixtures = Table(
     _model(),
     *_required(sa.Integer, "width", "height"),
     *_required(sa.Float, *CORNERS),
-    Column("look", sa.LargeBinary, nullable=False),
+    Column("look", sa.LargeBinary, nullable=False, key="fingerprint"),
     Column("sightings", sa.Integer, nullable=False),  # those over the counting threshold
     *_required(Time, "first_seen_at", "last_seen_at"),
     Column("ignored", sa.Boolean, nullable=False, server_default=sa.true()),  # false once a user says to count it
@@ -240,7 +256,7 @@ faces = Table(
     *_required(sa.Float, *CORNERS, "score"),
     Column("label", sa.Text, nullable=False),
     Column("counted_as", sa.Text),  # NULL for a candidate under the counting threshold
-    Column("look", sa.LargeBinary),
+    Column("look", sa.LargeBinary, key="fingerprint"),  # NULL once the frame has expired
     Column("fixture_id", sa.Integer),
     sa.ForeignKeyConstraint(
         ["capture_id", "model_id"], ["analyses.capture_id", "analyses.model_id"], ondelete="CASCADE"
@@ -248,6 +264,16 @@ faces = Table(
 )
 
 COUNTS = ("frames", "masked", "unmasked", "unsure")
+
+
+def _conditions() -> list[Column[Any]]:
+    return [
+        Column("people", sa.Integer),  # NULL from a model that counts none
+        Column("face_width", sa.Float),  # the median of the masked and unmasked faces, in pixels
+        # The masked and unmasked sightings that were taken outside the model's fair range, by cause.
+        *_required(sa.Integer, "too_small", "too_dark", server_default="0"),
+    ]
+
 
 # Hours are counted from the camera's local midnight, so that none straddles two days.
 hourly_counts = Table(
@@ -259,6 +285,7 @@ hourly_counts = Table(
     Column("hour", Time, primary_key=True),  # its first instant
     *_required(sa.Integer, *COUNTS),
     Column("spacing", sa.Float),
+    *_conditions(),
 )
 
 daily_counts = Table(
@@ -272,6 +299,8 @@ daily_counts = Table(
     Column("rate_low", sa.Float),
     Column("rate_high", sa.Float),
     Column("reliable", sa.Boolean, nullable=False),
+    *_conditions(),
+    Column("why_unreliable", sa.Text),
     Index("daily_counts_by_day", "model_id", "day"),
 )
 

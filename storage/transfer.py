@@ -1,19 +1,20 @@
 """Copies every row of one database into another that has no cameras."""
 
 from collections.abc import Sequence
-from itertools import chain
+from typing import Any
 
 import sqlalchemy as sa
+from sqlalchemy.dialects.postgresql import ARRAY
 
 from storage import facts
-from storage.database import Connection, Database, Lock, Record, lock
+from storage.database import Connection, Database, Lock, lock
 from storage.errors import StorageError
 from storage.schema import calibrations, cameras, metadata, models, recounts, workers
 from storage.schema import facts as known
 
 # What holds for one copy of a study alone.
 OWN_FACTS = known.c.name.in_([facts.FRAMES, facts.BACKUP_OF])
-ROWS_AT_ONCE = 1000  # SQLite takes 32,766 values in one statement
+ROWS_AT_ONCE = 2000
 
 
 def require_empty(target: Connection) -> None:
@@ -57,12 +58,13 @@ def _copy(source: Connection, target: Connection, table: sa.Table) -> None:
         target.execute(sa.select(sa.func.setval(sequence, sa.func.coalesce(sa.func.max(key), 0) + 1, False)))
 
 
-def _insert(target: Connection, table: sa.Table, rows: Sequence[Record]) -> None:
-    """Column by column and in one statement: SQLAlchemy's own work on each row takes longer than the database's."""
-    dialect = target.dialect
-    binders = (column.type.dialect_impl(dialect).bind_processor(dialect) for column in table.c)
-    columns = (map(bind, own) if bind else own for bind, own in zip(binders, zip(*rows, strict=True), strict=True))
-    names = ", ".join(dialect.identifier_preparer.format_column(column) for column in table.c)
-    row = f"({', '.join(['?' if dialect.name == 'sqlite' else '%s'] * len(table.c))})"
-    statement = f"INSERT INTO {table.name} ({names}) VALUES {', '.join([row] * len(rows))}"
-    target.exec_driver_sql(statement, tuple(chain.from_iterable(zip(*columns, strict=True))))
+def _insert(target: Connection, table: sa.Table, rows: Sequence[Sequence[Any]]) -> None:
+    """Column by column, since SQLAlchemy's work on a dictionary for each row takes longer than the database's."""
+    dialect, columns = target.dialect, zip(*rows, strict=True)
+    if dialect.name == "postgresql":
+        arrays = (sa.literal(list(own), ARRAY(c.type, dimensions=1)) for c, own in zip(table.c, columns, strict=True))
+        target.execute(sa.insert(table).from_select(list(table.c), sa.select(*map(sa.func.unnest, arrays))))
+    else:
+        binders = (column.type.dialect_impl(dialect).bind_processor(dialect) for column in table.c)
+        bound = (map(bind, own) if bind else own for bind, own in zip(binders, columns, strict=True))
+        target.exec_driver_sql(str(sa.insert(table).compile(dialect=dialect)), list(zip(*bound, strict=True)))

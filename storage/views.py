@@ -12,7 +12,7 @@ SELECT c.name AS camera, d.day, d.frames, d.masked, d.unmasked, d.unsure,
        d.rate_low, d.rate_high, d.reliable, d.frames_expected,
        CASE WHEN d.frames > d.frames_expected THEN 1.0
             ELSE CAST(d.frames AS DOUBLE PRECISION) / d.frames_expected END AS coverage,
-       c.region
+       c.region, d.people, d.face_width, d.why_unreliable
 FROM daily_counts d
 JOIN cameras c ON c.id = d.camera_id
 WHERE d.model_id = (SELECT id FROM models WHERE counting)

@@ -1,15 +1,31 @@
 """The parts of a camera's view to count or to ignore."""
 
 from collections.abc import Collection, Sequence
+from dataclasses import dataclass
 
 import sqlalchemy as sa
 
-from storage.database import Connection, Record
+from storage.database import Connection
+from storage.rows import all_rows
 from storage.schema import CORNERS, zones
 
 
-def of(connection: Connection, camera_ids: Collection[int]) -> Sequence[Record]:
-    return connection.execute(sa.select(zones).where(zones.c.camera_id.in_(camera_ids)).order_by(zones.c.id)).all()
+@dataclass(frozen=True)
+class Zone:
+    """The corners are fractions of the frame."""
+
+    id: int
+    camera_id: int
+    kind: str
+    x1: float
+    y1: float
+    x2: float
+    y2: float
+
+
+def of(connection: Connection, camera_ids: Collection[int]) -> list[Zone]:
+    query = sa.select(zones).where(zones.c.camera_id.in_(camera_ids)).order_by(zones.c.id)
+    return all_rows(Zone, connection.execute(query))
 
 
 def add(connection: Connection, camera_id: int, kind: str, box: Sequence[float]) -> None:

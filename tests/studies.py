@@ -11,12 +11,12 @@ import sqlalchemy as sa
 from inference.faces import Face
 from maskwatch.simulation.scenes import scenes
 from scheduler.models import pin_model
-from scheduler.pipeline.count import commit
+from scheduler.pipeline import count
 from scheduler.pipeline.edits import adopt_edits
 from scheduler.pipeline.recount import recount_cameras
-from scheduler.views.fixtures import Frame
+from scheduler.views.frames import AnalysedFrame
 from storage import captures
-from storage.fixtures import View
+from storage.fixtures import Scope
 
 
 def sql(study, statement, **values):
@@ -72,14 +72,13 @@ def faces(masked=0, unmasked=0, unsure=0):
     return [Face((10 * n, 45, 10 * n + 10, 55), kind, 0.9, kind) for n, kind in enumerate(kinds)]
 
 
-def commit_frame(study, camera_id, capture_id, at, found, grey=BLANK, model_id=1):
-    frame = Frame(capture_id, at, View(camera_id, model_id, *grey.shape[::-1]), grey, found)
-    with study.database.write() as connection:
-        commit(connection, model_id, [frame], {}, {}, lambda _: None)
+def commit_frame(study, camera_id, capture_id, at, found, grey=BLANK, light="good", model_id=1):
+    frame = AnalysedFrame(capture_id, at, Scope(camera_id, model_id, *grey.shape[::-1]), grey, found, light)
+    count.count_frames(study.database, "worker", [frame], lambda _: None)
 
 
 def count_frames(study, camera_id, frames):
-    """Each frame is a time, its faces and perhaps its grey pixels."""
+    """Each frame is a time, its faces and perhaps its grey pixels and its light."""
     for capture_id, frame in zip(store_frames(study, camera_id, [f[0] for f in frames]), frames, strict=True):
         commit_frame(study, camera_id, capture_id, *frame)
 
@@ -105,5 +104,5 @@ def jpeg(pixels, quality=90):
     return cv2.imencode(".jpg", pixels, (cv2.IMWRITE_JPEG_QUALITY, quality))[1].tobytes()
 
 
-def streets(count, seed=0, mask_share=0.5):
-    return [scene.jpeg for scene in islice(scenes(seed, mask_share), count)]
+def streets(number, seed=0, mask_share=0.5):
+    return [scene.jpeg for scene in islice(scenes(seed, mask_share), number)]

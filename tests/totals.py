@@ -14,7 +14,9 @@ MONDAY = date(2020, 11, 2)
 
 def add_model(study, name="first", counting=True):
     with study.database.write() as connection:
-        model_id = models.register(connection, name.encode().hex().ljust(64, "0"), name, b"")
+        model_id = models.register(
+            connection, name.encode().hex().ljust(64, "0"), name, b"", models.Abilities(False, 20, None)
+        )
         if counting:
             models.count_with(connection, model_id)
     return model_id

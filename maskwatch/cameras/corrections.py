@@ -4,6 +4,7 @@ Each returns how many frames it queued to be searched again.
 """
 
 from collections.abc import Sequence
+from dataclasses import asdict
 from typing import Any
 
 from maskwatch.errors import InputError
@@ -54,10 +55,13 @@ def camera_names(study: Study, names: Sequence[str] | None) -> dict[int, str]:
 def zone_rows(study: Study, names: Sequence[str] | None) -> list[dict[str, Any]]:
     chosen = camera_names(study, names)
     with study.database.read() as connection:
-        return [zone._asdict() | {"camera": chosen[zone.camera_id]} for zone in zones.of(connection, chosen)]
+        return [asdict(zone) | {"camera": chosen[zone.camera_id]} for zone in zones.of(connection, chosen)]
 
 
 def fixture_rows(study: Study, names: Sequence[str] | None) -> list[dict[str, Any]]:
     chosen = camera_names(study, names)
     with study.database.read() as connection:
-        return [fixture._asdict() for fixture in fixtures.listed(connection) if fixture.camera_id in chosen]
+        listed = fixtures.listed(connection)
+    return [
+        asdict(fixture) | {"camera": chosen[fixture.camera_id]} for fixture in listed if fixture.camera_id in chosen
+    ]

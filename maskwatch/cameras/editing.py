@@ -6,11 +6,11 @@ from typing import NamedTuple
 from maskwatch.cameras.positions import check_position
 from maskwatch.cameras.validation import Values
 from maskwatch.errors import InputError
+from scheduler.pipeline.orphans import delete_orphans, watch_for_frame
 from scheduler.pipeline.recount import catch_up
-from scheduler.pipeline.timing import utc_now
 from scheduler.positions import fill_zones
 from scheduler.study import Study
-from storage import cameras, captures
+from storage import attempts, cameras, captures
 from storage.cameras import Camera
 from storage.database import Connection
 
@@ -59,18 +59,23 @@ def _saved(connection: Connection, name: str) -> Saved:
 
 
 def remove(study: Study, names: Sequence[str]) -> None:
-    edit(study, names, {"enabled": False, "removed_at": utc_now()})
+    edit(study, names, {"enabled": False, "removed_at": study.now()})
 
 
 def purge(study: Study, name: str, advance: Callable[[int], None]) -> None:
     """Delete a camera with its frames, faces and totals. If this is cut short, running it again finishes it."""
     remove(study, [name])
+    with study.database.write() as connection:
+        for attempt in attempts.under_way(connection, cameras.find(connection, name).id):
+            watch_for_frame(connection, attempt)
     while True:
         with study.database.write() as connection:
             camera = cameras.find(connection, name)
-            if not (rows := captures.of_camera(connection, camera.id, 1000)):
-                return cameras.delete(connection, camera.id)
-        study.frames.delete([row.frame_key for row in rows if row.frame_key])
+            if not (keys := captures.of_camera(connection, camera.id, 1000)):
+                cameras.delete(connection, camera.id)
+                break
+        study.frames.delete([key for key in keys.values() if key])
         with study.database.write() as connection:
-            captures.delete(connection, [row.id for row in rows])
-        advance(len(rows))
+            captures.delete(connection, keys)
+        advance(len(keys))
+    delete_orphans(study, study.now())

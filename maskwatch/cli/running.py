@@ -44,7 +44,7 @@ def once() -> None:
         frames = sum(attempt.outcome == "ok" for attempt in attempts)
         for attempt in attempts:
             if attempt.outcome != "ok":
-                note(f"{attempt.name} {phrase(attempt.outcome)}: {attempt.detail}")
+                note(f"{attempt.camera} {phrase(attempt.outcome)}: {attempt.detail}")
         with countdown("Counting", frames) as show:
             embedded.drain_backlog(backlog_worker, show)
         while expire(study, worker.clock()):
@@ -62,7 +62,6 @@ def until_stopped(dashboard: bool, supervisor: "SupervisorLink") -> None:
     """The supervised process. It says how the cameras are doing, ever less often."""
     from maskwatch.cli.status import headline
     from scheduler.monitoring.health import overview
-    from scheduler.pipeline.timing import utc_now
 
     with command_context(), _study() as study, collecting(study, dashboard) as backlog_worker:
         supervisor.started()
@@ -71,7 +70,7 @@ def until_stopped(dashboard: bool, supervisor: "SupervisorLink") -> None:
             if time.monotonic() >= due:
                 due = time.monotonic() + (seconds := min(seconds * 2, 300))
                 with suppress(Unavailable):
-                    seen = overview(study, utc_now())
+                    seen = overview(study, study.now())
                     if (line := headline(seen) if seen.cameras else NO_CAMERAS) != said:
                         note(said := line)
             if supervisor.stopping.wait(1):

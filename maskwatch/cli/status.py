@@ -37,9 +37,13 @@ def summary(seen: Overview, study: Study) -> Iterator[str]:
     if seen.set_aside:
         yield f"Set aside: {counted(seen.set_aside, 'frame')}, the latest because {seen.set_aside_reason}."
         yield "  `maskwatch reanalyse` tries them again."
+    if future := seen.future_frames:
+        span = f"from {future.first:%Y-%m-%d %H:%M} to {future.last:%Y-%m-%d %H:%M} UTC"
+        yield f"Dated in the future: {counted(future.count, 'frame')}, {span}, by a clock that was ahead."
+        yield "  They count on the wrong day."
     daily, keep_days = round(seen.bytes_a_day), study.settings.keep_days
-    future = f"frames expire after {counted(keep_days, 'day')}" if keep_days else f"{decimal(daily * 30)} in 30 days"
-    yield f"Storage: {decimal(seen.stored_bytes)} of frames, growing by {decimal(daily)} a day; {future}."
+    outlook = f"frames expire after {counted(keep_days, 'day')}" if keep_days else f"{decimal(daily * 30)} in 30 days"
+    yield f"Storage: {decimal(seen.stored_bytes)} of frames, growing by {decimal(daily)} a day; {outlook}."
     if daily and Path(study.settings.frames).is_dir():
         free = shutil.disk_usage(study.settings.frames).free
         if not keep_days or daily * keep_days > free + seen.stored_bytes:

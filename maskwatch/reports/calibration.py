@@ -6,6 +6,8 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from estimation.calibration import FrameTally, calibrate
 from estimation.correction import Calibration
 from inference.faces import Box, Face
@@ -20,7 +22,7 @@ from maskwatch.reports.scope import find_model
 from scheduler.models import pin_model, study_detector
 from scheduler.pipeline.timing import utc_now
 from scheduler.study import Study
-from scheduler.views.fingerprints import boxes_of, same_place
+from scheduler.views.fingerprints import same_place
 from storage import calibrations, cameras, faces, models
 from storage.calibrations import SampledCapture
 from storage.database import Connection
@@ -101,7 +103,7 @@ def _drop_excluded(
     connection: Connection, model_id: int, origin: SampledCapture, found: Analysis, labelled: Sequence[LabelledFace]
 ) -> tuple[Sequence[Face], Sequence[LabelledFace]]:
     """Drops the faces on fixtures and outside zones: they are not in the totals, so no correction may cover them."""
-    fixtures = boxes_of(faces.fixture_boxes(connection, model_id, origin.id))
+    fixtures = np.reshape(faces.fixture_boxes(connection, model_id, origin.id), (-1, 4))
 
     def counts(box: Box) -> bool:
         x, y = (box[0] + box[2]) / 2 / found.width, (box[1] + box[3]) / 2 / found.height

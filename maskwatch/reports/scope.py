@@ -11,7 +11,8 @@ from maskwatch.errors import InputError
 from maskwatch.reports.query import Query
 from storage import calibrations, models, reports
 from storage.calibrations import StoredCalibration
-from storage.database import Connection, Record
+from storage.database import Connection
+from storage.models import StudyModel
 from storage.reports import Selection
 
 SHORT_HASH = 8
@@ -62,13 +63,13 @@ def scopes(connection: Connection, query: Query) -> list[Scope]:
     ]
 
 
-def model_label(model: Record, models: Sequence[Record]) -> str:
+def model_label(model: StudyModel, models: Sequence[StudyModel]) -> str:
     """Its name, or the start of its hash where two models share a name."""
     shared = sum(other.name == model.name for other in models) > 1
     return str(model.hash[:SHORT_HASH] if shared else model.name)
 
 
-def find_model(models: Sequence[Record], name: str) -> Record:
+def find_model(models: Sequence[StudyModel], name: str) -> StudyModel:
     found = [model for model in models if model.name == name] or [m for m in models if m.hash.startswith(name)]
     if len(found) != 1:
         known = ", ".join(f"{model.name} ({model.hash[:SHORT_HASH]})" for model in models) or "none yet"
@@ -92,7 +93,7 @@ def interval_cells(columns: Sequence[str], found: Interval | None) -> dict[str, 
 
 
 def _calibration(
-    connection: Connection, model: Record, measured: Mapping[int, StoredCalibration]
+    connection: Connection, model: StudyModel, measured: Mapping[int, StoredCalibration]
 ) -> tuple[Calibration | None, str | None]:
     """The model's calibration if it still holds, and else why corrected rates have gone."""
     if model.id not in measured:

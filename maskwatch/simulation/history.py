@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import date, datetime, timedelta
-from typing import Any
 
 import numpy as np
 
@@ -12,7 +11,7 @@ from scheduler.pipeline.edits import adopt_edits
 from scheduler.pipeline.timing import utc_now
 from scheduler.pipeline.totals import sum_days
 from scheduler.study import Study
-from storage import facts, models, reports, schema, totals
+from storage import facts, models, reports, totals
 
 FRAMES_AN_HOUR = 8
 # How far the logit of the rate climbs over the history, most of it around a mandate in the middle.
@@ -50,23 +49,33 @@ def simulate_history(
             today = hour_of(now, zone).day
             share, volume = min(max(shares[name], 0.02), 0.98), random.uniform(4, 9)
             gone_from, gone_to = absences.get(name, (0, 0))
-            hourly = []
+            hourly: list[totals.HourRow] = []
             for age in range(days, 0, -1):
                 if gone_from <= (progress := 1 - age / days) < gone_to:
                     continue
                 logit = np.log(share / (1 - share)) - RISE / (1 + np.exp(14 * (progress - 0.42))) + weather[age - 1]
-                key = {"camera_id": camera_id, "model_id": model.id, "day": (day := today - timedelta(age))}
-                hourly += [key | hour for hour in _hours(random, day, zone, logit, volume)]
+                hourly += _hours(random, camera_id, model.id, today - timedelta(age), zone, logit, volume)
             totals.save_hours(connection, hourly)
             sum_days(connection, model.id, {(camera_id, hour["day"]) for hour in hourly}, {camera_id: zone})
 
 
-def _hours(random: np.random.Generator, day: date, zone: str, logit: float, volume: float) -> Iterator[dict[str, Any]]:
+def _hours(
+    random: np.random.Generator, camera_id: int, model_id: int, day: date, zone: str, logit: float, volume: float
+) -> Iterator[totals.HourRow]:
     start, count = day_start(day, zone), day_length(day, zone) // timedelta(hours=1)
     frames = np.maximum(random.binomial(FRAMES_AN_HOUR, random.uniform(0.9, 1), count), 1)
     faces = random.poisson(volume * frames * np.exp(-(((np.arange(count) - 14) / 5) ** 2)))
     masked = random.binomial(faces, 1 / (1 + np.exp(-logit - random.normal(0, 0.3, count))))
     counts = np.column_stack([frames, masked, faces - masked, random.poisson(0.05 * faces)]).tolist()
-    for number, values in enumerate(counts):
-        hour = {"hour": start + timedelta(hours=number), "spacing": 3600 / FRAMES_AN_HOUR}
-        yield hour | dict(zip(schema.COUNTS, values, strict=True))
+    for number, (seen, covered, bare, unsure) in enumerate(counts):
+        yield totals.HourRow(
+            camera_id=camera_id,
+            model_id=model_id,
+            day=day,
+            hour=start + timedelta(hours=number),
+            spacing=3600 / FRAMES_AN_HOUR,
+            frames=seen,
+            masked=covered,
+            unmasked=bare,
+            unsure=unsure,
+        )

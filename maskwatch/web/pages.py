@@ -19,7 +19,7 @@ from maskwatch.web.preview import coarse_png
 from maskwatch.web.rendering import render
 from scheduler.study import Study
 from storage import models, reports, reports_camera
-from storage.errors import MissingFrame, StorageError
+from storage.errors import StorageError, UnreadableFrame
 
 router = APIRouter(include_in_schema=False)
 OVERVIEW_CAMERAS = 10
@@ -80,7 +80,7 @@ def preview(study: TheStudy, camera: TheCamera, frame: int) -> Response:
         widest = max((f.x2 - f.x1 for f in reports_camera.frame_faces(connection, model.id, frame)), default=0)
     try:
         picture = coarse_png(study.frames.get(shown.frame_key), widest)
-    except MissingFrame:
+    except UnreadableFrame:
         picture = None
     if picture is None:
         raise HTTPException(404, "the frame is gone from the store, or damaged")

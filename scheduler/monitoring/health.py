@@ -7,15 +7,19 @@ from datetime import datetime, timedelta
 from enum import StrEnum
 
 from collector.outcome import Outcome
-from scheduler.pipeline.edits import check
-from scheduler.pipeline.timing import PATIENCE
+from scheduler.pipeline.clock_changes import TOLERANCE
+from scheduler.pipeline.edits import check_camera
+from scheduler.pipeline.timing import FAILURES_BEFORE_BACK_OFF
 from scheduler.study import Study
 from scheduler.worker import BEAT, FETCH, INFER
 from storage import attempts, backlog, health, models, workers
-from storage.database import Record
+from storage.health import CameraStatus, FutureFrames
+from storage.models import StudyModel
+from storage.workers import Heartbeat
 
 OVERDUE = timedelta(minutes=2)
 STALLED = {BEAT: timedelta(minutes=1), FETCH: timedelta(minutes=10), INFER: timedelta(minutes=10)}
+LOCKED = "is locked by an open transaction in another session: commit that, or roll it back"
 OURS = {
     attempts.MISSED: "was not fetched in time",
     attempts.INTERRUPTED: "was cut off in mid-fetch",
@@ -52,16 +56,17 @@ def phrase(outcome: str) -> str:
     return OURS.get(outcome) or Outcome(outcome).phrase
 
 
-def camera_health(camera: Record, now: datetime) -> Health:
-    """For a row of `storage.health.of_cameras`."""
+def camera_health(camera: CameraStatus, now: datetime) -> Health:
     if camera.removed_at:
         return Health(State.REMOVED, camera.removed_at)
-    if problem := check(camera)[2] if camera.edited else camera.problem:
+    if problem := check_camera(camera).problem if camera.edited else camera.problem:
         return Health(State.MISCONFIGURED, why=problem)
     if not camera.enabled:
         return Health(State.ARCHIVE if camera.url is None else State.PAUSED)
+    if camera.locked:
+        return Health(State.UNCOLLECTED, camera.last_frame_at, LOCKED)
     why = camera.last_outcome and ": ".join(filter(None, (phrase(camera.last_outcome), camera.last_detail)))
-    if _is_failing(camera):
+    if _is_failing(camera) and camera.last_outcome != attempts.NOT_STORED:
         return Health(State.FAILING, camera.failing_since, why)
     if camera.next_due_at and now - camera.next_due_at > OVERDUE and camera.last_outcome not in OURS:
         return Health(State.UNCOLLECTED, camera.next_due_at, "is due, and nothing is fetching it")
@@ -70,20 +75,21 @@ def camera_health(camera: Record, now: datetime) -> Health:
     return Health(State.OK if camera.last_frame_at else State.NEW, why=why if camera.failures else None)
 
 
-def _is_failing(camera: Record) -> bool:
+def _is_failing(camera: CameraStatus) -> bool:
     """Many cameras renew their picture less often than they are fetched, so a repeat or two is no failure."""
-    return bool((camera.failures or 0) >= (PATIENCE if camera.last_outcome == Outcome.STALE else 1))
+    return bool((camera.failures or 0) >= (FAILURES_BEFORE_BACK_OFF if camera.last_outcome == Outcome.STALE else 1))
 
 
 @dataclass(frozen=True)
 class Overview:
-    cameras: Sequence[tuple[Record, Health]]
-    workers: Sequence[Record]
-    models: Sequence[Record]
+    cameras: Sequence[tuple[CameraStatus, Health]]
+    workers: Sequence[Heartbeat]
+    models: Sequence[StudyModel]
     backlog: int
     backlog_since: datetime | None
     set_aside: int
     set_aside_reason: str | None
+    future_frames: FutureFrames | None
 
     @property
     def stored_frames(self) -> int:
@@ -109,6 +115,7 @@ def overview(study: Study, now: datetime) -> Overview:
             backlog.size(connection),
             health.next_waiting_since(connection),
             *health.set_aside_frames(connection),
+            health.future_frames(connection, now + TOLERANCE),
         )
 
 

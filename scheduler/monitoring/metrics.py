@@ -8,7 +8,6 @@ from prometheus_client.core import GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
 from scheduler.monitoring.health import State, overview
-from scheduler.pipeline.timing import utc_now
 from scheduler.study import Study
 from scheduler.worker import BEAT, FETCH, INFER
 
@@ -22,7 +21,7 @@ class _Metrics(Collector):
         self.study = study
 
     def collect(self) -> Iterator[Metric]:
-        now = utc_now()
+        now = self.study.now()
         seen = overview(self.study, now)
         states = Counter(health.state for _, health in seen.cameras)
         outcomes = Counter(camera.last_outcome for camera, _ in seen.cameras if camera.enabled and camera.last_outcome)
@@ -38,6 +37,7 @@ class _Metrics(Collector):
             ("backlog_frames", "Frames that wait for analysis.", seen.backlog),
             ("backlog_age_seconds", "Age of the next of them.", (now - (seen.backlog_since or now)).total_seconds()),
             ("set_aside_frames", "Frames that could not be analysed.", seen.set_aside),
+            ("future_frames", "Frames dated in the future.", seen.future_frames.count if seen.future_frames else 0),
             ("stored_frames", "Frames in the store.", seen.stored_frames),
             ("stored_bytes", "Their size.", seen.stored_bytes),
             ("growth_bytes_per_day", "New frames a day, at each camera's latest size.", seen.bytes_a_day),

@@ -1,8 +1,8 @@
-"""The inference step: lease a batch, detect, commit."""
+"""The inference step: lease a batch, detect its faces, and count them."""
 
 import logging
 from collections import deque
-from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing, suppress
 from functools import lru_cache, partial
@@ -16,16 +16,16 @@ from inference.errors import InferenceError
 from inference.faces import CANDIDATE_SCORE, Box
 from inference.pictures import Analysis, Picture, Unreadable, decode
 from scheduler.models import pin_model, study_detector
-from scheduler.pipeline.count import commit
+from scheduler.pipeline.count import count_frames, set_aside
 from scheduler.retry import retry
 from scheduler.views.fingerprints import Grey, grey_of
-from scheduler.views.fixtures import Frame
+from scheduler.views.frames import AnalysedFrame
 from scheduler.views.zones import search_regions
 from scheduler.worker import INFER, Worker
 from storage import backlog
-from storage.database import Record
-from storage.errors import MissingFrame, Unavailable
-from storage.fixtures import View
+from storage.backlog import Lease, WaitingFrame
+from storage.errors import Unavailable, UnreadableFrame
+from storage.fixtures import Scope
 
 log = logging.getLogger(__name__)
 TRIES = 3
@@ -46,99 +46,96 @@ class BacklogWorker:
         log.info("Detecting on %s with model %s", first.device, first.model_hash[:12])
 
     def step(self) -> int:
-        """Work off one batch. Returns its size: 0 when nothing waits."""
+        """Analyse and count one batch. Returns its size, which is 0 when nothing waits."""
         with self.study.database.read() as connection:
             if backlog.is_empty(connection):
                 return 0
+        now = self.worker.clock()
         with self.study.database.write() as connection:
-            leased = backlog.lease(connection, self.worker.name, self.worker.clock(), self.batch_size)
-            regions = search_regions(connection, {row.camera_id for row in leased})
-        if not leased:
-            return 0
+            if not (lease := backlog.lease(connection, self.worker.name, now, self.batch_size)):
+                return 0
+            regions = search_regions(connection, {frame.camera_id for frame in lease.frames})
         try:
-            self._work(leased, regions)
-        except (Unavailable, InferenceError, KeyboardInterrupt):  # not the frames' fault
-            retry(partial(self._release, leased))
+            self._work(lease, regions)
+        except (Unavailable, InferenceError, KeyboardInterrupt):  # these are not the frames' fault
+            retry(partial(self._release, lease))
             raise
-        return len(leased)
+        return len(lease.frames)
 
-    def _work(self, leased: Sequence[Record], regions: Mapping[int, Box]) -> None:
-        first = leased[0]
-        if first.tries >= TRIES:
-            return self._commit(first.model_id, [], {first.id: f"its analysis was cut short {TRIES} times"}, regions)
-        detector = self.detector(first.model_id)
+    def _work(self, lease: Lease, regions: Mapping[int, Box]) -> None:
+        first = lease.frames[0].capture_id
+        if lease.earlier_tries >= TRIES:
+            return self._commit(lease, [], {first: f"its analysis was cut short {TRIES} times"})
+        detector = self.detector(lease.model_id)
         try:
-            self._detect_and_commit(detector, leased, regions)
+            self._detect_and_commit(detector, lease, regions)
         except Unavailable:
             raise
         except Exception as error:
-            self._check(detector)
+            self._require_working(detector)
             # The lease stays, and counts as a try: the next steps take these frames one by one.
-            log.warning("Analysis of %d frames from capture %d failed: %r", len(leased), first.id, error)
-            if first.tries + 1 == TRIES:
-                self._commit(first.model_id, [], {first.id: f"its analysis failed: {error!r:.300}"}, regions)
+            log.warning("Analysis of %d frames from capture %d failed: %r", len(lease.frames), first, error)
+            if lease.earlier_tries + 1 == TRIES:
+                self._commit(lease, [], {first: f"its analysis failed: {error!r:.300}"})
         return None
 
-    def _detect_and_commit(self, detector: Detector, leased: Sequence[Record], regions: Mapping[int, Box]) -> None:
+    def _detect_and_commit(self, detector: Detector, lease: Lease, regions: Mapping[int, Box]) -> None:
         """Each part of the batch is committed while the next is detected."""
         committing: Future[None] | None = None
-        with closing(self._detect(detector, leased, regions)) as results, ThreadPoolExecutor(1) as committer:
+        with closing(self._detect(detector, lease, regions)) as results, ThreadPoolExecutor(1) as committer:
             while not self.worker.stopping.is_set() and (part := dict(islice(results, FRAMES_A_COMMIT))):
-                frames = [found for found in part.values() if isinstance(found, Frame)]
+                frames = [found for found in part.values() if isinstance(found, AnalysedFrame)]
                 failures = {capture_id: found for capture_id, found in part.items() if isinstance(found, str)}
                 if committing:
                     committing.result()
-                committing = committer.submit(self._commit, leased[0].model_id, frames, failures, regions)
+                committing = committer.submit(self._commit, lease, frames, failures)
             if committing:
                 committing.result()
         if self.worker.stopping.is_set():
-            self._release(leased)
+            self._release(lease)
 
     def _detect(
-        self, detector: Detector, leased: Sequence[Record], regions: Mapping[int, Box]
-    ) -> Generator[tuple[int, Frame | str], None, None]:
+        self, detector: Detector, lease: Lease, regions: Mapping[int, Box]
+    ) -> Generator[tuple[int, AnalysedFrame | str], None, None]:
         """Each capture, with its analysed frame or the reason why it has none."""
-        missing = {}
+        unreadable = {}
 
-        def read(row: Record) -> Picture:
+        def read(frame: WaitingFrame) -> Picture:
             try:
-                return Picture(self.study.frames.get(row.frame_key), regions.get(row.camera_id))
-            except MissingFrame as error:
-                missing[row.id] = str(error)
+                return Picture(self.study.frames.get(frame.frame_key), regions.get(frame.camera_id))
+            except UnreadableFrame as error:
+                unreadable[frame.capture_id] = str(error)
                 return Picture(b"")
 
         def pictures(readers: ThreadPoolExecutor) -> Iterator[Picture]:
             ahead = deque[Future[Picture]]()
-            for row in leased:
-                ahead.append(readers.submit(read, row))
+            for frame in lease.frames:
+                ahead.append(readers.submit(read, frame))
                 if len(ahead) > 2 * READERS:
                     yield ahead.popleft().result()
             yield from (reading.result() for reading in ahead)
 
         with ThreadPoolExecutor(READERS) as readers:
-            for row, result in zip(leased, detector.analyse(pictures(readers), CANDIDATE_SCORE), strict=True):
-                yield (
-                    row.id,
-                    missing.get(row.id, result.reason) if isinstance(result, Unreadable) else _frame(row, result),
-                )
+            for frame, result in zip(lease.frames, detector.analyse(pictures(readers), CANDIDATE_SCORE), strict=True):
+                if isinstance(result, Unreadable):
+                    yield frame.capture_id, unreadable.get(frame.capture_id, result.reason)
+                else:
+                    yield frame.capture_id, _analysed(frame, lease.model_id, result, regions.get(frame.camera_id))
 
-    def _commit(self, model_id: int, frames: list[Frame], failures: dict[int, str], regions: Mapping[int, Box]) -> None:
-        def write() -> None:
-            with self.study.database.write() as connection:
-                commit(connection, model_id, frames, failures, regions, lru_cache(1)(self._recall))
-
-        retry(write)
+    def _commit(self, lease: Lease, frames: list[AnalysedFrame], failures: dict[int, str]) -> None:
+        retry(partial(count_frames, self.study.database, lease.worker, frames, self._read_grey))
+        retry(partial(set_aside, self.study.database, lease.model_id, failures))
         self.worker.worked(INFER)
         for capture_id, reason in failures.items():
             log.warning("Capture %d is set aside: %s", capture_id, reason)
 
-    def _recall(self, key: str) -> Grey | None:
-        with suppress(MissingFrame):
+    def _read_grey(self, key: str) -> Grey | None:
+        with suppress(UnreadableFrame):
             if not isinstance(pixels := decode(self.study.frames.get(key)), Unreadable):
                 return grey_of(pixels)
         return None
 
-    def _check(self, detector: Detector) -> None:
+    def _require_working(self, detector: Detector) -> None:
         """A detector that fails on a blank picture too is broken, and would set every frame aside."""
         blank = cv2.imencode(".jpg", np.zeros((64, 64, 3), np.uint8))[1].tobytes()
         try:
@@ -147,11 +144,11 @@ class BacklogWorker:
             self.broken = InferenceError(f"the detector on {detector.device} has stopped working: {error}")
             raise self.broken from error
 
-    def _release(self, leased: Sequence[Record]) -> None:
+    def _release(self, lease: Lease) -> None:
         with self.study.database.write() as connection:
-            backlog.release(connection, leased[0].model_id, [row.id for row in leased], self.worker.name)
+            backlog.release(connection, lease.model_id, [frame.capture_id for frame in lease.frames], lease.worker)
 
 
-def _frame(row: Record, analysis: Analysis) -> Frame:
-    view = View(row.camera_id, row.model_id, analysis.width, analysis.height)
-    return Frame(row.id, row.captured_at, view, grey_of(analysis.pixels), analysis.faces)
+def _analysed(frame: WaitingFrame, model_id: int, analysis: Analysis, searched: Box | None) -> AnalysedFrame:
+    scope, grey = Scope(frame.camera_id, model_id, analysis.width, analysis.height), grey_of(analysis.pixels)
+    return AnalysedFrame(frame.capture_id, frame.captured_at, scope, grey, analysis.faces, analysis.light, searched)

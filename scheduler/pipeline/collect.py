@@ -6,50 +6,54 @@ from datetime import datetime, timedelta
 from collector.errors import AddressError
 from collector.fetch import fetch
 from collector.outcome import Outcome, Result
-from scheduler.pipeline.edits import read_headers, recall, remember, url_of
+from scheduler.pipeline.edits import pack_fetch_state, read_headers, unpack_fetch_state, url_of
+from scheduler.pipeline.orphans import stem_of, watch_for_frame
 from scheduler.pipeline.timing import gap, host_pause
 from scheduler.retry import retry
 from scheduler.study import Study
 from scheduler.worker import FETCH, Worker
 from storage import attempts, schedule
-from storage.attempts import AttemptResult
-from storage.database import Connection, Record
+from storage.attempts import Attempt, AttemptResult
+from storage.database import Connection
 from storage.errors import Unavailable
-from storage.frames import frame_stem
+from storage.frames import StoredFile
+from storage.schedule import HostPause
 
 # These cameras do answer, and their next picture may be good, so they keep their schedule.
 NO_BACK_OFF = {Outcome.OK, Outcome.STALE, Outcome.UNUSABLE, Outcome.CORRUPT, Outcome.BUSY}
 LONGEST_WRITE = timedelta(minutes=5)  # to store a frame and record it, retries included
-LONGEST_DOUBT = timedelta(hours=1)  # a store that takes frames but will not list them must not hold a camera for good
+# A store that takes frames but will not list them must not hold up a camera for good.
+LONGEST_RECOVERY = timedelta(hours=1)
 
 
 def collect(worker: Worker, capture_id: int) -> None:
     """Does nothing where the attempt is already taken or too late."""
-    study = worker.study
+    study, now = worker.study, worker.clock()
     with study.database.write() as connection:
-        started = attempts.start(connection, [capture_id], worker.name, worker.clock())
+        started = attempts.start(connection, [capture_id], worker.name, now)
     if not started:
         return
     attempt = started[0]
-    result = _fetch(study, attempt)
-    ending = _store(study, attempt, result)
-    retry(lambda: _record(study, attempt, result, ending, worker.clock()))
+    fetched = _fetch(study, attempt)
+    result = _store(study, attempt, fetched)
+    unclaimed = retry(lambda: _record(worker, attempt, fetched, result))
     worker.worked(FETCH)
-    if ending.outcome == attempts.NOT_STORED:
-        raise Unavailable(ending.detail)
+    if unclaimed and result.frame_key:
+        study.frames.delete([result.frame_key])
+    if result.outcome == attempts.NOT_STORED:
+        raise Unavailable(result.detail)
 
 
-def ending_of(attempt: Record, result: Result) -> AttemptResult:
-    failed = result.outcome not in (Outcome.OK, Outcome.BUSY)
-    wait = gap(attempt, 0 if result.outcome in NO_BACK_OFF else attempt.failures + 1)
-    if result.retry_after:
-        wait = max(wait, host_pause(1, result.retry_after))
+def result_of(attempt: Attempt, fetched: Result) -> AttemptResult:
+    wait = gap(attempt, 0 if fetched.outcome in NO_BACK_OFF else attempt.failures + 1)
+    if fetched.retry_after:
+        wait = max(wait, host_pause(1, fetched.retry_after))
     return AttemptResult(
-        *(attempt.capture_id, attempt.camera_id, attempt.started_at, result.outcome.value),
-        detail=result.detail.replace("\0", "") or None,
+        *(attempt.capture_id, attempt.camera_id, attempt.started_at, fetched.outcome.value),
+        detail=fetched.detail.replace("\0", "") or None,
         next_due_at=attempt.started_at + wait,
-        failed=failed,
-        memory=remember(attempt, result.memory),
+        failed=fetched.outcome not in (Outcome.OK, Outcome.BUSY),
+        memory=pack_fetch_state(attempt, fetched.memory),
     )
 
 
@@ -59,62 +63,64 @@ def recover(study: Study, now: datetime) -> None:
     with study.database.read() as connection:
         abandoned = attempts.abandoned(connection, now, now - longest)
     for attempt in abandoned:
-        ending = AttemptResult(
-            *(attempt.capture_id, attempt.camera_id, attempt.started_at, attempt.outcome or attempts.INTERRUPTED),
-            detail=attempt.detail or "its worker stopped before it had finished",
+        result = AttemptResult(
+            *(attempt.capture_id, attempt.camera_id, attempt.started_at, attempts.INTERRUPTED),
+            detail="its worker stopped before it had finished",
             next_due_at=attempt.started_at + gap(attempt),
         )
-        if found := _find(study, attempt, now):
-            ending = replace(ending, outcome=Outcome.OK.value, detail=None, frame_key=found[0], frame_bytes=found[1])
+        if found := _find_frame(study, attempt, now):
+            result = replace(result, outcome=Outcome.OK.value, detail=None, frame_key=found.key, frame_bytes=found.size)
         with study.database.write() as connection:
-            attempts.end(connection, [ending])
+            if not (attempts.end(connection, [result]) and found):
+                watch_for_frame(connection, attempt)
 
 
-def _find(study: Study, attempt: Record, now: datetime) -> tuple[str, int] | None:
+def _find_frame(study: Study, attempt: Attempt, now: datetime) -> StoredFile | None:
     try:
-        return study.frames.find(_stem(attempt))
+        return study.frames.find(stem_of(attempt))
     except Unavailable:
-        if now - attempt.started_at < LONGEST_DOUBT:
+        if now - attempt.started_at < LONGEST_RECOVERY:
             raise
         return None
 
 
-def _fetch(study: Study, attempt: Record) -> Result:
+def _fetch(study: Study, attempt: Attempt) -> Result:
     try:
         headers = read_headers(attempt.headers)
-    except AddressError as error:  # edited since the tick checked it
+    except AddressError as error:  # the camera was edited after the tick had checked it
         return Result(Outcome.BAD_ADDRESS, str(error))
-    return fetch(url_of(attempt), headers=headers, memory=recall(attempt) or {}, seconds=study.settings.fetch_seconds)
+    state = unpack_fetch_state(attempt) or {}
+    return fetch(url_of(attempt), headers=headers, memory=state, seconds=study.settings.fetch_seconds)
 
 
-def _store(study: Study, attempt: Record, result: Result) -> AttemptResult:
-    ending = ending_of(attempt, result)
-    if result.picture is None:
-        return ending
-    key = f"{_stem(attempt)}.{result.picture.extension}"
+def _store(study: Study, attempt: Attempt, fetched: Result) -> AttemptResult:
+    result = result_of(attempt, fetched)
+    if fetched.picture is None:
+        return result
+    key = f"{stem_of(attempt)}.{fetched.picture.extension}"
     try:
-        study.frames.put(key, result.picture.data)
+        study.frames.put(key, fetched.picture.data)
     except Unavailable as error:
-        # The old memory stays, so that this picture is not taken for a repeat next time.
-        return replace(ending, outcome=attempts.NOT_STORED, detail=str(error), memory=None)
-    return replace(ending, frame_key=key, frame_bytes=len(result.picture.data))
+        # The old fetch state stays, so that this picture is not taken for a repeat next time.
+        return replace(result, outcome=attempts.NOT_STORED, detail=str(error), memory=None)
+    return replace(result, frame_key=key, frame_bytes=len(fetched.picture.data))
 
 
-def _record(study: Study, attempt: Record, result: Result, ending: AttemptResult, now: datetime) -> None:
-    with study.database.write() as connection:
-        # A write that timed out may have landed: `recover` asks the store once it answers again.
-        attempts.end(connection, [ending], keep_open=ending.outcome == attempts.NOT_STORED)
-        if result.outcome is Outcome.BLOCKED and attempt.host:
-            _pause_host(connection, attempt.host, result.retry_after, now)
+def _record(worker: Worker, attempt: Attempt, fetched: Result, result: AttemptResult) -> bool:
+    """Returns whether the attempt's frame belongs to no capture, as when its camera was purged during the fetch."""
+    blocked_at = worker.clock() if fetched.outcome is Outcome.BLOCKED else None
+    with worker.study.database.write() as connection:
+        unclaimed = not attempts.end(connection, [result]) and attempts.disown_frame(connection, attempt.capture_id)
+        if unclaimed or result.outcome == attempts.NOT_STORED:
+            watch_for_frame(connection, attempt)
+        if blocked_at and attempt.host:
+            _pause_host(connection, attempt.host, fetched.retry_after, blocked_at)
+    return unclaimed
 
 
 def _pause_host(connection: Connection, host: str, retry_after: float | None, now: datetime) -> None:
-    last = schedule.last_pause(connection, host)
-    # Refusals that arrive during a pause were asked for before it, so they are the same refusal.
-    refusals = 1 if last is None or last.served else last.refusals + (last.until <= now)
+    last = schedule.unrelieved_pause(connection, host)
+    # Refusals that arrive during a pause answer requests from before it, so they count as the same refusal.
+    refusals = last.refusals + (last.until <= now) if last else 1
     until = now + host_pause(refusals, retry_after)
-    schedule.pause_host(connection, host, max(until, last.until) if last else until, refusals)
-
-
-def _stem(attempt: Record) -> str:
-    return frame_stem(attempt.camera_id, attempt.started_at, attempt.capture_id)
+    schedule.pause_host(connection, HostPause(host, max(until, last.until) if last else until, refusals))

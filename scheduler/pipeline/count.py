@@ -1,67 +1,72 @@
-"""The one transaction that turns analysed frames into faces and totals."""
+"""The count step: analysed frames become faces and totals, in one transaction."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
 
-from inference.faces import CORNERS, Box
 from scheduler.pipeline.totals import refresh
-from scheduler.views.fixtures import Frame, Recall, discover, known_fixtures
+from scheduler.views.fixtures import ReadFrame, recognise_fixtures
+from scheduler.views.frames import AnalysedFrame
+from scheduler.views.history import History
 from scheduler.views.zones import region_text, search_regions
 from storage import backlog, faces, fixtures
-from storage.database import Connection, Lock, lock
+from storage.camera_locks import locked_among
+from storage.database import Connection, Database, Lock, lock
+from storage.faces import AnalysisRow, FaceRow
 
 
-def commit(
-    connection: Connection,
-    model_id: int,
-    frames: Sequence[Frame],
-    failures: Mapping[int, str],
-    regions: Mapping[int, Box],
-    recall: Recall,
-) -> None:
-    """`failures` gives the reason for each capture to set aside, and `regions` the part searched in each camera."""
-    lock(connection, Lock.TOTALS, {frame.view.camera_id for frame in frames})
-    ours = backlog.take(connection, model_id, [*(frame.capture_id for frame in frames), *failures])
-    backlog.put_aside(connection, model_id, {capture: why for capture, why in failures.items() if capture in ours})
-    if not (frames := [frame for frame in frames if frame.capture_id in ours]):
-        return
-    known = fixtures.of_views(connection, {frame.view for frame in frames}, [frame.at for frame in frames])
-    if known:
-        fixtures.forget_sightings(connection, model_id, list(ours))
-    analyses: list[dict[str, Any]] = []
-    found: list[dict[str, Any]] = []
-    seen = []
-    for frame in frames:
-        camera_id, _, width, height = frame.view
-        analyses.append(
-            {
-                "capture_id": frame.capture_id,
-                "width": width,
-                "height": height,
-                "region": region_text(regions.get(camera_id)),
-            }
-        )
-        marks = known_fixtures(frame, known.get(frame.view, []))
-        for number, (face, look, fixture_id) in enumerate(zip(frame.faces, frame.looks, marks, strict=True)):
-            found.append(
-                {"capture_id": frame.capture_id, "number": number, **dict(zip(CORNERS, face.box, strict=True))}
-                | {"score": face.score, "label": face.label, "counted_as": face.counted_as}
-                | {"look": look.tobytes(), "fixture_id": fixture_id}
-            )
-            if fixture_id:
-                seen.append((fixture_id, frame.at, bool(face.counted_as)))
-    faces.replace(connection, model_id, analyses, found)
-    fixtures.note_sightings(connection, seen)
-    changed = [
-        (frame.view.camera_id, at) for frame in frames for at in (frame.at, *discover(connection, frame, recall))
-    ]
-    refresh(connection, model_id, changed)
-    _search_again(connection, {frame.view.camera_id for frame in frames} & regions.keys(), regions)
+def count_frames(database: Database, worker: str, frames: Sequence[AnalysedFrame], read_frame: ReadFrame) -> None:
+    """The frames were analysed by one model. Those that another worker has counted meanwhile are left out."""
+    while frames:
+        model_id, camera_ids = frames[0].scope.model_id, {frame.scope.camera_id for frame in frames}
+        history = recognise_fixtures(database, frames, read_frame)
+        with database.write() as connection:
+            locked = locked_among(connection, camera_ids)
+            backlog.release(connection, model_id, [f.capture_id for f in frames if f.scope.camera_id in locked], worker)
+            lock(connection, Lock.TOTALS, camera_ids - locked)
+            ours = backlog.hold(connection, model_id, [f.capture_id for f in frames if f.scope.camera_id not in locked])
+            if len(ours) == len(frames) and history.is_current(connection):
+                return write_counts(connection, model_id, frames, history)
+        # Something changed while fixtures were being recognised, so that is done again for the remaining frames.
+        frames = [frame for frame in frames if frame.capture_id in ours]
+    return None
 
 
-def _search_again(connection: Connection, camera_ids: set[int], searched: Mapping[int, Box]) -> None:
-    """Where a camera's zones changed while its frames were being searched within the old ones."""
-    wanted = search_regions(connection, camera_ids) if camera_ids else {}
-    for camera_id in camera_ids:
-        if wanted.get(camera_id) != searched[camera_id]:
+def set_aside(database: Database, model_id: int, reasons: Mapping[int, str]) -> None:
+    """Take these captures out of the backlog without a count."""
+    if reasons:
+        with database.write() as connection:
+            ours = backlog.take(connection, model_id, list(reasons))
+            backlog.put_aside(connection, model_id, {capture_id: reasons[capture_id] for capture_id in ours})
+
+
+def write_counts(connection: Connection, model_id: int, frames: Sequence[AnalysedFrame], history: History) -> None:
+    capture_ids = backlog.take(connection, model_id, [frame.capture_id for frame in frames])
+    if history.stored_fixtures:
+        fixtures.uncount_sightings(connection, model_id, list(capture_ids))
+    new_ids = {fixture.id: fixtures.add(connection, fixture) for fixture in history.new_fixtures}
+    fixture_ids = {sighting: new_ids.get(fixture.id, fixture.id) for sighting, fixture in history.assigned.items()}
+    faces.replace(
+        connection,
+        model_id,
+        [AnalysisRow(f.capture_id, f.scope.width, f.scope.height, region_text(f.searched), f.light) for f in frames],
+        [
+            FaceRow(s.capture_id, s.number, *face.box, face.score, face.label, s.counted_as, s.fingerprint, fixture_id)
+            for frame in frames
+            for face, s in zip(frame.faces, frame.sightings, strict=True)
+            for fixture_id in (fixture_ids.get(s),)
+        ],
+    )
+    earlier = [(seen, fixture_id) for seen, fixture_id in fixture_ids.items() if seen.capture_id not in capture_ids]
+    fixtures.mark(connection, model_id, earlier)
+    fixtures.count_sightings(connection, list(fixture_ids.items()))
+    changed = [(history.assigned[seen].camera_id, seen.captured_at) for seen, _ in earlier if seen.counted_as]
+    refresh(connection, model_id, changed + [(frame.scope.camera_id, frame.at) for frame in frames])
+    _search_again(connection, frames)
+
+
+def _search_again(connection: Connection, frames: Sequence[AnalysedFrame]) -> None:
+    """A camera's zones may have changed while its frames were being searched within the old ones."""
+    searched = {frame.scope.camera_id: frame.searched for frame in frames if frame.searched}
+    wanted = search_regions(connection, searched) if searched else {}
+    for camera_id, region in searched.items():
+        if wanted.get(camera_id) != region:
             backlog.add_searched_elsewhere(connection, camera_id, region_text(wanted.get(camera_id)))

@@ -3,7 +3,7 @@
 import hashlib
 import json
 from datetime import datetime, timedelta
-from typing import Any
+from typing import Any, NamedTuple, Protocol
 
 from collector.address import check_headers, check_url, host_key
 from collector.errors import AddressError
@@ -11,7 +11,23 @@ from scheduler.days import zone_name
 from scheduler.errors import SettingsError
 from scheduler.pipeline.timing import gap, spread
 from storage import schedule
-from storage.database import Connection, Lock, Record, lock
+from storage.attempts import Attempt
+from storage.database import Connection, Lock, lock
+from storage.health import CameraStatus
+from storage.schedule import EditedCamera
+
+
+class HasAddress(Protocol):
+    @property
+    def url(self) -> str | None: ...
+    @property
+    def headers(self) -> str | None: ...
+
+
+class CameraCheck(NamedTuple):
+    host: str | None  # None where there is no valid address
+    timezone: str | None  # None where there is no valid time zone
+    problem: str | None
 
 
 def adopt_edits(connection: Connection, now: datetime) -> None:
@@ -21,8 +37,7 @@ def adopt_edits(connection: Connection, now: datetime) -> None:
     schedule.save_states(connection, states)
 
 
-def check(camera: Record) -> tuple[str | None, str | None, str | None]:
-    """The camera's host and zone, each None where it has no valid one, and what is wrong with its row."""
+def check_camera(camera: EditedCamera | CameraStatus) -> CameraCheck:
     host = zone = None
     problems = []
     try:
@@ -36,10 +51,10 @@ def check(camera: Record) -> tuple[str | None, str | None, str | None]:
         zone = zone_name(camera.timezone and str(camera.timezone))
     except SettingsError as error:
         problems.append(str(error))
-    return host, zone, "; ".join(problems) or None
+    return CameraCheck(host, zone, "; ".join(problems) or None)
 
 
-def url_of(camera: Record) -> str:
+def url_of(camera: HasAddress) -> str:
     return str(camera.url).strip()
 
 
@@ -54,34 +69,34 @@ def read_headers(text: str | None) -> dict[str, str]:
     return headers
 
 
-def remember(camera: Record, memory: dict[str, Any]) -> dict[str, Any]:
+def pack_fetch_state(camera: HasAddress, memory: dict[str, Any]) -> dict[str, Any]:
     """Ties what the collector learnt to the address that it came from."""
     return {"source": _source(camera), "collector": memory}
 
 
-def recall(camera: Record) -> dict[str, Any] | None:
+def unpack_fetch_state(camera: Attempt | EditedCamera) -> dict[str, Any] | None:
     """What the collector learnt at the camera's present address, if it was ever tried."""
     if camera.memory and camera.memory["source"] == _source(camera):
         return dict(camera.memory["collector"])
     return None
 
 
-def _source(camera: Record) -> str:
+def _source(camera: HasAddress) -> str:
     return hashlib.sha256(repr((camera.url, camera.headers)).encode()).hexdigest()[:16]
 
 
-def _state(camera: Record, soon: datetime, now: datetime) -> dict[str, Any]:
-    host, zone, problem = check(camera)
-    state = {"camera_id": camera.id, "settings": camera.settings, "problem": problem, "host": host}
+def _state(camera: EditedCamera, soon: datetime, now: datetime) -> dict[str, Any]:
+    host, zone, problem = check_camera(camera)
+    state: dict[str, Any] = {"camera_id": camera.id, "settings": camera.settings, "problem": problem, "host": host}
     state["wanted_timezone"] = zone or camera.wanted_timezone
-    if camera.camera_id is None:
+    if camera.is_new:
         return state | {"timezone": zone, "next_due_at": soon}
-    if recall(camera) is None:
+    if unpack_fetch_state(camera) is None or camera.last_attempt_at is None:
         return state | {"next_due_at": soon, "failures": 0, "failing_since": None}
     earliest, latest = (
         camera.last_attempt_at + timedelta(seconds=s) for s in (camera.min_interval, camera.max_interval)
     )
-    if max(earliest, now) <= camera.next_due_at <= latest:
+    if camera.next_due_at and max(earliest, now) <= camera.next_due_at <= latest:
         return state
     drawn = camera.last_attempt_at + gap(camera)
     return state | {"next_due_at": drawn if drawn > now else soon}

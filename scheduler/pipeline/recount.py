@@ -1,27 +1,34 @@
 """Counts a camera's history again, after its time zone, its zones or its fixtures have changed."""
 
+import math
+import time
 from collections.abc import Callable, Sequence
 
 from scheduler.pipeline.edits import adopt_edits
-from scheduler.pipeline.timing import utc_now
 from scheduler.pipeline.totals import rebuild
 from scheduler.study import Study
+from scheduler.views.decisions import share_decisions
 from scheduler.views.zones import region_text, search_regions
 from storage import backlog, schedule, totals
-from storage.database import Connection
+from storage.camera_locks import locked_among
+from storage.database import Connection, Lock, lock
 
 
-def catch_up(study: Study) -> None:
-    """Recount the cameras whose totals are out of date. Writes nothing where none is."""
+def catch_up(study: Study, seconds: float = math.inf) -> None:
+    """Recount the cameras whose totals are out of date, for at most about so long. Writes nothing where none is."""
+    deadline = time.monotonic() + seconds
     with study.database.read() as connection:
-        edited = any(row.camera_id for row in schedule.edited(connection))
+        edited = schedule.has_changed_cameras(connection)
     if edited:
         _adopt_edits(study)
     with study.database.read() as connection:
         camera_ids = totals.out_of_date(connection)
     for camera_id in camera_ids:
+        if time.monotonic() > deadline:
+            break
         with study.database.write() as connection:
-            recount_camera(connection, camera_id)
+            if not locked_among(connection, [camera_id]):
+                recount_camera(connection, camera_id)
 
 
 def recount_cameras(study: Study, camera_ids: Sequence[int], advance: Callable[[int], None]) -> int:
@@ -37,11 +44,14 @@ def recount_cameras(study: Study, camera_ids: Sequence[int], advance: Callable[[
 
 def recount_camera(connection: Connection, camera_id: int) -> int:
     """Frames that were searched only within earlier zones are queued again. Returns how many."""
+    lock(connection, Lock.TOTALS, [camera_id])
+    share_decisions(connection, camera_id)
     rebuild(connection, camera_id)
     region = search_regions(connection, [camera_id]).get(camera_id)
     return backlog.add_searched_elsewhere(connection, camera_id, region_text(region))
 
 
 def _adopt_edits(study: Study) -> None:
+    now = study.now()
     with study.database.write() as connection:
-        adopt_edits(connection, utc_now())
+        adopt_edits(connection, now)

@@ -3,36 +3,46 @@
 import random
 from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
-
-from storage.database import Record
+from typing import Protocol
 
 Clock = Callable[[], datetime]
 
-MARGIN = 0.2  # of the range, kept free at each end: the upper absorbs delay, the lower keeps the mean in the middle
-SPREAD = 0.5  # seconds a camera, until a list fills one interval
-PATIENCE = 3  # failures in a row before backing off
+# This share of the interval's range is kept free at each end. The upper part absorbs delays, and the lower part keeps
+# the mean in the middle.
+MARGIN = 0.2
+SPREAD = 0.5  # seconds between cameras that are due together, or less where they would not fit in one interval
+FAILURES_BEFORE_BACK_OFF = 3
 LONGEST_BACK_OFF = 1800.0
 SHORTEST_PAUSE, LONGEST_PAUSE, LONGEST_RETRY_AFTER = 60.0, 3600.0, 86_400.0
+
+
+class HasInterval(Protocol):
+    @property
+    def min_interval(self) -> int: ...
+    @property
+    def max_interval(self) -> int: ...
 
 
 def utc_now() -> datetime:
     return datetime.now(UTC)
 
 
-def gap(camera: Record, failures: int = 0) -> timedelta:
+def gap(camera: HasInterval, failures: int = 0) -> timedelta:
     """From the start of one fetch until the next is due."""
     margin = (camera.max_interval - camera.min_interval) * MARGIN
     seconds = random.uniform(camera.min_interval + margin, camera.max_interval - margin)
-    stretch = min(2 ** min(max(failures - PATIENCE, 0), 2), max(LONGEST_BACK_OFF / camera.max_interval, 1))
+    stretch = min(
+        2 ** min(max(failures - FAILURES_BEFORE_BACK_OFF, 0), 2), max(LONGEST_BACK_OFF / camera.max_interval, 1)
+    )
     return timedelta(seconds=seconds * stretch)
 
 
-def spread(camera: Record, place: int, among: int) -> timedelta:
+def spread(camera: HasInterval, place: int, among: int) -> timedelta:
     """How long one of several cameras that are all due waits, so that they are not fetched in a burst."""
     return timedelta(seconds=place * min(SPREAD, spacing(camera) / among))
 
 
-def spacing(camera: Record) -> float:
+def spacing(camera: HasInterval) -> float:
     return float(camera.min_interval + camera.max_interval) / 2
 
 

@@ -19,7 +19,7 @@ from scheduler.pipeline.collect import collect
 from scheduler.retry import FailureLog
 from scheduler.runners.broker import celery_app
 from scheduler.runners.gpus import claim_gpu
-from scheduler.runners.maintenance import start_upkeep
+from scheduler.runners.maintenance import start_maintenance
 from scheduler.settings import load_settings
 from scheduler.study import Study
 from scheduler.worker import BEAT, FETCH, INFER, Worker
@@ -43,7 +43,7 @@ def _start_role(role: str) -> Iterator[tuple[Celery, Worker]]:
 
 def run_beat() -> None:
     with _start_role(BEAT) as (app, worker):
-        start_upkeep(worker)
+        start_maintenance(worker)
         log.info("Beat is running")
         Service(app, tick.SECONDS, scheduler_cls=partial(DatabaseScheduler, worker)).start()
 

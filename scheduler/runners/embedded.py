@@ -3,23 +3,28 @@
 import logging
 import threading
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 
 from scheduler.models import finish_switch
 from scheduler.pipeline import tick
 from scheduler.pipeline.analyse import BacklogWorker
+from scheduler.pipeline.clock_changes import pull_schedule_back
 from scheduler.pipeline.collect import collect, recover
 from scheduler.pipeline.edits import adopt_edits
+from scheduler.pipeline.orphans import delete_orphans
 from scheduler.pipeline.recount import catch_up
 from scheduler.retry import FailureLog, repeat, retry
-from scheduler.runners.maintenance import start_upkeep
+from scheduler.runners.maintenance import start_maintenance
 from scheduler.study import Study
 from scheduler.worker import BEAT, FETCH, INFER, Worker
 from storage import attempts, backlog, schedule, workers
-from storage.database import Record
+from storage.attempts import EndedAttempt
+from storage.camera_locks import locked_among
+from storage.database import Connection
+from storage.errors import Unavailable
 
 Advance = Callable[[int], None]
 log = logging.getLogger(__name__)
@@ -69,7 +74,7 @@ def running(study: Study) -> Iterator[BacklogWorker]:
             threads = [
                 repeat("The tick", beat, tick.SECONDS, worker.stopping),
                 repeat("Analysis", backlog_worker.step, tick.SECONDS, worker.stopping),
-                *start_upkeep(worker),
+                *start_maintenance(worker),
             ]
             try:
                 yield backlog_worker
@@ -81,40 +86,51 @@ def running(study: Study) -> Iterator[BacklogWorker]:
 
 def due_once(worker: Worker) -> set[int]:
     """The cameras that `fetch_once` should fetch."""
-    study = worker.study
+    study, now = worker.study, worker.clock()
+    pull_schedule_back(study, now)
     with study.database.write() as connection:
-        adopt_edits(connection, worker.clock())
+        adopt_edits(connection, now)
     catch_up(study)
     with study.database.read() as connection:
         return schedule.fetchable(connection)
 
 
-def fetch_once(worker: Worker, camera_ids: set[int], advance: Advance) -> Sequence[Record]:
+def fetch_once(worker: Worker, camera_ids: set[int], advance: Advance) -> list[EndedAttempt]:
     """Fetch each of these cameras now, within the limits for their hosts. Returns the attempts' outcomes."""
     study = worker.study
-    unclaimed, under_way, ended = set(camera_ids), set[int](), list[Record]()
+    unclaimed, under_way, ended = set(camera_ids), set[int](), list[EndedAttempt]()
     with Fetchers(worker) as fetchers:
         while unclaimed or under_way:
             if unclaimed:  # such a camera still has an attempt open, perhaps from a run that was killed
                 recover(study, worker.clock())
             fetchers.finished.clear()
+            now = worker.clock()
             with study.database.write() as connection:
-                adopt_edits(connection, worker.clock())
+                adopt_edits(connection, now)
                 if unclaimed:
-                    claimed = tick.claim_regardless(connection, unclaimed, worker.clock())
-                    unclaimed = (unclaimed & schedule.fetchable(connection)) - {row.camera_id for row in claimed}
-                    under_way |= {row.id for row in claimed}
-                chosen = tick.hand_out(connection, worker.clock(), study.settings.host_fetches)
+                    claims = tick.claim_regardless(connection, unclaimed, now)
+                    unclaimed = (unclaimed & schedule.fetchable(connection)) - {claim.camera_id for claim in claims}
+                    under_way |= {claim.capture_id for claim in claims}
+                    _skip_locked(connection, unclaimed)
+                chosen = tick.hand_out(connection, now, study.settings.host_fetches)
                 outcomes = attempts.outcomes(connection, list(under_way))
             fetchers.send(chosen)
-            ended += outcomes
-            under_way -= {row.id for row in outcomes}
-            advance(len(outcomes))
+            ended += (newly_ended := [outcome for outcome in outcomes.values() if outcome])
+            under_way = {capture_id for capture_id, outcome in outcomes.items() if outcome is None}
+            advance(len(newly_ended))
             if under_way or unclaimed:
                 time.sleep(min(0.01 + len(under_way) / 20_000, tick.SECONDS))
                 if not fetchers.finished.wait(tick.SECONDS):
                     recover(study, worker.clock())
+    with suppress(Unavailable):
+        delete_orphans(study, worker.clock())
     return ended
+
+
+def _skip_locked(connection: Connection, camera_ids: set[int]) -> None:
+    if locked := locked_among(connection, camera_ids):
+        log.warning("%d cameras are locked by another transaction and not fetched: see `maskwatch status`", len(locked))
+        camera_ids -= locked
 
 
 def drain_backlog(

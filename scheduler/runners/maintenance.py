@@ -5,22 +5,29 @@ from collections.abc import Callable
 from datetime import datetime, timedelta
 
 from scheduler.models import finish_switch
+from scheduler.pipeline.backfill import backfill_light
+from scheduler.pipeline.clock_changes import pull_schedule_back
 from scheduler.pipeline.collect import recover
+from scheduler.pipeline.orphans import delete_orphans
 from scheduler.pipeline.recount import catch_up
 from scheduler.retry import repeat
 from scheduler.study import Study
 from scheduler.worker import Worker
 from storage import captures, workers
+from storage.errors import NotDeleted
 
 EXPIRE_AT_ONCE = 500
 
 
-def start_upkeep(worker: Worker) -> list[threading.Thread]:
+def start_maintenance(worker: Worker) -> list[threading.Thread]:
     """Each chore has a thread, so that a store that is away holds up neither the tick nor the others."""
     study, clock = worker.study, worker.clock
     chores: list[tuple[str, Callable[[], object], float]] = [
         ("Recovery of interrupted fetches", lambda: recover(study, clock()), 3),
+        ("Deletion of late frames", lambda: delete_orphans(study, clock()), 3),
+        ("The check of the clock", lambda: pull_schedule_back(study, clock()), 3),
         ("Recounting", lambda: catch_up(study), 5),
+        ("Measuring the light of old frames", lambda: backfill_light(study), 60),
         ("The switch of model", lambda: finish_switch(study), 5),
         ("Clearing silent workers", lambda: _forget_workers(study, clock()), 60),
         ("Expiry of old frames", lambda: expire(study, clock()), 60),
@@ -34,11 +41,16 @@ def expire(study: Study, now: datetime) -> int:
         return 0
     with study.database.read() as connection:
         frames = captures.expirable(connection, now - timedelta(days=study.settings.keep_days), EXPIRE_AT_ONCE)
-    if frames:
+    if not frames:
+        return 0
+    try:
         # The picture goes first: after a crash in between it is deleted again, not left behind unrecorded.
         study.frames.delete([frame.frame_key for frame in frames])
-        with study.database.write() as connection:
-            captures.mark_expired(connection, frames)
+    except NotDeleted as error:
+        if not (frames := [frame for frame in frames if frame.frame_key not in error.keys]):
+            raise
+    with study.database.write() as connection:
+        captures.mark_expired(connection, frames)
     return len(frames)
 
 

@@ -1,10 +1,11 @@
-"""How a place in a frame looks, in a form that survives changes of light and compression.
+"""Fingerprints of places in a frame, in a form that survives changes of light and compression.
 
-A look is 12 by 12 values of local contrast. It is only ever compared with the same place of the same camera.
+A fingerprint is 12 by 12 values of local contrast. It is only ever compared with the same place of the same camera.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from functools import cache
+from typing import Protocol
 
 import cv2
 import numpy as np
@@ -12,7 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 
 Grey = NDArray[np.uint8]
 Boxes = NDArray[np.float64]  # x1, y1, x2, y2 a row
-Looks = NDArray[np.int8]  # one a row
+Fingerprints = NDArray[np.int8]  # one a row
 
 SIDE = 12
 MARGIN = 0.1  # more would let a shared background make two faces alike
@@ -20,20 +21,30 @@ SAME_PLACE = 0.3  # intersection over union
 _LOG = np.log(np.arange(256, dtype=np.float32) + 20)  # a change of gain becomes an offset; the 20 damps dark noise
 
 
+class HasBox(Protocol):
+    @property
+    def x1(self) -> float: ...
+    @property
+    def y1(self) -> float: ...
+    @property
+    def x2(self) -> float: ...
+    @property
+    def y2(self) -> float: ...
+
+
 def grey_of(rgb: NDArray[np.uint8]) -> Grey:
     return np.asarray(cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY), np.uint8)
 
 
-def boxes_of(rows: Iterable[Sequence[float]]) -> Boxes:
-    """From rows that begin with a box."""
-    return np.array([row[:4] for row in rows], np.float64).reshape(-1, 4)
+def boxes_of(things: Iterable[HasBox]) -> Boxes:
+    return np.array([(thing.x1, thing.y1, thing.x2, thing.y2) for thing in things], np.float64).reshape(-1, 4)
 
 
-def from_bytes(stored: Iterable[bytes]) -> Looks:
+def from_bytes(stored: Iterable[bytes]) -> Fingerprints:
     return np.frombuffer(b"".join(stored), np.int8).reshape(-1, SIDE * SIDE)
 
 
-def looks_at(grey: Grey, boxes: Boxes) -> Looks:
+def fingerprints_at(grey: Grey, boxes: Boxes) -> Fingerprints:
     sides = boxes[:, 2:] - boxes[:, :2]
     margins = np.maximum(MARGIN * sides, (SIDE - sides) / 2)
     edges = np.hstack([np.maximum(boxes[:, :2] - margins, 0), boxes[:, 2:] + margins + 1]).astype(int)
@@ -45,8 +56,8 @@ def looks_at(grey: Grey, boxes: Boxes) -> Looks:
     return np.asarray(contrast * (127 / np.abs(contrast).max(axis=1, keepdims=True, initial=0.01)), np.int8)
 
 
-def likeness(first: Looks, second: Looks) -> NDArray[np.float32]:
-    """Row by row: 1 for the same look, around 0 for unrelated ones."""
+def similarity(first: Fingerprints, second: Fingerprints) -> NDArray[np.float32]:
+    """Row by row: 1 for the same fingerprint, around 0 for unrelated ones."""
     a, b = first.astype(np.float32), second.astype(np.float32)
     return np.asarray((a * b).sum(axis=1) / np.sqrt(np.maximum((a * a).sum(axis=1) * (b * b).sum(axis=1), 1)))
 
@@ -62,6 +73,6 @@ def same_place(first: ArrayLike, second: ArrayLike, overlap: float = SAME_PLACE)
 
 @cache
 def _blur() -> NDArray[np.float32]:
-    """A Gaussian blur of a look's columns as a matrix, so that all of a frame's looks are blurred in one step."""
+    """A Gaussian blur of a fingerprint's columns as a matrix, so that many are blurred in one step."""
     kernel = cv2.getGaussianKernel(13, 1.5, cv2.CV_32F)
     return np.asarray(cv2.filter2D(np.eye(SIDE, dtype=np.float32), -1, kernel), np.float32)

@@ -10,22 +10,26 @@ from storage.schema import REVISION
 from storage.views import create_views
 
 
-def ensure_schema(database: Database) -> None:
-    """An empty database, and any SQLite file, is migrated. A shared one waits for its operator."""
+def ensure_schema(database: Database) -> bool:
+    """An empty database, and any SQLite file, is migrated. A shared one waits for its operator.
+
+    Returns whether an earlier version's study was upgraded.
+    """
     with database.read() as connection:
         found = revision(connection)
     if found == REVISION:
-        return
+        return False
     if found and found < REVISION and not database.is_sqlite:
         raise StorageError(f"the database at {database} is from an earlier maskwatch: run `maskwatch migrate`")
     migrate(database)
+    return found is not None
 
 
 def migrate(database: Database) -> None:
     from alembic import command
     from alembic.config import Config
 
-    with database.write() as connection:
+    with database.write(time_limits=False) as connection:
         lock(connection, Lock.SCHEMA)
         found = revision(connection)
         if found and not (found.isdigit() and len(found) == len(REVISION)):

@@ -20,6 +20,7 @@ BACKUP = Path("backup")
 
 
 def add_frames(study, camera, hours):
+    (study.frames.root / str(camera)).mkdir(parents=True, exist_ok=True)
     count_frames(study, camera, [(START + timedelta(hours=hour), faces(2, 1)) for hour in hours])
     for (key,) in sql(study, "SELECT frame_key FROM captures"):
         study.frames.put(key, b"?")
@@ -47,7 +48,7 @@ def test_a_backup_holds_every_row_and_frame_and_adds_only_new_frames(study):
         assert [row[2:5] for row in daily(copy)] == [(3, 3, 3), (1, 1, 1)]
     assert (len(first), len([*BACKUP.rglob("*.jpg")])) == (3, 4)
     assert first == {file: file.stat().st_ino for file in first}
-    assert sorted(file.name for file in BACKUP.iterdir()) == ["frames", "maskwatch.db"]
+    assert sorted(file.name for file in BACKUP.glob("[!.]*")) == ["frames", "maskwatch.db"]
 
 
 def test_a_backup_is_of_one_moment(study):
@@ -117,3 +118,17 @@ def test_a_study_on_servers_is_restored_to_new_ones(postgres, s3, camera_server)
     maskwatch("run", "--once", env=new)
     assert sum(row["frames"] for row in rows("rates", env=new)) == 2
     assert "2 frames" in (said := maskwatch("backup", "second", env=new).stderr) and "is not in" not in said
+
+
+def test_a_second_backup_into_one_folder_says_so_and_changes_nothing(study):
+    def start_second(_):
+        before = {file: file.stat().st_ino for file in BACKUP.rglob("*")}
+        assert "another backup" in maskwatch("backup", BACKUP, code=1).stderr
+        assert {file: file.stat().st_ino for file in BACKUP.rglob("*")} == before
+
+    add_frames(study, insert_camera(study), [0])
+    back_up(study, BACKUP, lambda _: None)
+    add_frames(study, 1, [1])
+    assert back_up(study, BACKUP, start_second) == (1, 2)
+    with Study(study.settings.in_folder(BACKUP)) as copy:
+        assert contents(copy) == contents(study)

@@ -9,10 +9,10 @@ import sqlalchemy as sa
 
 from inference.faces import Face
 from maskwatch.cameras import corrections
-from scheduler.pipeline.count import commit
+from scheduler.pipeline import count
 from scheduler.pipeline.recount import catch_up
 from scheduler.study import Study
-from scheduler.views.fixtures import Frame
+from scheduler.views.frames import AnalysedFrame
 from storage import backlog, fixtures, workers
 from tests.studies import (
     BLANK,
@@ -126,7 +126,7 @@ def test_zones_and_fixtures_changed_by_sql_recount_the_history(study):
     assert after("DELETE FROM zones" if study.database.is_sqlite else "TRUNCATE zones") == [(10, 10), (10, 10)]
 
     with study.database.write() as connection:
-        fixtures.add(connection, fixtures.View(1, 1, 200, 100), (0, 45, 10, 55), b"", START, ignored=False)
+        fixtures.add(connection, fixtures.Fixture(0, 1, 1, 200, 100, 0, 45, 10, 55, b"", 0, START, START, False))
     sql(study, "UPDATE faces SET fixture_id = 1 WHERE capture_id = 1 AND number = 0")
     assert after("UPDATE fixtures SET ignored = true") == [(9, 10), (10, 10)]
     assert after("DELETE FROM fixtures") == [(10, 10), (10, 10)]
@@ -135,9 +135,8 @@ def test_zones_and_fixtures_changed_by_sql_recount_the_history(study):
 def test_a_frame_that_was_being_searched_when_its_zone_went_is_searched_again(study):
     camera = insert_camera(study)
     (capture,) = store_frames(study, camera, [START])
-    frame = Frame(capture, START, fixtures.View(camera, 1, 200, 100), BLANK, [])
-    with study.database.write() as connection:
-        commit(connection, 1, [frame], {}, {camera: (0, 0, 0.5, 1)}, lambda _: None)
+    frame = AnalysedFrame(capture, START, fixtures.Scope(camera, 1, 200, 100), BLANK, [], searched=(0, 0, 0.5, 1))
+    count.count_frames(study.database, "worker", [frame], lambda _: None)
     assert sql(study, "SELECT capture_id FROM backlog") == [(capture,)]
 
 
@@ -145,10 +144,10 @@ def test_live_frames_are_leased_first_and_each_to_one_worker(study):
     ids = store_frames(study, insert_camera(study), [START] * 5)
     sql(study, "UPDATE backlog SET priority = 0 WHERE capture_id = :id", id=ids[4])
     with study.database.write() as connection:
-        workers.report(connection, [{"name": "a", "role": "infer", "seen_at": START, "worked_at": START}])
-        assert {row.id for row in backlog.lease(connection, "a", START, 2)} == {ids[4], ids[0]}
-        assert {row.id for row in backlog.lease(connection, "b", START, 9)} == set(ids[1:4])
-        assert [row.id for row in backlog.lease(connection, "b", START + workers.SILENCE, 9)] == [ids[4]]
+        workers.report(connection, [workers.Heartbeat("a", "infer", None, START, START)])
+        assert {row.capture_id for row in backlog.lease(connection, "a", START, 2).frames} == {ids[4], ids[0]}
+        assert {row.capture_id for row in backlog.lease(connection, "b", START, 9).frames} == set(ids[1:4])
+        assert [row.capture_id for row in backlog.lease(connection, "b", START + workers.SILENCE, 9).frames] == [ids[4]]
 
 
 @pytest.mark.parametrize(

@@ -11,8 +11,7 @@ import pytest
 
 import maskwatch
 from scheduler.study import Study
-from storage.database import Database
-from storage.migrations import migrate
+from tests import processes
 from tests.studies import assert_totals_match_a_rebuild, daily, sql
 
 RELEASES = sorted(Path(__file__).with_name("releases").glob("*.sql"))
@@ -29,16 +28,18 @@ def test_a_released_study_opens_whole(dump, request, tmp_path, monkeypatch):
         url = request.getfixturevalue("postgres").new_database()
         with closing(psycopg2.connect(url)) as connection, connection:
             connection.cursor().execute(script)
-    with closing(Database(url)) as database:
-        migrate(database)
     monkeypatch.setenv("MASKWATCH_DATABASE_URL", url)
+    if url.startswith("postgresql"):
+        processes.maskwatch("migrate")
     with Study() as study:
         for table, count in Counter(re.findall(r'^INSERT INTO (?:public\.)?"?(\w+)', script, re.MULTILINE)).items():
-            assert sql(study, f"SELECT count(*) FROM {table}") == [(count,)], table
+            assert sql(study, f"SELECT count(*) FROM {table}") == [(0 if table == "recounts" else count,)], table
         assert daily(study) == [
             ("Café Nord", "2020-11-01", 1, 2, 1, 1),
             ("Café Nord", "2020-11-02", 1, 5, 4, 0),
             ("quay", "2020-11-02", 2, 0, 0, 0),
         ]
+        assert daily(study, "people, face_width") == [(None, 10), (None, 10), (None, None)]
+        assert daily(study, "why_unreliable")[0] == ("faces too small for the model",)
         assert_totals_match_a_rebuild(study)
     assert maskwatch.rates()[1]["corrected_rate"] == pytest.approx((5 / 44) / (5 / 44 + 4 / 56))

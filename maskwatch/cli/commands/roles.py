@@ -15,11 +15,15 @@ def migrate() -> None:
     from contextlib import closing
 
     from scheduler.settings import load_settings
+    from scheduler.study import Study
+    from scheduler.upgrade import finish_upgrade
     from storage import migrations
     from storage.database import Database
 
     with closing(Database(load_settings().database)) as database:
         migrations.migrate(database)
+    with Study() as study:
+        finish_upgrade(study)
     note(f"The database at {database} is up to date.")
 
 

@@ -26,11 +26,10 @@ def status(
     """Say which cameras are failing and why, and how the workers and storage are doing."""
     from maskwatch.cli.status import COLUMNS, camera_rows, summary
     from scheduler.monitoring.health import overview
-    from scheduler.pipeline.timing import utc_now
     from scheduler.study import Study
 
     with Study() as study:
-        seen = overview(study, utc_now())
+        seen = overview(study, study.now())
     table = form is Format.table
     (print if table else note)("\n".join(summary(seen, study)) + "\n")
     rows = camera_rows(seen, troubled_only=table and not every and len(seen.cameras) > MOST_SHOWN)
@@ -41,10 +40,9 @@ def status(
 def health(role: Role) -> None:
     """Exit with 0 if this machine's process in that role keeps up with its work."""
     from scheduler.monitoring.health import role_trouble
-    from scheduler.pipeline.timing import utc_now
     from scheduler.study import Study
 
     with Study() as study:
-        trouble = role_trouble(study, role, utc_now())
+        trouble = role_trouble(study, role, study.now())
     print(trouble or "ok")
     raise typer.Exit(1 if trouble else 0)

@@ -21,7 +21,7 @@ from scheduler.days import DAY, day_start, hour_of
 from scheduler.study import Study
 from storage import reports, samples
 from storage.database import Connection
-from storage.errors import MissingFrame
+from storage.errors import UnreadableFrame
 from storage.reports import Selection
 
 logger = logging.getLogger(__name__)
@@ -77,7 +77,7 @@ def sample(
             path = Path(name + PurePosixPath(frame.frame_key).suffix)
             try:
                 (scratch / pictures / path).write_bytes(study.frames.get(frame.frame_key))
-            except MissingFrame:
+            except UnreadableFrame:
                 lost += 1
                 continue
             details = {"camera": camera, "date_captured": frame.captured_at.isoformat(timespec="seconds")}

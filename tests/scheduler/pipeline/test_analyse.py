@@ -1,4 +1,5 @@
 from datetime import timedelta
+from pathlib import Path
 
 import pytest
 
@@ -8,10 +9,12 @@ from inference.models.shipped import SHIPPED
 from maskwatch.cameras import corrections
 from scheduler.errors import SettingsError
 from scheduler.models import add_model, finish_switch, pin_model, queue_again
+from scheduler.monitoring.health import overview
 from scheduler.pipeline.analyse import BacklogWorker
 from scheduler.runners.embedded import drain_backlog
 from scheduler.runners.maintenance import expire
 from scheduler.study import Study
+from scheduler.transfer import back_up
 from scheduler.worker import INFER, Worker
 from storage import captures
 from storage.errors import Unavailable
@@ -145,3 +148,43 @@ def test_a_worker_with_the_wrong_store_does_not_start(study, backlog_worker, mon
     study.frames.root.rename(tmp_path / "elsewhere")
     with Study() as moved, Worker(moved, INFER):
         assert sql(moved, "SELECT value FROM facts") == [(str(tmp_path / "elsewhere"),)]
+
+
+@pytest.mark.parametrize("spoil", [lambda file: file.symlink_to(file.name), lambda file: file.mkdir()])
+def test_an_unreadable_frame_is_named_and_the_rest_are_counted_copied_and_expired(study, backlog_worker, spoil, caplog):
+    store_frames(study, insert_camera(study), TIMES, streets(3))
+    ((key,),) = sql(study, "SELECT frame_key FROM captures WHERE id = 1")
+    (study.frames.root / key).unlink()
+    spoil(study.frames.root / key)
+    finish(backlog_worker)
+    assert daily(study, "frames") == [(2,)]
+    assert key in overview(study, START).set_aside_reason
+    caplog.clear()
+    back_up(study, Path("backup"), lambda _: None)
+    assert key in caplog.text
+    assert len([*Path("backup").rglob("*.jpg")]) == 2
+    sql(study, "DELETE FROM set_aside")
+    with Study(study.settings.model_copy(update={"keep_days": 1})) as expiring:
+        assert expire(expiring, START + timedelta(days=2)) >= 2
+
+
+def test_an_empty_mount_point_sets_nothing_aside(study, backlog_worker):
+    store_frames(study, insert_camera(study), TIMES, streets(3))
+    study.frames.root.rename("disk")
+    study.frames.root.mkdir()
+    with pytest.raises(Unavailable, match="mount its disk"):
+        backlog_worker.step()
+    assert sql(study, "SELECT sum(tries), count(*) FROM backlog") == [(0, 3)]
+
+
+def test_a_locked_camera_holds_up_no_other_cameras_frames(postgres, monkeypatch):
+    monkeypatch.setenv("MASKWATCH_DATABASE_URL", postgres.new_database())
+    with Study() as study, Worker(study, INFER) as worker, study.database.engine.connect() as psql:
+        for name in ("locked", "free"):
+            store_frames(study, insert_camera(study, name), TIMES, streets(3))
+        psql.exec_driver_sql("UPDATE cameras SET name = 'renamed' WHERE name = 'locked'")
+        backlog_worker = BacklogWorker(worker)
+        assert (backlog_worker.step(), backlog_worker.step()) == (3, 0)
+        psql.commit()
+        finish(backlog_worker)
+        assert daily(study, "camera, frames") == [("free", 3), ("renamed", 3)]

@@ -2,9 +2,12 @@ from datetime import timedelta
 
 import pytest
 
+from maskwatch.cameras.editing import purge
 from scheduler.monitoring.health import overview, role_trouble
 from scheduler.monitoring.metrics import render
+from scheduler.pipeline.clock_changes import pull_schedule_back
 from scheduler.pipeline.collect import collect, recover
+from scheduler.pipeline.orphans import delete_orphans
 from scheduler.pipeline.tick import tick
 from scheduler.worker import FETCH, Worker
 from storage import attempts
@@ -91,7 +94,7 @@ def test_a_dead_workers_attempts_end_and_its_stored_frame_is_kept(study, worker)
     now = worker.clock.advance(1)
     sent = tick(study, START) + tick(study, now)
     with study.database.write() as connection:
-        stored, _ = sorted(attempts.start(connection, sent, worker.name, now))
+        stored, _ = sorted(attempts.start(connection, sent, worker.name, now), key=lambda a: a.capture_id)
     study.frames.put(frame_stem(stored.camera_id, now, stored.capture_id) + ".png", b"picture")
     recover(study, now)
     assert outcomes(study) == [None, None]
@@ -114,3 +117,95 @@ def test_health_judges_by_work_done_not_by_being_alive(study, worker):
     assert "no infer process" in role_trouble(study, "infer", worker.clock.now)
     round_of_fetches(worker)
     assert trouble_after(1) is None
+
+
+def stored_files(study):
+    return [file for file in study.frames.root.rglob("*") if file.is_file()]
+
+
+def test_an_unmounted_disk_is_noticed_and_not_written_to(study, worker, camera_server):
+    insert_camera(study, url=camera_server.url("/still/a.jpg"))
+    round_of_fetches(worker)
+    disk = study.frames.root.rename("disk")
+    study.frames.root.mkdir()
+    for _ in range(2):
+        with pytest.raises(Unavailable):
+            round_of_fetches(worker, after=450)
+    (found,) = health(worker)
+    assert found.state == "uncollected" and "mount its disk" in found.why
+    study.frames.root.rmdir()
+    disk.rename(study.frames.root)
+    round_of_fetches(worker, after=450)
+    assert outcomes(study) == ["ok", "not_stored", "not_stored", "ok"]
+
+
+@pytest.mark.parametrize("seconds_late", [0, 90, 1800])
+def test_a_frame_that_lands_after_its_write_timed_out_is_removed(study, worker, camera_server, seconds_late):
+    def time_out(*frame):
+        late.append(frame)
+        raise Unavailable("read timeout")
+
+    late, put, study.frames.put = [], study.frames.put, time_out
+    insert_camera(study, url=camera_server.url("/still/a.jpg"))
+    with pytest.raises(Unavailable):
+        round_of_fetches(worker)
+    for _ in range(seconds_late // 30):
+        delete_orphans(study, worker.clock.advance(30))
+    put(*late[0])
+    delete_orphans(study, worker.clock.advance(seconds_late / 2))
+    assert (stored_files(study), outcomes(study), sql(study, "SELECT * FROM orphans")) == ([], ["not_stored"], [])
+
+
+@pytest.mark.parametrize("moment", ["before the write", "after the write", "and the worker dies"])
+def test_a_purge_during_a_fetch_leaves_no_picture(study, worker, camera_server, moment):
+    def put_and_purge(*frame):
+        steps = [lambda: purge(study, "plaza", lambda _: None), lambda: put(*frame)]
+        for step in reversed(steps) if moment == "after the write" else steps:
+            step()
+        if moment == "and the worker dies":
+            raise SystemExit
+
+    put, study.frames.put = study.frames.put, put_and_purge
+    worker.clock.now = study.now()
+    insert_camera(study, url=camera_server.url("/still/a.jpg"))
+    try:
+        round_of_fetches(worker)
+    except SystemExit:
+        assert stored_files(study)
+        delete_orphans(study, worker.clock.advance(60))
+    assert (stored_files(study), sql(study, "SELECT * FROM cameras")) == ([], [])
+
+
+def test_a_worker_that_was_given_up_for_dead_still_records_its_frame(study, worker, camera_server):
+    def put_slowly(*frame):
+        recover(study, worker.clock.advance(600))
+        put(*frame)
+
+    put, study.frames.put = study.frames.put, put_slowly
+    insert_camera(study, url=camera_server.url("/still/a.jpg"))
+    round_of_fetches(worker)
+    delete_orphans(study, worker.clock.now)
+    assert (len(stored_files(study)), outcomes(study)) == (1, ["ok"])
+
+
+@pytest.mark.parametrize("ahead", [900, 86_400])
+def test_collection_goes_on_when_a_fast_clock_is_corrected(study, worker, camera_server, ahead):
+    insert_camera(study, "working", camera_server.url("/still/a.jpg"))
+    insert_camera(study, "failing", camera_server.url("/missing.jpg"))
+    tick(study, worker.clock.advance(ahead))
+    round_of_fetches(worker, after=6)
+    pull_schedule_back(study, worker.clock.now)
+    assert (tick(study, worker.clock.advance(10)), overview(study, worker.clock.now).future_frames) == ([], None)
+    pull_schedule_back(study, worker.clock.advance(-ahead))
+    assert len(tick(study, worker.clock.advance(1))) == 2
+    assert overview(study, worker.clock.now).future_frames.count == 1
+    assert sql(study, "SELECT detail FROM captures WHERE outcome = 'ok'") == [("dated by a clock that was ahead",)]
+
+
+def test_a_long_wait_that_a_host_asked_for_is_not_taken_for_a_wrong_clock(study, worker, camera_server):
+    camera_server.add("/busy.jpg", lambda exchange: exchange.send(b"", status=429, headers={"Retry-After": "7200"}))
+    insert_camera(study, url=camera_server.url("/busy.jpg"))
+    round_of_fetches(worker)
+    pull_schedule_back(study, worker.clock.advance(5))
+    assert tick(study, worker.clock.advance(3600)) == []
+    assert outcomes(study) == ["blocked"]

@@ -7,25 +7,26 @@ from itertools import pairwise
 import pytest
 
 from collector.outcome import Outcome, Result
-from maskwatch.cameras.editing import insert
 from scheduler.monitoring.health import overview
-from scheduler.pipeline.collect import ending_of
+from scheduler.pipeline.collect import result_of
 from scheduler.pipeline.tick import tick
 from scheduler.study import Study
-from storage import attempts
+from storage import attempts, cameras
 from tests.studies import START, Clock, insert_camera, sql
 
 
 def add_cameras(study, count, hosts=250):
     with study.database.write() as connection:
-        insert(connection, [{"name": f"c{n}", "url": f"http://127.0.1.{n % hosts + 1}/{n}.jpg"} for n in range(count)])
+        cameras.add(
+            connection, [{"name": f"c{n}", "url": f"http://127.0.1.{n % hosts + 1}/{n}.jpg"} for n in range(count)]
+        )
 
 
 def answer(study, capture_ids, at, outcome=Outcome.STALE):
     """A fetch worker without the network. Returns the cameras that it asked."""
     with study.database.write() as connection:
         started = attempts.start(connection, capture_ids, "worker", at)
-        attempts.end(connection, [ending_of(attempt, Result(outcome)) for attempt in started])
+        attempts.end(connection, [result_of(attempt, Result(outcome)) for attempt in started])
     return [attempt.camera_id for attempt in started]
 
 

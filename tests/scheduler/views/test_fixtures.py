@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 from datetime import timedelta
 from itertools import islice
 
@@ -8,8 +9,22 @@ import pytest
 
 from inference.faces import Face
 from maskwatch.cameras import corrections
+from scheduler.models import finish_switch, queue_again
+from scheduler.pipeline import count
+from scheduler.views.frames import AnalysedFrame
+from storage.fixtures import Scope
 from tests.processes import maskwatch, rows
-from tests.studies import START, assert_totals_match_a_rebuild, count_frames, daily, insert_camera, jpeg, sql
+from tests.studies import (
+    START,
+    assert_totals_match_a_rebuild,
+    count_frames,
+    daily,
+    insert_camera,
+    jpeg,
+    sql,
+    store_frames,
+)
+from tests.totals import add_model
 
 BOX = (40, 30, 64, 60)
 
@@ -37,7 +52,7 @@ def sighting(turn, person, counted=True, seconds=450, view=0):
 
 
 def masked(study):
-    return sum(count for (count,) in daily(study, "masked"))
+    return sum(number for (number,) in daily(study, "masked"))
 
 
 def test_a_poster_is_taken_out_of_the_totals_and_can_be_put_back(study):
@@ -153,3 +168,47 @@ def test_no_face_among_hundreds_at_one_spot_is_taken_for_a_fixture(shared_data, 
     heads = [head for name in ("tight", "street") for head in real_heads(shared_data / "dev" / name)]
     count_frames(laptop, insert_camera(laptop), [passing(turn, head) for turn, head in enumerate(heads)])
     assert masked(laptop) == len(heads) > 100
+
+
+def analysed(study, camera, turns, model_id=1, grown=0):
+    """Frames of a poster, as a model sees it that draws its boxes so many pixels larger."""
+    frames = []
+    for capture_id, (at, found, grey) in turns.items():
+        boxes = [replace(face, box=tuple(np.add(face.box, (-grown, -grown, grown, grown)).tolist())) for face in found]
+        frames.append(AnalysedFrame(capture_id, at, Scope(camera, model_id, 160, 120), grey, boxes))
+    count.count_frames(study.database, "worker", frames, lambda _: None)
+
+
+def stored(study, camera, frames):
+    return dict(zip(store_frames(study, camera, [frame[0] for frame in frames]), frames, strict=True))
+
+
+@pytest.mark.parametrize("batch", [3, 7, 40])
+def test_the_size_of_a_batch_changes_no_count(study, batch):
+    camera = insert_camera(study)
+    turns = stored(study, camera, [sighting(turn, 1 if turn % 2 else 100 + turn) for turn in range(40)])
+    for first in range(0, 40, batch):
+        analysed(study, camera, dict(list(turns.items())[first : first + batch]))
+    assert masked(study) == 20
+    assert [fixture["sightings"] for fixture in corrections.fixture_rows(study, None)] == [20]
+    assert_totals_match_a_rebuild(study)
+
+
+@pytest.mark.parametrize("decided", ["before", "after"])
+@pytest.mark.parametrize("grown", [0, 12])
+def test_a_decision_to_count_a_fixture_outlives_a_switch_of_model(study, decided, grown):
+    camera = insert_camera(study)
+    turns = stored(study, camera, [sighting(turn, 1) for turn in range(12)])
+    analysed(study, camera, turns)
+    second = add_model(study, "second", counting=False)
+    if decided == "before":
+        corrections.set_fixture(study, 1, ignored=False)
+    queue_again(study, second, [camera], switch=True)
+    analysed(study, camera, turns, second, grown)
+    if decided == "after":
+        corrections.set_fixture(study, 1, ignored=False)
+    finish_switch(study)
+    (fixture,) = corrections.fixture_rows(study, None)
+    assert (fixture["model_id"], fixture["ignored"], masked(study)) == (second, False, 12)
+    corrections.set_fixture(study, fixture["id"], ignored=True)
+    assert sql(study, "SELECT sum(masked) FROM daily_counts") == [(0,)]

@@ -36,8 +36,8 @@ def add_frames(study, camera_id, count, face=lambda n: {}, start=START):
         (study.frames.root / key).write_text(key)
     with study.database.write() as connection:
         ids = connection.scalars(sa.insert(captures).returning(captures.c.id, sort_by_parameter_order=True), rows).all()
-        found = [FACE | face(n) | {"capture_id": i} for n, i in enumerate(ids) if face(n) is not None]
-        faces.replace(connection, 1, [{"capture_id": i, "width": 100, "height": 50} for i in ids], found)
+        found = [faces.FaceRow(i, **FACE | face(n)) for n, i in enumerate(ids) if face(n) is not None]
+        faces.replace(connection, 1, [faces.AnalysisRow(i, 100, 50) for i in ids], found)
 
 
 @pytest.fixture

@@ -1,0 +1,88 @@
+"""The sightings and fixtures of some cameras, as they will be once a batch of frames has been counted.
+
+Fixtures are recognised before the transaction that counts the batch, so that no lock is held during image work. The
+batch's own sightings, and what is learnt from them, are kept here in memory and joined with what the database holds.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+from itertools import chain
+
+from scheduler.views.frames import AnalysedFrame
+from storage import fixtures
+from storage.database import Connection, Database
+from storage.fixtures import Fixture, Scope, Sighting
+
+RECENT_SIGHTINGS = 300
+
+
+class History:
+    def __init__(self, database: Database, frames: Sequence[AnalysedFrame]) -> None:
+        self.new_fixtures: list[Fixture] = []  # with negative ids until they are stored
+        self.assigned: dict[Sighting, Fixture] = {}
+        self._database, self._frames = database, frames
+        self._captures = {frame.capture_id for frame in frames}
+        self._batch: dict[Scope, list[AnalysedFrame]] = defaultdict(list)
+        for frame in sorted(frames, key=lambda frame: frame.at):
+            self._batch[frame.scope].append(frame)
+        with database.read() as connection:
+            self.stored_fixtures = self._read_fixtures(connection)
+        self._by_camera: dict[int, list[Fixture]] = defaultdict(list)
+        for fixture in self.stored_fixtures:
+            self._by_camera[fixture.camera_id].append(fixture)
+
+    def is_current(self, connection: Connection) -> bool:
+        """False if another worker or a user has added, deleted or overruled a fixture since this was read."""
+        then, now = self.stored_fixtures, self._read_fixtures(connection)
+        return {(f.id, f.ignored) for f in then} == {(f.id, f.ignored) for f in now}
+
+    def fixtures_of(self, camera_id: int) -> list[Fixture]:
+        return self._by_camera[camera_id]
+
+    def fixtures_in(self, scope: Scope) -> list[Fixture]:
+        return [fixture for fixture in self.fixtures_of(scope.camera_id) if fixture.scope == scope]
+
+    def recent_sightings(self, frame: AnalysedFrame) -> list[Sighting]:
+        """Those of other frames that belong to no fixture, newest first."""
+        others = [other for other in self._batch[frame.scope] if other is not frame]
+        earlier = [other for other in others if other.at <= frame.at]
+        near = others[: len(earlier) + fixtures.NEXT_FRAMES]
+        recent = self._unassigned(chain.from_iterable(other.sightings for other in reversed(near)))
+        with self._database.read() as connection:
+            recent += self._stored(fixtures.recent_sightings(connection, frame.scope, frame.at, RECENT_SIGHTINGS))
+        return sorted(recent, key=lambda sighting: sighting.captured_at, reverse=True)[:RECENT_SIGHTINGS]
+
+    def sightings_overlapping(self, frame: AnalysedFrame, place: Sighting) -> list[Sighting]:
+        """Those that belong to no fixture, this frame's included."""
+        x1, y1, x2, y2 = place.x1, place.y1, place.x2, place.y2
+        with self._database.read() as connection:
+            stored = fixtures.sightings_overlapping(connection, frame.scope, frame.at, (x1, y1, x2, y2))
+        batch = chain.from_iterable(other.sightings for other in self._batch[frame.scope])
+        overlapping = (s for s in batch if s.x1 < x2 and s.x2 > x1 and s.y1 < y2 and s.y2 > y1)
+        return self._stored(stored) + self._unassigned(overlapping)
+
+    def frame_before(self, frame: AnalysedFrame, at: datetime) -> str | None:
+        with self._database.read() as connection:
+            return fixtures.frame_before(connection, frame.scope.camera_id, at)
+
+    def add_fixture(self, frame: AnalysedFrame, seen: Sighting, *, ignored: bool) -> Fixture:
+        number, box = -1 - len(self.new_fixtures), (seen.x1, seen.y1, seen.x2, seen.y2)
+        fixture = Fixture(number, *frame.scope, *box, seen.fingerprint, 0, frame.at, frame.at, ignored)
+        self.new_fixtures.append(fixture)
+        self._by_camera[fixture.camera_id].append(fixture)
+        return fixture
+
+    def assign(self, sightings: Iterable[Sighting], fixture: Fixture) -> None:
+        self.assigned.update(dict.fromkeys(sightings, fixture))
+
+    def _read_fixtures(self, connection: Connection) -> list[Fixture]:
+        cameras = {scope.camera_id for scope in self._batch}
+        return fixtures.current(connection, cameras, [frame.at for frame in self._frames]) if cameras else []
+
+    def _stored(self, sightings: Iterable[Sighting]) -> list[Sighting]:
+        """A frame that is analysed again has old sightings in the database, which the batch replaces."""
+        return self._unassigned(sighting for sighting in sightings if sighting.capture_id not in self._captures)
+
+    def _unassigned(self, sightings: Iterable[Sighting]) -> list[Sighting]:
+        return [sighting for sighting in sightings if sighting not in self.assigned]
