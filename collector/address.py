@@ -1,10 +1,11 @@
 """Checks on what users type as a camera's address, and how to show it safely."""
 
 import re
+import time
 from collections.abc import Mapping
 from urllib.parse import unquote, urlsplit
 
-from collector import limits
+from collector import limits, time_fields
 from collector.errors import AddressError
 
 PORTS = {"http": 80, "https": 443, "rtsp": 554, "rtsps": 322}
@@ -53,6 +54,12 @@ _STREAM_KEY = re.compile(r"(rtsps?://[^/\s]+/)(?=[a-z0-9]*[A-Z][a-z0-9]*[A-Z])[A
 
 def check_url(url: str) -> None:
     """Raise `AddressError` unless a camera can have this address. Nothing is looked up."""
+    check_link(url)
+    time_fields.expand(url.strip(), now=time.time())
+
+
+def check_link(url: str) -> None:
+    """Raise `AddressError` unless this address, which a user typed or a server gave, is one that we can open."""
     if not url.strip():
         raise AddressError("the address is empty")
     if len(url) > limits.URL_CHARACTERS:
@@ -62,7 +69,7 @@ def check_url(url: str) -> None:
     url = url.strip()
     scheme, separator, _ = url.partition("://")
     if not separator or scheme.lower() not in PORTS:
-        raise AddressError(f"the address must begin with http://, https://, rtsp:// or rtsps://: {redact(url)}")
+        raise AddressError("the address must begin with http://, https://, rtsp:// or rtsps://", redact(url))
     try:
         parts = urlsplit(url)
         host, port = parts.hostname or "", parts.port
@@ -72,11 +79,11 @@ def check_url(url: str) -> None:
             raise ValueError
     except ValueError:
         hint = " (in a password, write / as %2F, ? as %3F, # as %23 and [ ] as %5B %5D)" if "@" in url else ""
-        raise AddressError(f"the address has a bad host or port{hint}: {redact(url)}") from None
+        raise AddressError(f"the address has a bad host or port{hint}", redact(url)) from None
     if not host:
-        raise AddressError(f"the address has no host: {redact(url)}")
+        raise AddressError("the address has no host", redact(url))
     if port == 0 or not _HOST.fullmatch(host) or "\\" in parts.netloc:
-        raise AddressError(f"the address has a bad host or port: {redact(url)}")
+        raise AddressError("the address has a bad host or port", redact(url))
 
 
 def check_headers(headers: Mapping[str, str]) -> None:
@@ -126,7 +133,7 @@ def secrets_in(url: str, headers: Mapping[str, str]) -> list[str]:
 
 
 def host_key(url: str) -> str:
-    """What politeness limits are keyed on: the address's site. Empty for a bad address."""
+    """The address's site, by which the limits for a host are counted. It is empty for a bad address."""
     try:
         return site_of((urlsplit(url.strip()).hostname or "").rstrip("."))
     except ValueError:
@@ -134,5 +141,5 @@ def host_key(url: str) -> str:
 
 
 def site_of(host: str) -> str:
-    """The host, with a big site's many names as one."""
+    """The host without `www.`, or one name for all the hosts of a big site such as YouTube."""
     return _SITES.get(".".join(host.split(".")[-2:]), host.removeprefix("www."))

@@ -1,8 +1,12 @@
-"""What an attempt to fetch a camera comes to."""
+"""The result of an attempt to fetch a camera."""
 
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import Any
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from collector.geometry import Correction
 
 
 class Outcome(StrEnum):
@@ -51,17 +55,30 @@ _PHRASES = {
 
 @dataclass(frozen=True)
 class Picture:
-    """An encoded picture. `extension` is `jpg`, `png` or `webp`, without a dot."""
+    """An encoded picture. `extension` is `jpg`, `png` or `webp`, without a dot.
 
-    data: bytes = field(repr=False)
+    `data`, `width` and `height` are those of the corrected picture. A still is stored as the camera sent it, so its
+    bytes are kept in `original`, with the `correction` that they need. Video is corrected before it is encoded.
+    """
+
+    original: bytes = field(repr=False)
     extension: str
     width: int
     height: int
+    correction: "Correction | None" = None
+
+    @cached_property
+    def data(self) -> bytes:
+        return self.correction.apply_to_file(self.original) if self.correction else self.original
 
 
 @dataclass(frozen=True)
 class Result:
-    """One attempt. `memory` goes back into the camera's next fetch; it can hold tokens, so never show it."""
+    """One attempt.
+
+    `memory` is the camera's state as JSON values, for its next fetch. It can hold tokens, so never show it.
+    `untrusted_certificate` is the fingerprint that the camera would need as its `certificate` for this fetch to go on.
+    """
 
     outcome: Outcome
     detail: str = ""
@@ -69,3 +86,4 @@ class Result:
     picture: Picture | None = None
     memory: dict[str, Any] = field(default_factory=dict, repr=False)
     retry_after: float | None = None
+    untrusted_certificate: str | None = None

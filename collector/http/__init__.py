@@ -1,1 +1,1 @@
-"""Connections, address rules, proxies, logins and deadlines."""
+"""Connections, address rules, proxies, TLS and logins."""

@@ -3,13 +3,13 @@
 import io
 import threading
 from collections.abc import Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 
-import requests
 import urllib3
 
+from collector.deadline import Deadline
 from collector.errors import FetchError
-from collector.http.deadline import Deadline
+from collector.http.connection import Connection
 from collector.limits import MEGABYTE
 from collector.outcome import Outcome
 
@@ -19,7 +19,7 @@ _PIECE = 64 * 1024
 _TIERS = ((2 * MEGABYTE, threading.Semaphore(12)), (8 * MEGABYTE, threading.Semaphore(2)))
 
 
-class Allowance:
+class MemoryBudget:
     """One attempt's share of the process's memory for bodies, held until `stack` closes."""
 
     def __init__(self, deadline: Deadline, stack: ExitStack) -> None:
@@ -35,20 +35,37 @@ class Allowance:
 class Body:
     """An open response. Leaving its `with` block hangs up, unless all of it was read."""
 
-    def __init__(self, response: requests.Response, deadline: Deadline, allowance: Allowance) -> None:
-        self.url = response.url
-        self.status = response.status_code
+    def __init__(
+        self, url: str, response: urllib3.HTTPResponse, connection: Connection, deadline: Deadline, budget: MemoryBudget
+    ) -> None:
+        self.url = url
+        self.status = response.status
         self.headers = response.headers
+        self.challenges = response.headers.get("WWW-Authenticate", "")
         self._response = response
+        self._connection = connection
         self._deadline = deadline
-        self._allowance = allowance
+        self._budget = budget
         self._start = b""
+        self._finished = False
 
     def __enter__(self) -> "Body":
         return self
 
     def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        # A connection whose answer was read to its end may be carrying a later request by now.
+        if not self._finished:
+            self._connection.close()
         self._response.close()
+
+    def discard(self) -> None:
+        """Close the body. A short one is read first, so that its connection can carry the next request."""
+        with self, suppress(FetchError):
+            if self._connection.stays_open:
+                self.read(_PIECE, "answer")
 
     def peek(self, size: int) -> bytes:
         """The first `size` bytes or more, which later reads still give."""
@@ -63,12 +80,12 @@ class Body:
             size += len(piece)
             if size > limit:
                 raise too_large(what, limit)
-            self._allowance.grow_to(size)
+            self._budget.grow_to(size)
             yield piece
             piece = self._receive()
 
     def read(self, limit: int, what: str) -> bytes:
-        if (self._response.raw.length_remaining or 0) > limit:
+        if (self._response.length_remaining or 0) > limit:
             raise too_large(what, limit)
         # Joining a list of pieces would hold the body twice.
         whole = io.BytesIO()
@@ -77,12 +94,14 @@ class Body:
 
     def _receive(self) -> bytes:
         try:
-            piece: bytes = self._response.raw.read1(_PIECE, decode_content=True)
+            piece: bytes = self._response.read1(_PIECE, decode_content=True)
         except (urllib3.exceptions.HTTPError, OSError):
+            self._connection.close()
             self._deadline.check()
             raise FetchError(Outcome.CORRUPT, "the download broke off before its end") from None
         # A socket shut by the deadline looks like the body's end.
         self._deadline.check()
+        self._finished = not piece
         return piece
 
 

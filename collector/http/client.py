@@ -1,32 +1,33 @@
-"""One attempt's HTTP: redirects, logins and cookies, with every hop checked."""
+"""One attempt's HTTP: redirects, logins and cookies, with the address rule applied at every hop."""
 
+import http.client
 import re
+import string
+import urllib.request
 from collections.abc import Mapping
+from contextlib import suppress
+from http.cookiejar import CookieJar
 from importlib.metadata import version
-from typing import Any
-from urllib.parse import unquote, urljoin, urlsplit
+from urllib.parse import quote, urljoin, urlsplit
 
-import requests
 import urllib3
-from requests.auth import HTTPDigestAuth
-from requests.cookies import RequestsCookieJar, extract_cookies_to_jar
-from requests.structures import CaseInsensitiveDict
-from requests.utils import parse_dict_header, urldefragauth
 
 from collector import limits
-from collector.address import SHAREABLE_HEADERS, check_url
-from collector.errors import AddressError, FetchError
-from collector.http.adapter import Adapter
-from collector.http.body import Allowance, Body
-from collector.http.deadline import Deadline
-from collector.http.failures import refusal, why_failed
-from collector.http.network import Network, Origin, origin_of
-from collector.http.proxy import basic_login
+from collector.address import PORTS, SHAREABLE_HEADERS, check_link
+from collector.deadline import Deadline
+from collector.errors import AddressError, FetchError, NotReadyError
+from collector.http import login
+from collector.http.body import Body, MemoryBudget
+from collector.http.connection import Connection
+from collector.http.failures import refusal
+from collector.http.network import Network, Origin, Route, origin_of
+from collector.http.tls import Tls
 from collector.outcome import Outcome
 
 USER_AGENT = f"maskwatch/{version('maskwatch')} (public-health research; one frame every few minutes)"
 _DEFAULT_HEADERS = {"User-Agent": USER_AGENT, "Accept": "*/*", "Accept-Encoding": "gzip", "Cache-Control": "no-cache"}
 _REDIRECTS = {301, 302, 303, 307, 308}
+_URI_PUNCTUATION = "%/?:@!$&'()*+,;="
 
 
 class Client:
@@ -37,100 +38,138 @@ class Client:
         url: str,
         headers: Mapping[str, str],
         network: Network,
+        tls: Tls,
         deadline: Deadline,
+        budget: MemoryBudget,
         now: float,
-        allowance: Allowance,
     ) -> None:
-        self._home = origin_of(url)
+        self._own_origin = origin_of(url)
         self._headers = {name: value.strip() for name, value in headers.items()}
+        self._network = network
+        self._tls = tls
         self._deadline = deadline
+        self._budget = budget
         self._now = now
-        self._allowance = allowance
-        self._adapter = Adapter(network)
-        self._cookies = RequestsCookieJar()
+        self._cookies = CookieJar()
         self._logins: dict[Origin, tuple[str, str]] = {}
+        self._routes: dict[Origin, Route] = {}
+        self._connections: dict[Connection, Origin] = {}
         self._requests = 0
         self._note_login(url)
 
     def get(self, url: str, headers: Mapping[str, str] = {}) -> Body:
         """Open `url`. Any answer but a success or "not modified" raises."""
         for _ in range(limits.REDIRECTS + 1):
-            check_url(url)
+            check_link(url)
             if not url.lower().startswith("http"):
                 raise AddressError("a redirect or playlist leads from HTTP to RTSP; add the RTSP address itself")
             self._note_login(url)
-            response = self._send_with_login(urldefragauth(url), headers)
-            body = Body(response, self._deadline, self._allowance)
+            origin, target = origin_of(url), _target(url)
+            body = self._send_with_login(origin, target, headers)
+            # Strict servers, such as Tomcat, refuse characters like | and [ that others want as they are.
+            if body.status == 400 and (escaped := quote(target, _URI_PUNCTUATION)) != target:
+                body.close()
+                body = self._send_with_login(origin, escaped, headers)
             if 200 <= body.status < 300 or body.status == 304:
                 return body
             with body:
                 if body.status not in _REDIRECTS or "Location" not in body.headers:
-                    raise refusal(body, self._adapter.route(body.url), self._now)
+                    raise refusal(body, self._route(origin), self._now)
                 # Servers write UTF-8 there, and http.client reads Latin-1.
                 url = join(body.url, body.headers["Location"].encode("latin-1").decode(errors="replace"))
         raise FetchError(Outcome.BAD_ADDRESS, f"the address redirects more than {limits.REDIRECTS} times")
 
     def close(self) -> None:
-        self._adapter.close()
+        for connection in self._connections:
+            connection.close()
 
     def _note_login(self, url: str) -> None:
         parts = urlsplit(url)
         if parts.username is not None:
             self._logins[origin_of(url)] = parts.username, parts.password or ""
 
-    def _send_with_login(self, url: str, extra: Mapping[str, str]) -> requests.Response:
-        origin = origin_of(url)
-        at_home = origin == self._home or (origin == ("https", self._home[1], 443) and self._home[2] == 80)
-        headers = CaseInsensitiveDict(_DEFAULT_HEADERS)
-        headers.update(extra)
-        headers.update({k: v for k, v in self._headers.items() if at_home or k.lower() in SHAREABLE_HEADERS})
+    def _send_with_login(self, origin: Origin, target: str, extra: Mapping[str, str]) -> Body:
+        own = self._own_origin
+        is_own = origin == own or (own.port == 80 and origin == Origin("https", own.host, 443))
+        camera_headers = {k: v for k, v in self._headers.items() if is_own or k.lower() in SHAREABLE_HEADERS}
+        headers = urllib3.HTTPHeaderDict({"Host": _authority(origin), **_DEFAULT_HEADERS})
+        headers.update({**extra, **camera_headers})
         # The password waits for a challenge, so that a Digest camera's never travels in the clear.
-        response = self._send(url, headers)
-        login = self._logins.get(origin) or (self._logins.get(self._home) if at_home else None)
-        unasked = response.status_code == 403 and "WWW-Authenticate" not in response.headers
-        if login and (response.status_code == 401 or unasked):
-            response.close()
-            headers["Authorization"] = _authorization(response, *login)
-            response = self._send(url, headers)
-        return response
+        body = self._send(origin, target, headers)
+        credentials = self._logins.get(origin) or (self._logins.get(own) if is_own else None)
+        # Some cameras expect a Basic login unprompted, and answer 403 with no challenge.
+        challenged = body.status == 401 or (body.status == 403 and "WWW-Authenticate" not in body.headers)
+        for _ in range(2):
+            if not (credentials and challenged):
+                break
+            # Some cameras accept the answer only on the connection that carried the challenge.
+            body.discard()
+            headers["Authorization"] = login.authorization(body.challenges, target, *credentials)
+            body = self._send(origin, target, headers)
+            challenged = body.status == 401 and login.nonce_is_stale(body.challenges)
+        return body
 
-    def _send(self, url: str, headers: Mapping[str, str]) -> requests.Response:
+    def _send(self, origin: Origin, target: str, headers: Mapping[str, str]) -> Body:
         self._requests += 1
         if self._requests > limits.REQUESTS:
             raise FetchError(Outcome.NO_PICTURE, f"no picture after {limits.REQUESTS} requests")
-        request = requests.PreparedRequest()
+        route, url = self._route(origin), f"{origin.scheme}://{_authority(origin)}{target}"
+        cookie_request = urllib.request.Request(url)
+        self._cookies.add_cookie_header(cookie_request)
+        headers = urllib3.HTTPHeaderDict(headers)
+        if cookies := cookie_request.get_header("Cookie"):
+            headers.setdefault("Cookie", cookies)
+        if route.proxy and route.forwarded:
+            headers.update(route.proxy.headers)
         try:
-            request.prepare("GET", url, headers, cookies=self._cookies)
-            response = self._adapter.send(request, stream=True, timeout=self._deadline.check())
-        except (requests.exceptions.InvalidURL, requests.exceptions.InvalidHeader):
-            raise AddressError("the camera leads to an address or header that is not valid") from None
-        except (OSError, urllib3.exceptions.HTTPError) as error:
+            connection, response = self._exchange(origin, url if route.forwarded else target, dict(headers))
+        except (OSError, http.client.HTTPException, urllib3.exceptions.HTTPError) as error:
             self._deadline.check()
-            raise FetchError(Outcome.OFFLINE, f"{origin_of(url)[1]} {why_failed(error)}") from None
-        extract_cookies_to_jar(self._cookies, request, response.raw)
-        return response
+            if isinstance(error, ConnectionError):
+                raise NotReadyError(Outcome.OFFLINE, f"{origin.host} hung up without an answer") from None
+            raise FetchError(Outcome.OFFLINE, f"{origin.host} sent something that is not HTTP") from None
+        except ValueError:
+            raise AddressError("the camera leads to an address or header that is not valid") from None
+        self._cookies.extract_cookies(response, cookie_request)  # type: ignore[arg-type]
+        return Body(url, response, connection, self._deadline, self._budget)
+
+    def _exchange(
+        self, origin: Origin, target: str, headers: dict[str, str]
+    ) -> tuple[Connection, urllib3.HTTPResponse]:
+        for connection in [kept for kept, to in self._connections.items() if to == origin and kept.is_reusable]:
+            # The server may have closed the connection since its last answer.
+            with suppress(OSError, http.client.HTTPException):
+                return connection, connection.get(target, headers)
+            connection.close()
+        route = self._route(origin)
+        connection = Connection(self._tls.connect(route) if origin.scheme == "https" else self._network.connect(route))
+        self._connections[connection] = origin
+        try:
+            return connection, connection.get(target, headers)
+        except BaseException:
+            connection.close()
+            raise
+
+    def _route(self, origin: Origin) -> Route:
+        if origin not in self._routes:
+            self._routes[origin] = self._network.route(origin)
+        return self._routes[origin]
 
 
 def join(base: str, link: str) -> str:
-    """The address that a link in a page, playlist or redirect points at."""
+    """The address that a link in a page, playlist, feed or redirect points at."""
     try:
         return urljoin(base, link.strip())
     except ValueError:
         raise AddressError("the camera leads to an address that is not valid") from None
 
 
-def _authorization(response: requests.Response, user: str, password: str) -> str:
-    """Answer the first Digest challenge that we can, and otherwise use Basic."""
-    offers = re.split(r"(?i)(?:^|,)\s*(?=(?:basic|digest)\s)", response.headers.get("WWW-Authenticate", ""))
-    challenges = [parse_dict_header(offer[7:]) for offer in offers if offer.lower().startswith("digest")]
-    for challenge in challenges:
-        if challenge.get("realm") is None or not challenge.get("nonce"):
-            continue
-        digest: Any = HTTPDigestAuth(unquote(user), unquote(password))
-        digest.init_per_thread_state()
-        digest._thread_local.chal = challenge | {"qop": (challenge.get("qop") or "").replace(" ", "")}
-        if header := digest.build_digest_header("GET", response.url):
-            return str(header).encode().decode("latin-1")
-    if challenges and not any(offer.lower().startswith("basic") for offer in offers):
-        raise FetchError(Outcome.DENIED, "the camera asks for a kind of Digest login that is not supported")
-    return basic_login(f"{user}:{password}")
+def _target(url: str) -> str:
+    """The path and query as typed. Only what a request line cannot hold, spaces and non-ASCII text, is escaped."""
+    typed = re.sub(r"^[^/]*//[^/?#]*/?|#.*", "", url.strip())
+    return "/" + quote(typed, string.punctuation)
+
+
+def _authority(origin: Origin) -> str:
+    host = f"[{origin.host.partition('%')[0]}]" if ":" in origin.host else origin.host
+    return host if origin.port == PORTS[origin.scheme] else f"{host}:{origin.port}"

@@ -1,17 +1,17 @@
-"""What a failed connection, or an HTTP answer that is not a success, means."""
+"""What an HTTP answer that is not a success means."""
 
 import re
-import ssl
 from contextlib import suppress
 from email.utils import mktime_tz, parsedate_tz
 
 from collector import limits
-from collector.errors import FetchError
+from collector.errors import FetchError, NotReadyError
 from collector.http.body import Body
 from collector.http.network import Route
 from collector.outcome import Outcome
 
-# Only what a challenge page says: ordinary pages carry captcha scripts for their forms.
+# These are phrases of challenge pages. The word "captcha" alone would not do, since ordinary pages
+# carry captcha scripts for their forms.
 _BOT_CHECK = re.compile(
     r"not a (ro)?bot\b|(verify|confirm|prove) (that )?you(.{1,6}re| are) (a )?human|are you a (robot|human)"
     r"|unusual traffic|checking your browser|<title>\s*(just a moment|attention required|[^<]{0,40}captcha)"
@@ -33,29 +33,15 @@ def refusal(body: Body, route: Route, now: float) -> FetchError:
         return route.proxy.login_refused()
     host = f"{route.host}, or {route.proxy}," if route.forwarded else route.host
     wait = retry_after(body.headers.get("Retry-After", ""), now)
-    if body.status in (403, 405, 503) and _challenges(body):
+    if body.status in (403, 405, 503) and _is_bot_check_answer(body):
         return FetchError(Outcome.BLOCKED, f"{host} answers with a bot check (HTTP {body.status})", wait)
     hint = {401: ": the login is missing or wrong", 429: ": too many requests"}.get(body.status, "")
-    return FetchError(outcome_of_status(body.status), f"{host} answers HTTP {body.status}{hint}", wait)
+    # A 503 that names a time to come back is a camera that is starting. The caller waits if the deadline allows.
+    kind = NotReadyError if body.status == 503 and wait is not None else FetchError
+    return kind(outcome_of_status(body.status), f"{host} answers HTTP {body.status}{hint}", wait, body.status)
 
 
-def why_failed(error: BaseException | None) -> str:
-    """A connection's failure in words. The libraries' own messages quote the address, tokens included."""
-    while error:
-        if isinstance(error, ssl.SSLCertVerificationError):
-            return f"has a certificate that is not trusted: {error.verify_message}"
-        if isinstance(error, ssl.SSLError):
-            plain = error.reason in ("WRONG_VERSION_NUMBER", "RECORD_LAYER_FAILURE")
-            return (
-                "does not speak TLS on this port: try http:// or rtsp://"
-                if plain
-                else f"failed to set up TLS: {error.reason}"
-            )
-        error = error.__cause__ or error.__context__
-    return "hung up or sent something unreadable"
-
-
-def _challenges(body: Body) -> bool:
+def _is_bot_check_answer(body: Body) -> bool:
     if body.headers.get("cf-mitigated") == "challenge" or "x-amzn-waf-action" in body.headers:
         return True
     with suppress(FetchError):

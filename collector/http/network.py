@@ -1,26 +1,25 @@
 """Name look-ups and connections, under the rule that a public camera may not lead to a private address."""
 
-import functools
 import ipaddress
 import socket
-import ssl
-from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import NamedTuple
 from urllib.parse import urlsplit
 
-import certifi
-
 from collector.address import PORTS, site_of
+from collector.deadline import Deadline
 from collector.errors import FetchError
-from collector.http.deadline import Deadline
 from collector.http.proxy import Proxy, proxy_for
 from collector.outcome import Outcome
 
-Origin = tuple[str, str, int]  # scheme, host and port
-
 _NAT64 = ipaddress.ip_network("64:ff9b::/96")
 _IPV4_COMPATIBLE = ipaddress.ip_network("::/96")
+
+
+class Origin(NamedTuple):
+    scheme: str
+    host: str
+    port: int
 
 
 def is_public(address: str) -> bool:
@@ -42,20 +41,20 @@ class AddressRule:
     The camera's own host may be anywhere. Other hosts may be private only while everything so far has been.
     """
 
-    def __init__(self, own_host: str, private_so_far: bool = True) -> None:
+    def __init__(self, own_host: str) -> None:
         self.own_host = own_host
-        self.private_so_far = private_so_far
+        self.only_private_hosts = True
         self._own_is_private = False
 
     def allow(self, host: str, addresses: list[str]) -> list[str]:
         if public := [address for address in addresses if is_public(address)]:
-            self.private_so_far = False
+            self.only_private_hosts = False
             return public
-        if host == self.own_host and (self.private_so_far or self._own_is_private):
+        if host == self.own_host and (self.only_private_hosts or self._own_is_private):
             self._own_is_private = True
             return addresses
         # Cloud machines keep their credentials at a link-local address, which no camera has reason to point at.
-        if self.private_so_far and not any(ipaddress.ip_address(address).is_link_local for address in addresses):
+        if self.only_private_hosts and not any(ipaddress.ip_address(address).is_link_local for address in addresses):
             return addresses
         raise FetchError(Outcome.BAD_ADDRESS, f"the camera leads to {host}, a private address, which is refused")
 
@@ -74,14 +73,14 @@ class Route:
     forwarded: bool = False
 
 
-def find_route(rule: AddressRule, scheme: str, host: str, port: int, look_up: Callable[..., Any]) -> Route:
+def _find_route(rule: AddressRule, scheme: str, host: str, port: int) -> Route:
     """Private addresses are reached directly, and others through the environment's proxy if it names one."""
     host = ascii_host(host)
-    found = _addresses(host, port, look_up)
+    found = _look_up(host, port)
     addresses = rule.allow(host, found) if found else []
     proxy = None if addresses and not is_public(addresses[0]) else proxy_for(scheme, host, port)
     if proxy:
-        rule.private_so_far = False
+        rule.only_private_hosts = False
         # A proxy looks a name up for itself, and may find a private address. So it is told only the names that the
         # user chose, and those on HTTPS's port, where a server must prove its name before anything is asked of it.
         if site_of(host) == site_of(rule.own_host) or (port == 443 and "." in host):
@@ -92,27 +91,27 @@ def find_route(rule: AddressRule, scheme: str, host: str, port: int, look_up: Ca
     return Route(host, port, addresses, proxy)
 
 
-def _addresses(host: str, port: int, look_up: Callable[..., Any]) -> list[str]:
+def _look_up(host: str, port: int) -> list[str]:
     try:
-        return [str(entry[4][0]) for entry in look_up(host, port, type=socket.SOCK_STREAM)]
+        return [str(entry[4][0]) for entry in socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)]
     except socket.gaierror:
         return []
 
 
 class Network:
-    """Opens one attempt's connections. The address that was checked is the one that is dialled."""
+    """Opens one attempt's connections. The address that was checked is the one that is connected to."""
 
     def __init__(self, own_host: str, deadline: Deadline) -> None:
         self.rule = AddressRule(ascii_host(own_host))
         self._deadline = deadline
 
-    def route(self, scheme: str, host: str, port: int) -> Route:
-        return find_route(self.rule, scheme, host, port, socket.getaddrinfo)
+    def route(self, origin: Origin) -> Route:
+        return _find_route(self.rule, *origin)
 
     def connect(self, route: Route) -> socket.socket:
         if not (proxy := route.proxy):
-            return self._dial(f"{route.host}:{route.port}", route.addresses, route.port)
-        connection = self._dial(str(proxy), _addresses(proxy.host, proxy.port, socket.getaddrinfo), proxy.port)
+            return self._open(f"{route.host}:{route.port}", route.addresses, route.port)
+        connection = self._open(str(proxy), _look_up(proxy.host, proxy.port), proxy.port)
         try:
             if not route.forwarded:
                 proxy.tunnel(connection, route.addresses[0], route.port)
@@ -122,33 +121,33 @@ class Network:
             raise
         return connection
 
-    def _dial(self, what: str, addresses: list[str], port: int) -> socket.socket:
+    def _open(self, what: str, addresses: list[str], port: int) -> socket.socket:
         addresses, reason = addresses[:4], "its name was not found"
         for tried, address in enumerate(addresses):
             # A dead first address, often an IPv6 one, must leave time for the others.
-            patience = self._deadline.check() / (len(addresses) - tried)
+            timeout = self._deadline.check() / (len(addresses) - tried)
             try:
-                connection = socket.create_connection((address, port), patience)
+                connection = socket.create_connection((address, port), timeout)
             except OSError as error:
                 reason = error.strerror or "no answer"
             else:
-                self._watch(connection)
+                self._close_at_deadline(connection)
                 return connection
         self._deadline.check()
         raise FetchError(Outcome.OFFLINE, f"cannot connect to {what}: {reason.lower()}")
 
-    def _watch(self, connection: socket.socket) -> None:
-        """A read timeout never fires on a server that drips, so the deadline shuts the socket."""
+    def _close_at_deadline(self, connection: socket.socket) -> None:
+        """A read timeout never fires on a server that sends a byte now and then, so the deadline shuts the socket."""
         connection.settimeout(self._deadline.seconds)
-        # TLS takes the original's descriptor away; a twin still reaches the same connection.
-        twin = connection.dup()
+        # Starting TLS detaches the original socket object, but a duplicate still reaches the same connection.
+        duplicate = connection.dup()
 
-        def cut() -> None:
-            with twin:
-                twin.shutdown(socket.SHUT_RDWR)
+        def shut_down() -> None:
+            with duplicate:
+                duplicate.shutdown(socket.SHUT_RDWR)
 
         try:
-            self._deadline.on_end(cut)
+            self._deadline.on_end(shut_down)
         except FetchError:
             connection.close()
             raise
@@ -156,16 +155,8 @@ class Network:
 
 def origin_of(url: str) -> Origin:
     parts = urlsplit(url)
-    return parts.scheme, ascii_host(parts.hostname or ""), parts.port or PORTS[parts.scheme]
+    return Origin(parts.scheme, ascii_host(parts.hostname or ""), parts.port or PORTS[parts.scheme])
 
 
 def ascii_host(host: str) -> str:
     return host.encode("idna").decode().lower().rstrip(".")
-
-
-@functools.cache
-def tls_context() -> ssl.SSLContext:
-    """Trusts certifi's authorities and the system's (or `SSL_CERT_FILE`). Shared, since loading them is slow."""
-    context = ssl.create_default_context()
-    context.load_verify_locations(certifi.where())
-    return context

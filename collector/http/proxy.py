@@ -1,15 +1,15 @@
 """The HTTP proxy that the environment names, and tunnels through it."""
 
-import base64
 import http.client
 import socket
 from contextlib import closing
 from dataclasses import dataclass, field
-from urllib.parse import unquote_to_bytes, urlsplit
+from urllib.parse import urlsplit
 
 from requests.utils import get_environ_proxies
 
 from collector.errors import FetchError
+from collector.http.login import basic_login
 from collector.outcome import Outcome
 
 
@@ -28,7 +28,7 @@ class Proxy:
         lines = [f"CONNECT {target} HTTP/1.1", f"Host: {target}", *map(": ".join, self.headers.items())]
         try:
             connection.sendall("\r\n".join([*lines, "", ""]).encode())
-            # Its buffer swallows nothing of the camera's: in HTTP, TLS and RTSP the client speaks first.
+            # Its buffer cannot swallow any of the camera's bytes, since in HTTP, TLS and RTSP the client speaks first.
             with closing(http.client.HTTPResponse(connection, method="CONNECT")) as answer:
                 answer.begin()
         except (OSError, http.client.HTTPException):
@@ -58,11 +58,6 @@ def proxy_for(scheme: str, host: str, port: int) -> Proxy | None:
     except ValueError:
         form = "http://HOST:PORT or http://USER:PASSWORD@HOST:PORT; SOCKS and TLS proxies are not supported"
         raise FetchError(Outcome.OFFLINE, f"{kind.upper()}_PROXY must be {form}") from None
-
-
-def basic_login(login: str) -> str:
-    """The header's value for `user:password` as an address spells it."""
-    return "Basic " + base64.b64encode(unquote_to_bytes(login)).decode()
 
 
 def _authority(host: str, port: int) -> str:

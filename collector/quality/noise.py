@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 # Two rows: the grey level of each sampled pixel, and its block's quantiser.
-Grain = NDArray[np.uint8]
+PixelSamples = NDArray[np.uint8]
 
 _ROWS, _COLUMNS = 16, 24
 _BLOCK = 16
@@ -22,7 +22,7 @@ _FINEST_STEP = 4.0
 _UNDISTURBED, _DISTURBED = 0.07, 0.38
 
 
-def sample(grey: NDArray[Any], parameters: Any) -> Grain:
+def sample(grey: NDArray[Any], parameters: Any) -> PixelSamples:
     """Pixels from the middle half of the picture, clear of clocks. `parameters` are PyAV's `VideoEncParams`."""
     height, width = grey.shape
     rows = np.linspace(height / 4, height * 3 / 4, _ROWS).astype(int).repeat(_COLUMNS)
@@ -33,13 +33,13 @@ def sample(grey: NDArray[Any], parameters: Any) -> Grain:
     return np.stack([grey[rows, columns], quantisers]).astype(np.uint8)
 
 
-def steps(before: Grain, now: Grain) -> NDArray[np.float64]:
+def steps(before: PixelSamples, now: PixelSamples) -> NDArray[np.float64]:
     """At each sample, the coarser frame's step in grey levels: H.264's doubles with every six quantisers."""
     sizes: NDArray[np.float64] = np.maximum(2 ** ((np.maximum(before[1], now[1]) - 4.0) / 6), _FINEST_STEP)
     return sizes
 
 
-def is_fresh(before: Grain, now: Grain, clock_ticked: bool) -> bool:
+def is_fresh(before: PixelSamples, now: PixelSamples, clock_ticked: bool) -> bool:
     """Whether two key frames differ by more than compressing one picture twice could make them."""
     difference = np.mean(np.abs(before[0].astype(int) - now[0]) / steps(before, now))
     return bool(difference > (_DISTURBED if clock_ticked or np.any(before[1] != now[1]) else _UNDISTURBED))

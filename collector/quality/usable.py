@@ -18,25 +18,25 @@ _SMEARED_SHARE = 0.15
 _CAPTION_SHARE = 0.12
 
 
-def why_unusable(preview: Grey) -> str | None:
+def why_unusable(thumbnail: Grey) -> str | None:
     """What is wrong with the picture, or None if it can be counted."""
-    if np.ptp(preview) < 3:
+    if np.ptp(thumbnail) < 3:
         return "the picture is blank"
-    if np.mean((preview >= _MID_GREY[0]) & (preview <= _MID_GREY[1])) > _GREY_SHARE:
+    if np.mean((thumbnail >= _MID_GREY[0]) & (thumbnail <= _MID_GREY[1])) > _GREY_SHARE:
         return "the picture is nearly all plain grey"
-    flat, shading = _flat_and_shading(preview)
+    flat, shading = _flat_and_shading(thumbnail)
     if flat > _CARD_FLAT and shading < _CARD_SHADING:
         return "the picture is a card with text or a logo, not a view"
-    if _smeared_share(preview) > _SMEARED_SHARE:
+    if _smeared_share(thumbnail) > _SMEARED_SHARE:
         return "the picture's lower rows are smeared or lost"
     return None
 
 
-def _flat_and_shading(preview: Grey) -> tuple[float, float]:
+def _flat_and_shading(thumbnail: Grey) -> tuple[float, float]:
     """The shares of small blocks that are flat, and that vary gently with no sharp edge beside them."""
-    height, width = (side - side % _BLOCK for side in preview.shape)
+    height, width = (side - side % _BLOCK for side in thumbnail.shape)
     offsets = range(_BLOCK)
-    blocks = np.stack([preview[y:height:_BLOCK, x:width:_BLOCK] for y in offsets for x in offsets])
+    blocks = np.stack([thumbnail[y:height:_BLOCK, x:width:_BLOCK] for y in offsets for x in offsets])
     high, low = blocks.max(axis=0), blocks.min(axis=0)
     span, contrast = high - low, int(high.max()) - int(low.min())
     # In shadows and in fog, one grey level is already detail.
@@ -51,9 +51,9 @@ def _grown(marks: NDArray[np.bool_]) -> NDArray[np.bool_]:
     return rows[:, :-2] | rows[:, 1:-1] | rows[:, 2:]
 
 
-def _smeared_share(preview: Grey) -> float:
+def _smeared_share(thumbnail: Grey) -> float:
     """The height of the band at the bottom in which rows are copies of each other, or a decoder's filler."""
-    pixels = preview.astype(np.int16)
+    pixels = thumbnail.astype(np.int16)
     step = 3
     down = np.abs(pixels[step:] - pixels[:-step]).mean(axis=1)
     across = np.abs(pixels[step:, step:] - pixels[step:, :-step]).mean(axis=1)
@@ -62,4 +62,4 @@ def _smeared_share(preview: Grey) -> float:
     sound = np.flatnonzero(np.concatenate([[True], ~(copied | filled), [True]]))
     lengths = np.diff(sound) - 1
     reaches_bottom = sound[1:] >= len(down) * (1 - _CAPTION_SHARE)
-    return float(lengths[reaches_bottom].max()) / len(preview)
+    return float(lengths[reaches_bottom].max()) / len(thumbnail)

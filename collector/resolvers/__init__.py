@@ -1,1 +1,1 @@
-"""The child process in which yt-dlp and streamlink turn a page into a stream's address."""
+"""Turns a site's page into a stream's address with yt-dlp and streamlink, in a child process that can be killed."""

@@ -1,119 +1,69 @@
-"""Reads one request as JSON from standard input and writes one answer to standard output."""
+"""The resolver process: reads one request from standard input and writes one answer to standard output."""
 
 import contextlib
-import json
 import math
 import signal
-import socket
-import ssl
 import sys
-import threading
-from collections.abc import Iterator
 from typing import Any
+from urllib.parse import urlsplit
+
+import msgspec
 
 from collector.address import host_key
 from collector.errors import FetchError
-from collector.http.network import AddressRule, Route, find_route
 from collector.limits import MEGABYTE
 from collector.outcome import Outcome
+from collector.resolvers.messages import Answer, Failure, Request, Stream
 
-_MEMORY = 1024 * MEGABYTE
+_MEMORY_BYTES = 1024 * MEGABYTE
+_DETAIL_CHARACTERS = 2000
 
 
 def main() -> None:
-    request = json.load(sys.stdin)
-    _confine(request["seconds"])
-    _trust_the_system()
-    rule = AddressRule(request["own_host"], request["private"])
-    refusals = _guard_connections(rule)
-    answer: dict[str, Any]
+    request = msgspec.json.decode(sys.stdin.buffer.read(), type=Request)
+    _limit_resources(request.seconds)
+    allow_only(request.gateway_url)
+    answer: Answer
     try:
         with contextlib.redirect_stdout(sys.stderr):
-            found = _resolve(request["url"], request["headers"], request["any_page"])
-        answer = {"url": found[0], "headers": found[1], "private": rule.private_so_far} if found else {"unknown": True}
+            answer = _resolve(request)
     except FetchError as error:
-        answer = _failure(error)
+        answer = Failure(error.outcome, str(error)[:_DETAIL_CHARACTERS], error.retry_after)
     except Exception as error:
-        answer = _failure(FetchError(Outcome.RESOLVER_BROKEN, f"the site resolver failed: {type(error).__name__}"))
-    # The libraries wrap or swallow the guard's error.
-    json.dump(_failure(refusals[0]) if refusals and "url" not in answer else answer, sys.stdout)
+        answer = Failure(Outcome.RESOLVER_BROKEN, f"the site resolver failed: {type(error).__name__}")
+    sys.stdout.buffer.write(msgspec.json.encode(answer))
 
 
-def _resolve(url: str, headers: dict[str, str], any_page: bool) -> tuple[str, dict[str, str]] | None:
+def _resolve(request: Request) -> Stream | None:
     # yt-dlp tells best whether a YouTube video is live. Elsewhere streamlink, made for live streams, goes first.
-    if host_key(url) != "youtube.com" and not any_page:
+    if host_key(request.url) != "youtube.com" and not request.any_page:
         from collector.resolvers import with_streamlink
 
-        if found := with_streamlink.resolve(url, headers):
+        if found := with_streamlink.resolve(request):
             return found
     from collector.resolvers import with_yt_dlp
 
-    return with_yt_dlp.resolve(url, headers, any_page)
+    return with_yt_dlp.resolve(request)
 
 
-def _failure(error: FetchError) -> dict[str, Any]:
-    return {"outcome": error.outcome, "detail": str(error)[:2000], "retry_after": error.retry_after}
-
-
-def _confine(seconds: float) -> None:
+def _limit_resources(seconds: float) -> None:
     """End by itself should the parent be killed, and fail before an endless page fills the machine's memory."""
     if sys.platform != "win32":
         import resource
 
         signal.alarm(math.ceil(seconds) + 1)
         with contextlib.suppress(ValueError, OSError):
-            resource.setrlimit(resource.RLIMIT_DATA, (_MEMORY, _MEMORY))
+            resource.setrlimit(resource.RLIMIT_DATA, (_MEMORY_BYTES, _MEMORY_BYTES))
 
 
-def _trust_the_system() -> None:
-    """The libraries trust certifi's authorities alone, and a proxy that inspects TLS is not among them."""
-    load = ssl.SSLContext.load_verify_locations
+def allow_only(gateway_url: str) -> None:
+    """Refuse every connection that does not go to the gateway, in case a site's plugin ignores the proxy setting."""
+    gateway = urlsplit(gateway_url)
 
-    def load_both(context: ssl.SSLContext, *args: Any, **kwargs: Any) -> None:
-        load(context, *args, **kwargs)
-        context.set_default_verify_paths()
+    def refuse_others(event: str, arguments: tuple[Any, ...]) -> None:
+        if event in ("socket.connect", "socket.sendto") and arguments[1] != (gateway.hostname, gateway.port):
+            raise PermissionError("a site resolver may connect only through its gateway")
 
-    ssl.SSLContext.load_verify_locations = load_both  # type: ignore[method-assign, assignment]
-
-
-def _guard_connections(rule: AddressRule) -> list[FetchError]:
-    """Put the address rule and the proxy under the libraries, which call `getaddrinfo` before each connection.
-
-    They are given no proxy themselves: they would then look nothing up, and so escape the rule.
-    """
-    # This optional backend of yt-dlp connects without Python's sockets.
+    sys.addaudithook(refuse_others)
+    # This optional backend of yt-dlp connects from C code, which the hook cannot see. None makes its import fail.
     sys.modules["curl_cffi"] = None  # type: ignore[assignment]
-    look_up, connect, latest = socket.getaddrinfo, socket.socket.connect, threading.local()
-    refusals: list[FetchError] = []
-
-    @contextlib.contextmanager
-    def noted(route: Route | None = None) -> Iterator[None]:
-        try:
-            yield
-        except (FetchError, OSError) as error:
-            if isinstance(error, FetchError):
-                refusals.append(error)
-            elif route:
-                refusals.append(FetchError(Outcome.OFFLINE, f"cannot connect to {route.proxy}"))
-            raise OSError(str(error)) from None
-
-    def guarded_look_up(host: Any, port: Any, *_: Any, **__: Any) -> Any:
-        with noted():
-            route = latest.route = find_route(rule, "https" if port == 443 else "http", host, port, look_up)
-        if route.proxy:
-            with noted(route):
-                return look_up(route.proxy.host, route.proxy.port, type=socket.SOCK_STREAM)
-        return [entry for address in route.addresses for entry in look_up(address, port, type=socket.SOCK_STREAM)]
-
-    def guarded_connect(connection: socket.socket, address: Any) -> None:
-        route = latest.route
-        if not route.proxy:
-            connect(connection, address)
-            return
-        with noted(route):
-            connect(connection, address)
-            route.proxy.tunnel(connection, route.addresses[0], route.port)
-
-    socket.getaddrinfo = guarded_look_up
-    socket.socket.connect = guarded_connect  # type: ignore[method-assign, assignment]
-    return refusals

@@ -13,20 +13,22 @@ from streamlink.stream.http import HTTPStream
 from collector.errors import FetchError
 from collector.http.failures import is_bot_check, outcome_of_status, retry_after
 from collector.outcome import Outcome
+from collector.resolvers.messages import Request, Stream
 
 # These match any address by its ending, and we read such streams ourselves.
 _PROTOCOL_PLUGINS = ("dash", "hls", "http")
 
 
-def resolve(url: str, headers: dict[str, str]) -> tuple[str, dict[str, str]] | None:
-    """The live stream's address and the headers that it needs, or None if streamlink does not know the site."""
+def resolve(request: Request) -> Stream | None:
+    """The page's live stream, or None if streamlink does not know the site."""
     # With a browser, plugins would solve bot checks.
-    session = Streamlink({"webbrowser": False})
+    session = Streamlink({"webbrowser": False, "http-proxy": request.gateway_url})
     session.http.trust_env = False
     session.http.adapters.pop("file://", None)
-    session.http.headers.update(headers)
+    session.http.headers.update(request.headers)
+    session.http.verify = request.authorities_file
     try:
-        name, plugin, url = session.resolve_url(url, follow_redirect=False)
+        name, plugin, url = session.resolve_url(request.url, follow_redirect=False)
     except NoPluginError:
         return None
     if name in _PROTOCOL_PLUGINS:
@@ -41,12 +43,12 @@ def resolve(url: str, headers: dict[str, str]) -> tuple[str, dict[str, str]] | N
     if not streams:
         raise _site_failure(responses) or _no_stream(name, responses)
     needed = {key: str(session.http.headers[key]) for key in ("Referer", "Origin") if key in session.http.headers}
-    return _address(streams.get("best") or next(iter(streams.values()))), needed
+    return Stream(_address(streams.get("best") or next(iter(streams.values()))), needed)
 
 
 def _address(stream: Any) -> str:
     if isinstance(stream, HLSStream | MuxedHLSStream) and stream.multivariant:
-        # The master playlist, since a rendition's address often lasts only as long as it is played.
+        # We keep the master playlist, since a rendition's address often lasts only as long as it is played.
         return str(stream.to_manifest_url())
     if isinstance(stream, HTTPStream):
         return str(stream.to_url())

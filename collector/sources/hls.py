@@ -3,18 +3,22 @@
 import itertools
 from collections.abc import Generator, Iterator
 from contextlib import closing
+from functools import partial
 
 from collector import limits
-from collector.attempt import Attempt, Lead, digest
-from collector.decoding.images import DECODERS, Frame
-from collector.errors import FetchError
+from collector.attempt import Attempt, Link
+from collector.decoding.images import DECODERS, DecodedPicture
+from collector.errors import FetchError, NotReadyError
 from collector.http.body import Body
 from collector.http.client import join
 from collector.outcome import Outcome
 from collector.sources.playlist import Part, Playlist, Segment, parse
+from collector.state import short_hash
 
 _BLOCK = 16
 _RENDITIONS_TRIED = 3
+# Servers that start a new stream for each viewer always begin with these numbers, so a repeat of one is not stale.
+_FIRST_NUMBERS = 3
 # The newest segment may not have reached this server yet, or may hold no key frame.
 _WORTH_ANOTHER_TRY = (Outcome.OFFLINE, Outcome.CORRUPT, Outcome.NO_PICTURE)
 
@@ -23,70 +27,79 @@ def matches(body: Body) -> bool:
     return body.peek(64).removeprefix(b"\xef\xbb\xbf").lstrip().startswith(b"#EXTM3U")
 
 
-def frames(attempt: Attempt, body: Body, lead: Lead) -> Generator[Frame, None, None]:
-    url, playlist = _media_playlist(attempt, body, lead)
-    if playlist.ended:
-        raise FetchError(Outcome.RECORDING, "the playlist has ended, so it is a recording")
-    failure = FetchError(Outcome.OFFLINE, "the playlist lists no segments")
+def pictures(attempt: Attempt, body: Body, link: Link) -> Generator[DecodedPicture, None, None]:
+    url, playlist = _media_playlist(attempt, body, link)
+    failure = FetchError(Outcome.CORRUPT, "the newest segments hold no whole key frame within the size limit")
     for segment in playlist.segments:
-        position = digest(f"{segment.number} {segment.part}")
-        # Servers that start a new stream for each viewer always begin at the same number.
-        if position == attempt.memory.get("segment") and segment.number > 3:
+        segment_hash = short_hash(f"{segment.number} {segment.part}")
+        if segment_hash == attempt.state.segment_hash and segment.number > _FIRST_NUMBERS:
             raise FetchError(Outcome.STALE, "the playlist no longer advances")
         try:
-            for frame in _segment_frames(attempt, url, segment, lead):
-                attempt.once_counted["segment"] = position
-                yield frame
-            failure = FetchError(Outcome.CORRUPT, "the newest segments hold no whole key frame within the size limit")
+            for decoded in _segment_pictures(attempt, url, segment, link):
+                attempt.state_if_accepted.segment_hash = segment_hash
+                yield decoded
         except FetchError as error:
             if error.outcome not in _WORTH_ANOTHER_TRY:
                 raise
-            failure = error
+            failure = error.without_traceback()
     raise failure
 
 
-def _media_playlist(attempt: Attempt, body: Body, lead: Lead) -> tuple[str, Playlist]:
+def _media_playlist(attempt: Attempt, body: Body, link: Link) -> tuple[str, Playlist]:
+    """The address and contents of the playlist that lists the segments."""
+
+    def rendition(uri: str) -> tuple[str, Playlist]:
+        with attempt.client.get(join(body.url, uri), link.headers) as answer:
+            return answer.url, _read_playlist(attempt, answer)
+
     master = _read_playlist(attempt, body)
-    links = master.renditions[:_RENDITIONS_TRIED]
-    for left, link in zip(reversed(range(len(links))), links, strict=True):
+    if not master.renditions:
+        return body.url, master
+    *better, last = master.renditions[:_RENDITIONS_TRIED]
+    # The rendition is retried and not the master playlist, which may start a new session at each request.
+    for uri in better:
         try:
-            with attempt.client.get(join(body.url, link), lead.headers) as rendition:
-                return rendition.url, _read_playlist(attempt, rendition)
+            return attempt.retry_until_ready(partial(rendition, uri))
         except FetchError as error:
-            if not left or error.outcome not in _WORTH_ANOTHER_TRY:
+            if error.outcome not in _WORTH_ANOTHER_TRY:
                 raise
-    return body.url, master
+    return attempt.retry_until_ready(partial(rendition, last))
 
 
 def _read_playlist(attempt: Attempt, body: Body) -> Playlist:
-    if not matches(body):
+    if body.peek(1) and not matches(body):
         raise FetchError(Outcome.NO_PICTURE, "the rendition is not an HLS playlist")
     data = body.read(limits.PLAYLIST_BYTES, "playlist")
     with attempt.deadline.slot(DECODERS, "decoding"):
-        return parse(data)
+        playlist = parse(data)
+    if playlist.ended and not playlist.renditions:
+        raise FetchError(Outcome.RECORDING, "the playlist has ended, so it is a recording")
+    if not (playlist.renditions or playlist.segments):
+        raise NotReadyError(Outcome.OFFLINE, "the playlist lists no segments")
+    return playlist
 
 
-def _segment_frames(attempt: Attempt, url: str, segment: Segment, lead: Lead) -> Iterator[Frame]:
-    from collector.decoding.video import frames_from_bytes
+def _segment_pictures(attempt: Attempt, url: str, segment: Segment, link: Link) -> Iterator[DecodedPicture]:
+    from collector.decoding.video import pictures_from_bytes
 
     def download(part: Part, limit: int) -> Generator[bytes, None, None]:
-        return _download(attempt, Lead(join(url, part.link), lead.headers), part, limit)
+        return _download(attempt, Link(join(url, part.link), link.headers), part, limit)
 
-    key = b"".join(download(Part(segment.key_link), limits.MEGABYTE)) if segment.key_link else None
+    key = b"".join(download(Part(segment.key_uri), limits.MEGABYTE)) if segment.key_uri else None
     init = b"".join(download(segment.init, limits.MEGABYTE)) if segment.init else b""
     # The key applies to the initialisation section only if it was listed first, which the bytes show best.
     if key is not None and init and init[4:8] != b"ftyp" and not len(init) % _BLOCK:
         init = b"".join(decrypted(iter([init]), key, segment.iv))
     with closing(download(segment.part, limits.PICTURE_BYTES)) as pieces:
         plain = pieces if key is None else decrypted(pieces, key, segment.iv)
-        yield from frames_from_bytes(itertools.chain([init], plain), attempt.deadline)
+        yield from pictures_from_bytes(itertools.chain([init], plain), attempt.deadline, attempt.camera.correction)
 
 
-def _download(attempt: Attempt, lead: Lead, part: Part, limit: int) -> Generator[bytes, None, None]:
-    headers = lead.headers | {"Accept-Encoding": "identity"}
+def _download(attempt: Attempt, link: Link, part: Part, limit: int) -> Generator[bytes, None, None]:
+    headers = link.headers | {"Accept-Encoding": "identity"}
     if part.length:
         headers["Range"] = f"bytes={part.offset}-{part.offset + part.length - 1}"
-    with attempt.client.get(lead.url, headers) as body:
+    with attempt.client.get(link.url, headers) as body:
         # A server may ignore the range and send the whole file.
         skip, left = (0 if body.status == 206 else part.offset), part.length or limit + 1
         for piece in body.pieces(limit, "segment"):

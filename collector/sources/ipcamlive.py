@@ -6,7 +6,7 @@ from urllib.parse import parse_qs, quote, urlsplit
 
 from collector import limits
 from collector.address import host_key
-from collector.attempt import Attempt, Lead
+from collector.attempt import Attempt, Link
 from collector.errors import FetchError
 from collector.http.client import join
 from collector.http.failures import is_bot_check
@@ -17,10 +17,10 @@ def matches(url: str) -> bool:
     return _alias(url) is not None
 
 
-def leads(attempt: Attempt, lead: Lead) -> Iterator[Lead]:
-    attempt.met("ipcamlive")
-    state = join(lead.url, f"/player/getcamerastreamstate.php?alias={quote(_alias(lead.url) or '', safe='')}")
-    with attempt.client.get(state, lead.headers) as body:
+def links(attempt: Attempt, link: Link) -> Iterator[Link]:
+    attempt.note_source("ipcamlive")
+    state = join(link.url, f"/player/getcamerastreamstate.php?alias={quote(_alias(link.url) or '', safe='')}")
+    with attempt.client.get(state, link.headers) as body:
         answer = body.read(limits.PAGE_BYTES, "answer").decode(errors="replace")
     try:
         details = json.loads(answer)["details"]
@@ -31,7 +31,7 @@ def leads(attempt: Attempt, lead: Lead) -> Iterator[Lead]:
         if is_bot_check(answer):
             raise FetchError(Outcome.BLOCKED, "ipcamlive answers with a bot check") from None
         raise FetchError(Outcome.RESOLVER_BROKEN, "ipcamlive's answer no longer has the form that we know") from None
-    yield Lead(join(body.url, snapshot), lead.headers)
+    yield Link(join(body.url, snapshot), link.headers)
 
 
 def _alias(url: str) -> str | None:

@@ -5,14 +5,14 @@ from collections.abc import Generator, Iterable, Iterator
 
 from collector import limits
 from collector.attempt import Attempt
-from collector.decoding.images import Frame, decode
+from collector.decoding.images import DecodedPicture, decode
 from collector.errors import FetchError
 from collector.http.body import Body
 from collector.outcome import Outcome
 
 _START = b"\xff\xd8\xff"
 _SOI, _EOI = 0xD8, 0xD9
-# Not stuffed zeros, restart markers or fill bytes, which all belong to the picture's data.
+# This leaves out stuffed zeros, restart markers and fill bytes, which all belong to the picture's data.
 _MARKER = re.compile(rb"\xff[\xc0-\xcf\xd8-\xfe]")
 _PART = re.compile(rb"\s*--.{0,200}?content-type:\s*image/", re.IGNORECASE | re.DOTALL)
 _DAMAGED_PARTS = 3
@@ -25,23 +25,23 @@ def matches(body: Body) -> bool:
     return bool(_PART.match(body.peek(256)))
 
 
-def frames(attempt: Attempt, body: Body) -> Generator[Frame, None, None]:
+def pictures(attempt: Attempt, body: Body) -> Generator[DecodedPicture, None, None]:
     damaged = 0
     for data in split_jpegs(body.pieces(limits.PICTURE_BYTES, "MJPEG picture")):
         try:
-            frame = decode(data, attempt.deadline)
+            decoded = decode(data, attempt.deadline, attempt.camera.correction)
         except FetchError as error:
             damaged += 1
             if error.outcome is not Outcome.CORRUPT or damaged == _DAMAGED_PARTS:
                 raise
         else:
-            yield frame
+            yield decoded
 
 
 def split_jpegs(pieces: Iterable[bytes]) -> Iterator[bytes]:
     """Each JPEG in a stream of bytes. Segments are stepped over, since a thumbnail in one has its own end marker."""
     buffer = bytearray()
-    # Where to look for the next marker; 0 while no picture has begun.
+    # This is where to look for the next marker. It is 0 while no picture has begun.
     position = 0
     for piece in pieces:
         buffer += piece

@@ -1,5 +1,6 @@
 """HLS playlists, reduced to what taking one frame needs."""
 
+import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,6 +17,7 @@ _TAGS = (
     "#EXT-X-STREAM-INF",
 )
 _AUDIO_CODECS = ("mp4a", "ac-3", "ec-3", "opus", "flac")
+_DRM_KEY = re.compile(r'^#EXT-X-KEY:.*?KEYFORMAT=(?!"?identity\b).*', re.MULTILINE)
 _NEWEST = 3
 
 
@@ -33,7 +35,7 @@ class Segment:
     number: int
     part: Part
     init: Part | None
-    key_link: str | None
+    key_uri: str | None
     iv: bytes
 
 
@@ -50,15 +52,19 @@ def parse(data: bytes) -> Playlist:
     text = data.decode("utf-8-sig", errors="replace")
     if sum(map(text.count, "\r\n\x0b\x0c\x1c\x1d\x1e\x85\u2028\u2029")) - text.count("\r\n") > limits.PLAYLIST_LINES:
         raise FetchError(Outcome.TOO_LARGE, f"the playlist is over the limit of {limits.PLAYLIST_LINES} lines")
+    # A playlist may offer one key in several formats. m3u8 keeps only the last, which may be a DRM system's.
+    without_drm = _DRM_KEY.sub("", text)
+    if "METHOD=AES-128" in without_drm:
+        text = without_drm
     try:
-        parsed = m3u8.parse(text, custom_tags_parser=_skip)
+        parsed = m3u8.parse(text, custom_tags_parser=_skip_unwanted_tag)
         ended = parsed["is_endlist"] or parsed["playlist_type"] == "vod"
         return Playlist(_renditions(parsed["playlists"]), _newest(parsed), ended)
     except (ValueError, KeyError, TypeError, OverflowError):
         raise FetchError(Outcome.CORRUPT, "the HLS playlist is malformed") from None
 
 
-def _skip(line: str, _number: int, parsed: dict[str, Any], _state: object) -> bool:
+def _skip_unwanted_tag(line: str, _number: int, parsed: dict[str, Any], _state: object) -> bool:
     # m3u8 compares each key with all earlier ones, which takes minutes where every segment has its own.
     parsed["keys"].clear()
     wanted = line.startswith(_TAGS)

@@ -5,37 +5,39 @@ as it would be at a forwarded port, and the relay's connection to the camera is 
 """
 
 import re
-import selectors
 import socket
-import ssl
 import threading
 from collections.abc import Generator
 from contextlib import suppress
 from urllib.parse import urlsplit
 
 from collector import limits
-from collector.address import check_url
+from collector.address import check_link
 from collector.attempt import Attempt
-from collector.decoding.images import Frame
+from collector.decoding.images import DecodedPicture
 from collector.errors import AddressError, FetchError
 from collector.http.body import too_large
 from collector.http.client import USER_AGENT
-from collector.http.failures import why_failed
-from collector.http.network import origin_of, tls_context
+from collector.http.network import origin_of
+from collector.http.relay import incoming
 from collector.outcome import Outcome
 
 _LOCATION = re.compile(rb"\nlocation:[ \t]*([^\n]*)(\n?)", re.IGNORECASE)
 _LONGEST_LINE = limits.URL_CHARACTERS
+_NO_TCP = (
+    "the camera refuses to send its video over TCP, and RTSP over UDP is not supported: "
+    "allow TCP in its settings, or use its snapshot or MJPEG address"
+)
 
 
 def matches(url: str) -> bool:
     return url.lower().startswith(("rtsp://", "rtsps://"))
 
 
-def frames(attempt: Attempt, url: str) -> Generator[Frame, None, None]:
-    from collector.decoding.video import frames_from_rtsp
+def pictures(attempt: Attempt, url: str) -> Generator[DecodedPicture, None, None]:
+    from collector.decoding.video import pictures_from_rtsp
 
-    agent = next((value for name, value in attempt.headers.items() if name.lower() == "user-agent"), USER_AGENT)
+    agent = next((value for name, value in attempt.camera.headers.items() if name.lower() == "user-agent"), USER_AGENT)
     options = {"user_agent": agent, "protocol_whitelist": "tcp"}
     for _ in range(limits.REDIRECTS + 1):
         parts = urlsplit(url)
@@ -43,15 +45,17 @@ def frames(attempt: Attempt, url: str) -> Generator[Frame, None, None]:
         with _Relay(attempt, _connect(attempt, url)) as relay:
             local = parts._replace(scheme="rtsp", netloc=f"{login}{at}127.0.0.1:{relay.port}").geturl()
             try:
-                yield from frames_from_rtsp(local, options, attempt.deadline)
-            except FetchError:
+                yield from pictures_from_rtsp(local, options, attempt.deadline, attempt.camera.correction)
+            except FetchError as error:
                 if not (relay.error or relay.location):
+                    if relay.choosing_transport and error.outcome is Outcome.OFFLINE:
+                        raise FetchError(Outcome.OFFLINE, _NO_TCP) from None
                     raise
         if relay.error:
             raise relay.error
         if not relay.location:
             return
-        check_url(relay.location)
+        check_link(relay.location)
         if not matches(relay.location):
             raise AddressError("the RTSP server redirects to an address that is not RTSP")
         target = urlsplit(relay.location)
@@ -61,15 +65,9 @@ def frames(attempt: Attempt, url: str) -> Generator[Frame, None, None]:
 
 
 def _connect(attempt: Attempt, url: str) -> socket.socket:
-    parts = urlsplit(url)
-    connection = attempt.network.connect(attempt.network.route(*origin_of(url)))
-    try:
-        if parts.scheme == "rtsps":
-            return tls_context().wrap_socket(connection, server_hostname=parts.hostname)
-    except OSError as error:
-        attempt.deadline.check()
-        raise FetchError(Outcome.OFFLINE, f"{parts.hostname} {why_failed(error)}") from None
-    return connection
+    origin = origin_of(url)
+    route = attempt.network.route(origin)
+    return attempt.tls.connect(route) if origin.scheme == "rtsps" else attempt.network.connect(route)
 
 
 class _Relay:
@@ -78,6 +76,8 @@ class _Relay:
     def __init__(self, attempt: Attempt, camera: socket.socket) -> None:
         self.error: FetchError | None = None
         self.location: str | None = None
+        # This is set from the SETUP request until PLAY. Cameras refuse TCP with many statuses, and some with none.
+        self.choosing_transport = False
         self._attempt = attempt
         self._camera = camera
         self._listener = socket.create_server(("127.0.0.1", 0))
@@ -103,31 +103,21 @@ class _Relay:
 
     def _carry(self, player: socket.socket) -> None:
         received, tail = 0, b""
-        with selectors.DefaultSelector() as selector:
-            selector.register(player, selectors.EVENT_READ, player)
-            selector.register(self._camera, selectors.EVENT_READ, self._camera)
-            self._camera.setblocking(False)
-            while True:
-                for key, _ in selector.select(self._attempt.deadline.check()):
-                    try:
-                        # More than a TLS record, so that nothing stays behind where select cannot see it.
-                        piece = key.data.recv(65_536)
-                    except (ssl.SSLWantReadError, BlockingIOError):
-                        continue
-                    if not piece:
-                        return
-                    if key.data is player:
-                        self._camera.sendall(piece)
-                        continue
-                    received += len(piece)
-                    if received > limits.PICTURE_BYTES:
-                        raise too_large("video before a key frame", limits.PICTURE_BYTES)
-                    self._attempt.allowance.grow_to(received)
-                    # FFmpeg drops carriage returns wherever they stand.
-                    tail = tail[-_LONGEST_LINE:] + piece.replace(b"\r", b"")
-                    redirect = _LOCATION.search(tail)
-                    if not redirect:
-                        player.sendall(piece)
-                    elif redirect[2] or len(redirect[0]) > _LONGEST_LINE:
-                        self.location = redirect[1].decode(errors="replace").strip()
-                        return
+        for receiver, piece in incoming(player, self._camera, self._attempt.deadline):
+            if receiver is self._camera:
+                if piece.startswith((b"SETUP ", b"PLAY ")):
+                    self.choosing_transport = piece.startswith(b"SETUP ")
+                receiver.sendall(piece)
+                continue
+            received += len(piece)
+            if received > limits.PICTURE_BYTES:
+                raise too_large("video before a key frame", limits.PICTURE_BYTES)
+            self._attempt.budget.grow_to(received)
+            # FFmpeg drops carriage returns wherever they stand, so they must not hide a redirect from us.
+            tail = tail[-_LONGEST_LINE:] + piece.replace(b"\r", b"")
+            redirect = _LOCATION.search(tail)
+            if not redirect:
+                receiver.sendall(piece)
+            elif redirect[2] or len(redirect[0]) > _LONGEST_LINE:
+                self.location = redirect[1].decode(errors="replace").strip()
+                return

@@ -4,6 +4,7 @@ import json
 
 from maskwatch.simulation.exchange import Exchange, Route
 from maskwatch.simulation.picture_routes import still
+from maskwatch.simulation.pictures import encode, view
 
 _AROUND = '<title>Our town</title><img src="/frozen/logo.jpg"><img src="/frozen/mayor.jpg">'
 _PAGES = {
@@ -52,6 +53,16 @@ def ipcamlive_state(exchange: Exchange) -> None:
     exchange.send(json.dumps({"stream" if alias == "changed" else "details": details}).encode(), "application/json")
 
 
+def feed(exchange: Exchange) -> None:
+    """`/feed/one` and `/feed/many` are JSON that gives each camera's newest picture a new address."""
+    if exchange.parts and exchange.parts[-1].endswith(".jpg"):
+        exchange.send(encode(view(int(exchange.parts[-1].removesuffix(".jpg")))))
+        return
+    ids = ["1001"] if exchange.parts == ["one"] else ["1001", "1002", "1003"]
+    cameras = [{"camera_id": name, "image": f"/feed/{name}/{exchange.turn}.jpg"} for name in ids]
+    exchange.send(json.dumps({"items": [{"cameras": cameras}]}).encode(), "application/json")
+
+
 def earthcam(exchange: Exchange) -> None:
     """The page as streamlink's plugin reads it: `?cam=plaza` is live and `?cam=off` is not."""
 
@@ -69,6 +80,7 @@ def earthcam(exchange: Exchange) -> None:
 
 ROUTES: dict[str, Route] = {
     "page": page,
+    "feed": feed,
     "expiring": expiring,
     "unnamed": lambda exchange: exchange.refuse(302, {"Location": "/hls/ts/live.m3u8"}),
     "player": ipcamlive_state,

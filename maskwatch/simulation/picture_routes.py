@@ -21,6 +21,14 @@ def still(exchange: Exchange) -> None:
     exchange.send(encode(view(exchange.turn)))
 
 
+def asleep(exchange: Exchange) -> None:
+    """Every picture must be asked for three times, as from a server that starts its camera on demand."""
+    if exchange.turn % 3 < 2:
+        exchange.send(b"")
+    else:
+        still(exchange)
+
+
 def hd(exchange: Exchange) -> None:
     with _splicing:
         frames = _spliced()
@@ -88,6 +96,7 @@ def mjpeg(exchange: Exchange) -> None:
 
 ROUTES: dict[str, Route] = {
     "still": still,
+    "asleep": asleep,
     "hd": hd,
     "png": lambda exchange: exchange.send(encode(view(exchange.turn), "PNG", compress_level=1), "image/png"),
     "webp": lambda exchange: exchange.send(encode(view(exchange.turn), "WEBP"), "image/webp"),

@@ -4,6 +4,7 @@ STYLES is one or more of these, joined by `+`:
 
     ts, fmp4, h265, aes, ranges   the stream's make-up; TS with H.264 unless told otherwise
     no-ranges                     the server ignores Range headers
+    asleep                        every other playlist has no segment yet
     late                          the newest segment is listed before it exists
     cut                           every segment ends inside its key frame
     stuck, ended                  the playlist no longer advances, or is a recording
@@ -42,6 +43,8 @@ def hls(exchange: Exchange) -> None:
     stem, _, extension = name.partition(".")
     if name == "master.m3u8":
         exchange.send(_MASTER.format(styles=joined).encode(), PLAYLIST)
+    elif name == "live.m3u8" and "asleep" in styles and not exchange.turn % 2:
+        exchange.send(b"#EXTM3U\n#EXT-X-TARGETDURATION:1\n", PLAYLIST)
     elif name == "live.m3u8":
         exchange.send(_playlist(styles, _FIRST + (0 if "stuck" in styles else exchange.turn * 10)).encode(), PLAYLIST)
     elif name == "key":

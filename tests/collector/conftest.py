@@ -1,15 +1,16 @@
 import json
 import os
 import ssl
-import sys
 from urllib.parse import urlsplit
 
 import pytest
 import trustme
 
+from collector import limits
 from collector.fetch import fetch
-from collector.http.network import tls_context
-from collector.sources import site
+from collector.http.certificates import authorities
+from collector.http.tls import tls_context
+from collector.resolvers import process
 from maskwatch.simulation.server import CameraServer
 from tests.collector import stand_in
 
@@ -30,15 +31,34 @@ def server():
         yield server
 
 
+@pytest.fixture(autouse=True)
+def short_pauses(monkeypatch):
+    monkeypatch.setattr(limits, "RETRY_PAUSES", [pause / 100 for pause in limits.RETRY_PAUSES])
+
+
 @pytest.fixture
-def tls_server(authority, monkeypatch):
+def trust(monkeypatch):
+    """Call this to name a file in SSL_CERT_FILE."""
+
+    def clear_caches():
+        tls_context.cache_clear()
+        authorities.cache_clear()
+
+    def name(path):
+        monkeypatch.setenv("SSL_CERT_FILE", str(path))
+        clear_caches()
+
+    yield name
+    clear_caches()
+
+
+@pytest.fixture
+def tls_server(authority, trust):
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     authority[1].configure_cert(context)
-    monkeypatch.setenv("SSL_CERT_FILE", str(authority[0]))
-    tls_context.cache_clear()
+    trust(authority[0])
     with CameraServer(tls=context) as server:
         yield server
-    tls_context.cache_clear()
 
 
 @pytest.fixture(autouse=True)
@@ -51,17 +71,14 @@ def internet(monkeypatch):
 
     def serve(port, url):
         ports[str(port)] = urlsplit(url).port
-        command = [sys.executable, "-P", stand_in.__file__, json.dumps(ports)]
-        monkeypatch.setattr(site, "COMMAND", command)
 
-    serve(0, "http://127.0.0.1:1")
     return serve
 
 
 @pytest.fixture
 def no_sites(monkeypatch):
     """Spares a second a page where the resolvers are not the subject."""
-    monkeypatch.setattr(site, "_ask", lambda *_: {"unknown": True})
+    monkeypatch.setattr(process, "resolve", lambda *_: None)
 
 
 class Camera:

@@ -1,12 +1,7 @@
-"""A stand-in internet: names resolve from a table, and every connection goes to loopback or nowhere.
-
-Run as a script, it is the resolvers' child process under the same stand-ins.
-"""
+"""A stand-in internet: names resolve from a table, and every connection goes to loopback or nowhere."""
 
 import ipaddress
-import json
 import socket
-import sys
 
 PUBLIC, PRIVATE = "93.184.216.34", "10.0.0.5"
 
@@ -32,10 +27,3 @@ def install(patch, ports):
 
     patch(socket, "getaddrinfo", stand_in_look_up)
     patch(socket.socket, "connect", stand_in_connect)
-
-
-if __name__ == "__main__":
-    from collector.resolvers.child import main
-
-    install(setattr, json.loads(sys.argv[1]))
-    main()

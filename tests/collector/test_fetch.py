@@ -30,13 +30,20 @@ HLS_STYLES = [
     "ranges+fmp4",
     "ranges+no-ranges+aes",
     "late",
+    "asleep",
 ]
 SOURCES = {
-    "still": ["/still", "/png", "/webp", "/redirect", "/quiet"],
+    "still": ["/still", "/png", "/webp", "/redirect", "/quiet", "/asleep"],
     "mjpeg": [f"/mjpeg/{s}" for s in ("plain", "no-length", "odd-boundary", "thumbnail", "mid-picture", "grey-first")],
-    "hls": ["/hls/ts/master.m3u8", "/hls/quiet/live.m3u8", *(f"/hls/{style}/live.m3u8" for style in HLS_STYLES)],
+    "hls": [
+        "/hls/ts/master.m3u8",
+        "/hls/asleep/master.m3u8",
+        "/hls/quiet/live.m3u8",
+        *(f"/hls/{style}/live.m3u8" for style in HLS_STYLES),
+    ],
     "stream": ["/video/mpegts", "/video/flv", "/video/mp4"],
     "page": [f"/page/{kind}" for kind in ("picture", "mjpeg", "hls", "script", "frame", "ipcamlive")],
+    "feed": ["/feed/one", "/feed/many#camera_id=1002"],
     "ipcamlive": ["/player/player.php?alias=harbour"],
 }
 
@@ -73,6 +80,8 @@ def test_every_source_gives_a_new_true_picture_each_time(camera, source, path):
         ("/error-page", "no_picture"),
         ("/error-page/now.jpg", "no_picture"),
         ("/empty", "no_picture"),
+        ("/feed/many", "no_picture"),
+        ("/feed/many#camera_id=9", "offline"),
         ("/page/no-camera", "no_picture"),
         ("/page/loop", "no_picture"),
         ("/frozen", "ok stale stale"),
@@ -167,14 +176,14 @@ def test_waiting_for_memory_is_not_the_cameras_fault(server, monkeypatch):
 
 
 @pytest.mark.parametrize("memory", [None, [], {"version": 0, "last": 1}, {"version": 1, "last": 1, "resolved": 7}])
-def test_a_spoilt_memory_costs_one_attempt_at_most(camera, memory):
+def test_a_spoilt_memory_costs_no_frame(camera, memory):
     subject = camera("/still")
     subject.memory = memory
-    assert subject.outcomes(2)[1] == "ok"
+    assert subject.fetch().outcome == "ok"
 
 
 def test_a_still_loads_no_heavy_library(server):
     code = "import sys; from collector.fetch import fetch; print(fetch(sys.argv[1]).outcome, *sys.modules)"
     words = subprocess.check_output([sys.executable, "-c", code, server.url("/still")], text=True).split()
     assert words[0] == "ok"
-    assert not {"av", "cv2", "lxml", "streamlink", "yt_dlp"} & set(words)
+    assert not {"av", "cryptography", "cv2", "lxml", "streamlink", "yt_dlp"} & set(words)

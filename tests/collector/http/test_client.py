@@ -5,7 +5,6 @@ from urllib.parse import quote
 
 import pytest
 
-from collector.http.network import tls_context
 from maskwatch.simulation.picture_routes import PASSWORD, USER, still
 from maskwatch.simulation.pictures import encode, view
 
@@ -36,11 +35,54 @@ def test_secrets_stay_with_the_cameras_own_server(server, camera, internet):
     assert [other[name] for name in (*headers, "Authorization")] == [None, None, "http://town.example/", None]
 
 
-def test_the_request_is_honest_and_the_address_is_left_as_typed(server, camera):
+@pytest.mark.parametrize(
+    ("typed", "sent"),
+    [
+        *(
+            (same, same)
+            for same in ("?b=2&a=%2F&COUNTER", "?a=%7e%2f%41", "?a[0]={b|c}^", "?pwd=50%&b", "?", "?a/../b")
+        ),
+        ("?a=b ü#fragment", "?a=b%20%C3%BC"),
+    ],
+)
+def test_the_address_is_sent_as_typed(server, camera, typed, sent):
     seen = []
-    server.add("/now.jpg", lambda exchange: (seen.append(exchange.handler.path), still(exchange)))
-    assert camera("/now.jpg?b=2&a=%2F&COUNTER").fetch().outcome == "ok"
-    assert seen == ["/now.jpg?b=2&a=%2F&COUNTER"]
+    server.add("/a/..//now.jpg", lambda exchange: (seen.append(exchange.handler.path), still(exchange)))
+    assert camera(f"/a/..//now.jpg{typed}").fetch().outcome == "ok"
+    assert seen == [f"/a/..//now.jpg{sent}"]
+
+
+def test_a_server_that_refuses_raw_brackets_gets_them_escaped(server, camera):
+    url = server.add(
+        "/strict", lambda exchange: exchange.refuse(400) if "[" in exchange.handler.path else still(exchange)
+    )
+    assert camera(f"{url}?a[0]=1").fetch().outcome == "ok"
+
+
+@pytest.mark.parametrize("start", [b"", b"\r\n", b"HTTP/1.1 103 Early Hints\r\nLink: </a>\r\n\r\n"])
+def test_headers_after_a_malformed_one_are_read(server, camera, start):
+    head = b"HTTP/1.1 302 Found\r\nTue, 12 Jun 2012 01:56:34 GMT\r\nLocation:/still\r\n\r\n"
+    assert camera(server.add("/cheap", lambda exchange: exchange.write([start + head]))).fetch().outcome == "ok"
+
+
+def test_a_whole_picture_that_is_shorter_than_announced_is_kept(server, camera):
+    data = encode(view(0))
+    length = {"Content-Length": str(len(data) + 48)}
+    url = server.add("/short", lambda exchange: exchange.stream([data], "image/jpeg", headers=length))
+    assert camera(url).fetch().picture.data == data
+
+
+def test_a_kept_connection_that_the_server_has_closed_costs_nothing(server, camera):
+    def page(exchange):
+        exchange.send_page('<img src="/still/webcam.jpg">')
+        exchange.handler.close_connection = True
+
+    assert camera(server.add("/town", page)).fetch().outcome == "ok"
+
+
+def test_the_request_is_honest(server, camera):
+    server.add("/now.jpg", still)
+    assert camera("/now.jpg").fetch().outcome == "ok"
     assert server.headers["/now.jpg"]["User-Agent"].startswith("maskwatch/")
     assert server.headers["/now.jpg"]["Cache-Control"] == "no-cache"
 
@@ -58,15 +100,6 @@ def test_a_cookie_set_on_the_way_is_sent(server, camera):
 def test_retry_after_is_passed_on(camera, header, seconds):
     result = camera(f"/rate-limit?after={quote(header)}", now=NOW).fetch()
     assert (result.outcome, result.retry_after) == ("blocked", seconds)
-
-
-def test_tls_is_verified(tls_server, camera, internet, monkeypatch):
-    internet(443, tls_server.url(""))
-    assert camera("https://town.example/still").fetch().outcome == "ok"
-    assert "certificate" in camera("https://other.example/still").fetch().detail
-    monkeypatch.delenv("SSL_CERT_FILE")
-    tls_context.cache_clear()
-    assert "certificate" in camera("https://town.example/still").fetch().detail
 
 
 def test_a_camera_that_always_says_not_modified_is_found_out(server, camera):
@@ -97,7 +130,6 @@ def test_a_sloppy_camera_that_never_hangs_up_works_and_no_token_is_logged(server
     with caplog.at_level("DEBUG"):
         result = camera(server.add("/sloppy", route) + "?token=hunter22").fetch()
     assert result.picture.data == encode(view(0))
-    assert "/sloppy" in caplog.text
     assert "hunter22" not in caplog.text
 
 

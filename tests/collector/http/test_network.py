@@ -12,6 +12,7 @@ WAYS = {
     "segment": PLAYLIST + "#EXTINF:1,\nhttp://{}/hls/ts/9.ts",
     "key": PLAYLIST + '#EXT-X-KEY:METHOD=AES-128,URI="http://{}/hls/aes/key"\n#EXTINF:1,\n/hls/aes/9.ts',
     "init": PLAYLIST + '#EXT-X-MAP:URI="http://{}/hls/fmp4/init.mp4"\n#EXTINF:1,\n/hls/fmp4/9.m4s',
+    "feed": '{{"image": "http://{}/still/1.jpg"}}',
     "picture": '<img src="http://{}/still/webcam.jpg">',
     "frame": '<iframe src="http://{}/page/hls"></iframe>',
 }

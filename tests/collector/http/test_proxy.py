@@ -10,8 +10,8 @@ from urllib.parse import urlsplit
 
 import pytest
 
+from tests.collector.resolvers.test_sites import EARTHCAM, VIDEO, youtube
 from tests.collector.stand_in import PUBLIC
-from tests.collector.test_sites import EARTHCAM, VIDEO, youtube
 from tests.servers import free_port
 
 LOGIN = "staff:pr0xy%2Fword"

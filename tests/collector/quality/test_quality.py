@@ -9,12 +9,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image, ImageDraw
 
-from collector.decoding.images import Frame, decode
-from collector.decoding.video import frames_from_bytes
+from collector.deadline import Deadline
+from collector.decoding.images import DecodedPicture, decode
+from collector.decoding.video import pictures_from_bytes
 from collector.errors import FetchError
-from collector.http.deadline import Deadline
 from collector.quality.frozen import why_frozen
 from collector.quality.usable import why_unusable
+from collector.state import CameraState
 from maskwatch.simulation.pictures import SMALL, card, encode, smeared, street, view, with_clock, with_noise
 from maskwatch.simulation.video import encode_video
 
@@ -33,12 +34,11 @@ def frame(picture, **options):
 
 
 def verdicts(pictures):
-    memory, found = {}, []
+    state, found = CameraState(), []
     for picture in pictures:
-        picture = picture if isinstance(picture, Frame) else frame(picture)
-        repeat, notes = why_frozen(picture, memory)
-        memory |= notes
-        found.append("unusable" if why_unusable(picture.preview) else "stale" if repeat else "ok")
+        picture = picture if isinstance(picture, DecodedPicture) else frame(picture)
+        repeat = why_frozen(picture, state, state)
+        found.append("unusable" if why_unusable(picture.thumbnail) else "stale" if repeat else "ok")
     return found
 
 
@@ -58,7 +58,7 @@ ORDINARY = {
 
 @pytest.mark.parametrize("kind", ORDINARY)
 def test_every_ordinary_picture_is_read(kind):
-    assert np.abs(frame(ORDINARY[kind]).preview - np.asarray(TINY.convert("L"), int)).mean() < 15
+    assert np.abs(frame(ORDINARY[kind]).thumbnail - np.asarray(TINY.convert("L"), int)).mean() < 15
     assert verdicts([ORDINARY[kind]]) == ["ok"]
 
 
@@ -172,7 +172,7 @@ def key_frames(images, clock, **encoder):
     if clock:
         images = [with_clock(image, number // 3 * 451) for number, image in enumerate(images)]
     stream = encode_video(images, options={"g": "3", "sc_threshold": "0", "preset": "veryfast"} | encoder)
-    return list(frames_from_bytes(iter([stream]), Deadline(60)))
+    return list(pictures_from_bytes(iter([stream]), Deadline(60)))
 
 
 def bit_rate(rate):

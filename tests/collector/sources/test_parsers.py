@@ -9,11 +9,10 @@ from Crypto.Util.Padding import pad
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from collector.decoding.video import frames_from_bytes
+from collector.deadline import Deadline
+from collector.decoding.video import pictures_from_bytes
 from collector.errors import FetchError
-from collector.http.deadline import Deadline
 from collector.http.failures import retry_after
-from collector.sources.embeds import find_embeds
 from collector.sources.hls import decrypted
 from collector.sources.mjpeg import split_jpegs
 from collector.sources.playlist import Part, parse
@@ -61,7 +60,7 @@ def test_a_playlists_newest_segments():
     )
     newest, older = playlist.segments
     assert (newest.number, newest.part, newest.init) == (8, Part("all", 15, 20), Part("all", 0, 5))
-    assert (newest.key_link, newest.iv, older.key_link) == ("k?a=b,c", (10).to_bytes(16), None)
+    assert (newest.key_uri, newest.iv, older.key_uri) == ("k?a=b,c", (10).to_bytes(16), None)
     assert not playlist.ended
 
 
@@ -118,7 +117,7 @@ def test_damaged_video_is_read_or_refused(video, changes):
     for position, value in changes:
         data[position % len(data)] = value
     with suppress(FetchError):
-        assert all(f.picture.data[:2] == b"\xff\xd8" for f in frames_from_bytes(iter([bytes(data)]), Deadline(60)))
+        assert all(f.picture.data[:2] == b"\xff\xd8" for f in pictures_from_bytes(iter([bytes(data)]), Deadline(60)))
 
 
 @pytest.mark.parametrize(("container", "tag"), [("mpegts", b"FFmpeg"), ("flv", b"Lavf"), ("matroska", b"Lavf")])
@@ -126,12 +125,12 @@ def test_video_whose_metadata_is_not_utf8_gives_a_frame(container, tag):
     video = encode_video([TINY] * 3, container=container)
     assert tag in video
     spoilt = video.replace(tag, b"\xff\xe9" + tag[2:])
-    assert next(frames_from_bytes(iter([spoilt]), Deadline(60))).picture.width == 64
+    assert next(pictures_from_bytes(iter([spoilt]), Deadline(60))).picture.width == 64
 
 
 def test_video_cannot_make_ffmpeg_open_a_file(tmp_path):
     (tmp_path / "local.ts").write_bytes(VIDEOS[0])
-    assert not list(frames_from_bytes(iter([b"ffconcat version 1.0\nfile local.ts\n"]), Deadline(60)))
+    assert not list(pictures_from_bytes(iter([b"ffconcat version 1.0\nfile local.ts\n"]), Deadline(60)))
 
 
 @given(st.text() | st.from_regex(r"Mon, \d{1,3} Jan \d{1,12} \d\d:\d\d:\d\d [+-]\d{1,9}", fullmatch=True))
@@ -139,36 +138,12 @@ def test_any_retry_after_is_within_a_day(header):
     assert 0 <= (retry_after(header, 1e9) or 0) <= 86400
 
 
-RELOAD = "<script>setInterval(() => {{ document.getElementById('{}').src = {} }}, 900)</script>"
-
-
-@pytest.mark.parametrize(
-    ("html", "links"),
-    [
-        ("", []),
-        ('<img src="mayor.jpg"><img src="webcam-logo.png"><img src="campus.jpg">', []),
-        ('<img src="a.jpg"><img src="/pics/webcam1.jpg"><img src="webcam2.jpg">', ["/pics/webcam1.jpg"]),
-        ('<base href="/x/"><img src="a.jpg" alt="Live view">', ["/x/a.jpg"]),
-        ('<meta http-equiv="Refresh" content="30"><img src="a.jpg">', ["/a.jpg"]),
-        ('<img src="webcam-hero.jpg"><img id="v" src="b">' + RELOAD.format("v", "'b?' + Date.now()"), ["/b"]),
-        ('<img id="v">' + RELOAD.format("v", "'b.jpg?t=' + n++"), ["/b.jpg?t="]),
-        ('<img id="slide" src="1.jpg">' + RELOAD.format("slide", "['1.jpg', '2.jpg'][n]"), []),
-        ('<div data-setup=\'{"src": "a.m3u8?b=1&amp;c=2"}\'></div>', ["/a.m3u8?b=1&c=2"]),
-        ('<!-- <video src="old.m3u8"> --><video src="file:///a.m3u8">', []),
-        ('<img src="webcam.jpg"><iframe src="//www.youtube.com/embed/a">', ["http://www.youtube.com/embed/a"]),
-        ('<a href="//www.youtube.com/embed/a">A film</a>', []),
-    ],
-)
-def test_what_a_page_embeds(html, links):
-    found = find_embeds(html.encode(), "http://town.example/page").cameras
-    assert [url.removeprefix("http://town.example") for url in found] == links
-
-
-ATOMS = ['<img src="', "<iframe src=", '<base href="', "<script>", '"', ">", "//[", "cam.jpg", "a.m3u8", "\0", " id=("]
-
-
-@settings(max_examples=300)
-@given(st.lists(st.sampled_from(ATOMS).map(str.encode) | st.binary(max_size=5)).map(b"".join))
-def test_any_page_gives_only_addresses_that_we_open(html):
-    embeds = find_embeds(html, "http://town.example/")
-    assert all(url.startswith("http") for url in embeds.cameras + embeds.frames)
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_plain_key_is_used_where_drm_is_offered_too(order):
+    keys = [
+        b'#EXT-X-KEY:METHOD=AES-128,URI="plain",KEYFORMAT="identity"',
+        b'#EXT-X-KEY:METHOD=SAMPLE-AES,URI="skd://a",KEYFORMAT="com.apple.streamingkeydelivery"',
+    ]
+    assert parse(b"\r\n".join([b"#EXTM3U", *keys[::order], b"#EXTINF:1,", b"a"])).segments[0].key_uri == "plain"
+    with pytest.raises(FetchError, match="DRM"):
+        parse(b"\n".join([b"#EXTM3U", keys[1], b"#EXTINF:1,", b"a"]))

@@ -102,7 +102,9 @@ def test_rtsps_is_verified(rtsp, camera, tls_server, internet):
     internet(322, f"rtsps://127.0.0.1:{rtsp.tls_port}")
     with publishing(rtsp.url("h264")):
         assert camera("rtsps://town.example/h264").fetch().outcome == "ok"
-        assert "certificate" in camera("rtsps://other.example/h264").fetch().detail
+        refused = camera("rtsps://other.example/h264").fetch()
+        assert "certificate" in refused.detail
+        assert camera("rtsps://other.example/h264", certificate=refused.untrusted_certificate).fetch().outcome == "ok"
 
 
 def test_login(rtsp, camera):
@@ -114,7 +116,27 @@ def test_login(rtsp, camera):
 
 
 def test_a_stream_that_nobody_publishes_is_offline(rtsp, camera):
-    assert camera(rtsp.url("absent")).fetch().outcome == "offline"
+    result = camera(rtsp.url("absent")).fetch()
+    assert (result.outcome, "TCP" in result.detail) == ("offline", False)
+
+
+@pytest.mark.parametrize(
+    "answer",
+    ["461 Unsupported Transport", "406 Not Acceptable", "200 OK\r\nTransport: RTP/AVP;unicast;server_port=6970-6971"],
+)
+def test_a_camera_that_refuses_tcp_is_told_so(camera, answer):
+    sdp = "v=0\r\nm=video 0 RTP/AVP 96\r\na=rtpmap:96 H264/90000\r\na=control:1\r\n"
+
+    def serve(_stop):
+        with listener.accept()[0] as connection:
+            for number, request in enumerate(iter(lambda: connection.recv(4096), b""), 1):
+                status, body = answer if request.startswith(b"SETUP") else "200 OK", sdp * request.startswith(b"DESC")
+                head = f"RTSP/1.0 {status}\r\nCSeq: {number}\r\nContent-Length: {len(body)}\r\n\r\n"
+                connection.sendall((head + body).encode())
+
+    with socket.create_server(("127.0.0.1", 0)) as listener, in_background(serve):
+        result = camera(f"rtsp://127.0.0.1:{listener.getsockname()[1]}/live").fetch()
+    assert (result.outcome, "over UDP is not supported" in result.detail) == ("offline", True), result.detail
 
 
 def test_a_silent_server_times_out(camera):

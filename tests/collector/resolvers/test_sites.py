@@ -1,13 +1,20 @@
 """The real yt-dlp and streamlink, in their own process, against local stand-ins for the sites."""
 
 import json
+import socket
+import subprocess
 import sys
+import threading
 import time
+from urllib.parse import urlsplit
 
 import psutil
 import pytest
 
-from collector.sources import site
+from collector.deadline import Deadline
+from collector.http.network import Network
+from collector.resolvers import process
+from collector.resolvers.gateway import Gateway
 from tests.servers import wait_for
 
 VIDEO = "https://www.youtube.com/watch?v=aaaaaaaaaaa"
@@ -64,6 +71,13 @@ def test_youtube_faults(tls_server, camera, answer, outcome):
     assert result.outcome == outcome, result.detail
 
 
+def test_a_privacy_mode_embed_with_a_playlist(server, tls_server, camera):
+    youtube(tls_server)
+    embed = '<iframe src="https://www.youtube-nocookie.com/embed/aaaaaaaaaaa?list=PLaaaaaaaaaaaaaaaa"></iframe>'
+    result = camera(server.add("/town", lambda exchange: exchange.send_page(embed))).fetch()
+    assert (result.outcome, result.detail) == ("ok", "640x360")
+
+
 def test_youtube_rate_limit(tls_server, camera):
     for path in ("/watch", "/youtubei/v1/player", "/youtubei/v1/next"):
         tls_server.add(path, lambda exchange: exchange.refuse(429))
@@ -113,7 +127,7 @@ def test_yt_dlp_finds_a_player_in_an_unknown_page(camera):
 def test_an_unknown_site_is_asked_about_once(camera, monkeypatch):
     subject = camera("http://town.example/page/no-camera")
     assert subject.fetch().outcome == "no_picture"
-    monkeypatch.setattr(site, "COMMAND", None)
+    monkeypatch.setattr(process, "COMMAND", None)
     assert subject.fetch().outcome == "no_picture"
 
 
@@ -128,9 +142,32 @@ def test_yt_dlp_may_not_follow_a_site_to_a_private_address(server, tls_server, c
     assert not server.requests
 
 
+def test_a_plugin_that_ignores_the_proxy_setting_cannot_connect(server):
+    code = "from collector.resolvers.child import allow_only; allow_only('socks5h://127.0.0.1:1');"
+    code += f"import urllib.request; urllib.request.urlopen({server.url('/still')!r})"
+    assert (
+        "only through its gateway"
+        in subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stderr
+    )
+    assert not server.requests
+
+
+def test_the_gateway_serves_only_its_own_resolver_and_leaves_no_thread():
+    deadline = Deadline(60)
+    with (
+        Gateway(Network("town.example", deadline), deadline) as gateway,
+        socket.create_connection(("127.0.0.1", urlsplit(gateway.url).port)) as stranger,
+    ):
+        stranger.sendall(b"\x05\x01\x02")
+        assert stranger.recv(2) == b"\x05\x02"
+        stranger.sendall(b"\x01\x08resolver\x05guess")
+        assert stranger.recv(2) == b""
+    wait_for(lambda: "resolver-gateway" not in [thread.name for thread in threading.enumerate()], 10, "its threads")
+
+
 def test_a_resolver_is_killed_at_the_deadline(camera, monkeypatch):
     marker = f"sleeper {time.time()}"
-    monkeypatch.setattr(site, "COMMAND", [sys.executable, "-c", "import time; time.sleep(100)", marker])
+    monkeypatch.setattr(process, "COMMAND", [sys.executable, "-c", "import time; time.sleep(100)", marker])
     assert camera(VIDEO).fetch(seconds=0.5).outcome == "timeout"
     wait_for(
         lambda: all(marker not in (p.info["cmdline"] or []) for p in psutil.process_iter(["cmdline"])), 10, "the end"
@@ -140,6 +177,6 @@ def test_a_resolver_is_killed_at_the_deadline(camera, monkeypatch):
 def test_a_resolver_that_crashes_is_broken_and_saw_no_secret(camera, monkeypatch):
     monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", "secret")
     code = "import os; raise SystemExit(4 if 'AWS_SECRET_ACCESS_KEY' in os.environ else 3)"
-    monkeypatch.setattr(site, "COMMAND", [sys.executable, "-c", code])
+    monkeypatch.setattr(process, "COMMAND", [sys.executable, "-c", code])
     result = camera(VIDEO).fetch()
     assert (result.outcome, result.detail[-8:]) == ("resolver_broken", "status 3")

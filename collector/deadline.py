@@ -10,13 +10,13 @@ from collector.outcome import Outcome
 
 
 class Deadline:
-    """The time that an attempt has left, and what to cut off when it ends."""
+    """The time that an attempt has left, and what to close when it ends."""
 
     def __init__(self, seconds: float) -> None:
         self.seconds = seconds
         self._end = time.monotonic() + seconds
         self._lock = threading.Lock()
-        self._cutters: list[Callable[[], object]] = []
+        self._closers: list[Callable[[], object]] = []
         self._waiting_for: str | None = None
 
     @property
@@ -34,10 +34,10 @@ class Deadline:
             return FetchError(Outcome.BUSY, f"the worker had no room for {self._waiting_for} in {self.seconds:g} s")
         return FetchError(Outcome.TIMEOUT, f"no picture within {self.seconds:g} s")
 
-    def on_end(self, cut: Callable[[], object]) -> None:
-        """Have `cut` called, perhaps from another thread, when the attempt ends."""
+    def on_end(self, close: Callable[[], object]) -> None:
+        """Have `close` called, perhaps from another thread, when the attempt ends."""
         with self._lock:
-            self._cutters.append(cut)
+            self._closers.append(close)
         if not self.left:
             self.end()
             raise self.error()
@@ -46,10 +46,10 @@ class Deadline:
         """Wake whatever still waits on a socket or a child process."""
         with self._lock:
             self._end = 0.0
-            cutters, self._cutters = self._cutters, []
-        for cut in cutters:
+            closers, self._closers = self._closers, []
+        for close in closers:
             with suppress(OSError):
-                cut()
+                close()
 
     @contextmanager
     def slot(self, slots: threading.Semaphore, purpose: str) -> Iterator[None]:
