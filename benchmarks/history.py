@@ -1,4 +1,4 @@
-"""A tick, a batch commit and `status` with 50,000 and with 5 million attempts stored, timed in turn.
+"""Times a tick, a batch commit and `status` in two studies in turn, one of 50,000 captures and one of 5 million.
 
 python -m benchmarks.history [--sqlite]
 """
@@ -34,7 +34,7 @@ from tests.servers import Postgres
 from tests.studies import START, sql
 
 CAMERAS, ROUNDS, SIZES = 1000, 30, (50_000, 5_000_000)
-CHANCE = np.random.default_rng(0)
+RANDOM = np.random.default_rng(0)
 
 
 def fill(study: Study, size: int) -> None:
@@ -50,31 +50,39 @@ def fill(study: Study, size: int) -> None:
     at = f"datetime({epoch}, 'unixepoch') || '.000000'" if sqlite else f"to_timestamp({epoch})"
     hour = "strftime('%Y-%m-%d %H', captured_at) || :zero" if sqlite else "date_trunc('hour', captured_at)"
     for statement in (
-        f"""WITH RECURSIVE turns(n) AS (SELECT 0 UNION ALL SELECT n + 1 FROM turns WHERE n < {size - 1})
+        f"""WITH RECURSIVE numbers(n) AS (SELECT 0 UNION ALL SELECT n + 1 FROM numbers WHERE n < {size - 1})
             INSERT INTO captures (camera_id, due_at, captured_at, spacing, outcome, frame_key, frame_bytes)
-            SELECT n % {CAMERAS} + 1, {at}, {at}, 450, 'ok', n || '.jpg', 100000 FROM turns""",
-        "INSERT INTO analyses SELECT id, 1, 1280, 720, NULL, 'good' FROM captures",
-        """INSERT INTO faces SELECT id, 1, 0, id % 1201, id % 691, id % 1201 + 16, id % 691 + 20, 0.9, 'mask', 'mask',
-           :look, NULL FROM captures""",
-        f"""INSERT INTO hourly_counts SELECT camera_id, 1, date(captured_at), {hour}, count(*), count(*), 0, 0, 450,
-            NULL, 16, 0, 0 FROM captures GROUP BY 1, 3, 4""",
-        """INSERT INTO daily_counts SELECT camera_id, 1, day, sum(frames), sum(masked), 0, 0, 192, NULL, NULL, false,
-           NULL, 16, 0, 0, NULL FROM hourly_counts GROUP BY 1, 3""",
+            SELECT n % {CAMERAS} + 1, {at}, {at}, 450, 'ok', n || '.jpg', 100000 FROM numbers""",
+        """INSERT INTO analyses (capture_id, model_id, width, height, light)
+           SELECT id, 1, 1280, 720, 'good' FROM captures""",
+        """INSERT INTO faces (capture_id, model_id, number, x1, y1, x2, y2, score, label, counted_as, look)
+           SELECT id, 1, 0, id % 1201, id % 691, id % 1201 + 16, id % 691 + 20, 0.9, 'mask', 'mask', :look
+           FROM captures""",
+        f"""INSERT INTO hourly_counts (camera_id, model_id, day, hour, frames, masked, unmasked, unsure, spacing,
+            face_width)
+            SELECT camera_id, 1, date(captured_at), {hour}, count(*), count(*), 0, 0, 450, 16
+            FROM captures GROUP BY 1, 3, 4""",
+        """INSERT INTO daily_counts (camera_id, model_id, day, frames, masked, unmasked, unsure, frames_expected,
+           reliable, face_width)
+           SELECT camera_id, 1, day, sum(frames), sum(masked), 0, 0, 192, false, 16
+           FROM hourly_counts GROUP BY 1, 3""",
     ):
-        sql(study, statement, look=CHANCE.bytes(144), zero=":00:00.000000")
+        sql(study, statement, look=RANDOM.bytes(144), zero=":00:00.000000")
     if not sqlite:
-        sql(study, "ANALYZE")  # as autovacuum would have
+        # In a study that had grown to this size, autovacuum would have gathered these statistics.
+        sql(study, "ANALYZE")
 
 
-def one_round(study: Study, number: int, timed: Callable[[str, Callable[[], object]], object]) -> None:
-    now = START + timedelta(seconds=14.4 * (number + 1))  # 32 cameras fall due
-    sent: list[int] = []
-    timed("tick", lambda: sent.extend(tick(study, now)))
+def time_round(study: Study, number: int, timed: Callable[[str, Callable[[], object]], object]) -> None:
+    # Of 1,000 cameras that are fetched every 450 s, 32 fall due in 14.4 s.
+    now = START + timedelta(seconds=14.4 * (number + 1))
+    claimed: list[int] = []
+    timed("tick", lambda: claimed.extend(tick(study, now)))
     with study.database.write() as connection:
-        endings = [result_of(row, Result(Outcome.OK)) for row in attempts.start(connection, sent, "worker", now)]
-        attempts.end(connection, [replace(ending, frame_key="new.jpg", frame_bytes=1) for ending in endings])
-    grey = CHANCE.integers(0, 255, (720, 1280), np.uint8)
-    faces = [Face((x, y, x + 16, y + 20), "mask", 0.9, "mask") for x, y in CHANCE.uniform(0, 700, (5, 2)).tolist()]
+        results = [result_of(row, Result(Outcome.OK)) for row in attempts.start(connection, claimed, "worker", now)]
+        attempts.end(connection, [replace(result, frame_key="new.jpg", frame_bytes=1) for result in results])
+    grey = RANDOM.integers(0, 255, (720, 1280), np.uint8)
+    faces = [Face((x, y, x + 16, y + 20), "mask", 0.9, "mask") for x, y in RANDOM.uniform(0, 700, (5, 2)).tolist()]
 
     def lease_and_commit() -> None:
         with study.database.write() as connection:
@@ -88,13 +96,13 @@ def one_round(study: Study, number: int, timed: Callable[[str, Callable[[], obje
 
 
 def main() -> None:
-    with ExitStack() as exits:
-        home = Path(exits.enter_context(TemporaryDirectory()))
-        postgres = None if "--sqlite" in sys.argv else exits.enter_context(Postgres("--shared_buffers=512MB"))
+    with ExitStack() as stack:
+        home = Path(stack.enter_context(TemporaryDirectory()))
+        postgres = None if "--sqlite" in sys.argv else stack.enter_context(Postgres("--shared_buffers=512MB"))
         studies = {}
         for size in SIZES:
             settings = Settings(home=home / str(size), database_url=postgres.new_database() if postgres else None)
-            studies[size] = exits.enter_context(Study(settings))
+            studies[size] = stack.enter_context(Study(settings))
             fill(studies[size], size)
         times: dict[str, dict[int, list[float]]] = defaultdict(lambda: defaultdict(list))
 
@@ -105,7 +113,7 @@ def main() -> None:
 
         for number in range(ROUNDS):
             for size, study in studies.items():
-                one_round(study, number, partial(timed, size))
+                time_round(study, number, partial(timed, size))
         print(f"{'median ms':18}" + "".join(f"{size:12,}" for size in SIZES))
         for name, by_size in times.items():
             print(f"{name:18}" + "".join(f"{statistics.median(by_size[size]):12.1f}" for size in SIZES))
