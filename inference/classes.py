@@ -1,14 +1,33 @@
-"""The names that data sets and other people's models give our classes."""
+"""Reads the names that data sets and other people's models give our classes."""
 
 import re
 from functools import lru_cache
 
 FACE, IGNORE, BACKGROUND = "face", "ignore", "background"
-SPELLINGS = {
-    "mask": ("mask", "masked", "with_mask", "face_with_mask", "face_mask", "mask_weared_correct"),
-    "no_mask": ("no_mask", "unmasked", "without_mask", "face_no_mask", "face_without_mask"),
-    "unsure": ("unsure", "mask_weared_incorrect", "mask_worn_incorrectly", "incorrect_mask", "with_incorrect_mask"),
-    None: (FACE,),
+WHOLE_NAMES = {
+    FACE: (FACE, "faces"),
+    IGNORE: (IGNORE, BACKGROUND),
+    "no_mask": ("bare", "bareface"),
+    "unsure": ("unsure", "uncertain", "unclear", "incorrect", "improper"),
+}
+"""`good`, `bad` and `none` are absent on purpose: public data sets disagree on which of them is a bare face."""
+WORDS = {
+    "mask": "mask masks masked",
+    "negation": "no not non un without wo off less",
+    "wrong": "incorrect incorrectly improper improperly wrong wrongly bad badly partial partially chin undernose",
+    "right": "correct correctly proper properly good",
+    "filler": "face faces person people with w a on is has have having wear wears wearing weared worn",
+}
+"""Any other name must be made of these words alone, in any order, as `face_with_mask_incorrect` is."""
+
+_ROLES = {word: role for role, words in WORDS.items() for word in words.split()}
+_WORD = re.compile("|".join(sorted(_ROLES, key=len, reverse=True)))
+_CLASS_BY_ROLES: dict[tuple[str, ...], str] = {
+    ("mask",): "mask",
+    ("mask", "right"): "mask",
+    ("mask", "negation"): "no_mask",
+    ("mask", "wrong"): "unsure",
+    ("mask", "negation", "right"): "unsure",
 }
 
 
@@ -19,18 +38,12 @@ def normalise_name(name: str) -> str:
 
 @lru_cache(256)
 def class_of(name: str) -> str | None:
-    """Our class for a data set's name for it, whatever its case and punctuation."""
-    for label, spellings in SPELLINGS.items():
-        if normalise_name(name) in map(normalise_name, spellings):
-            return label
-    raise ValueError(f"the class {name!r} is unknown; rename it to mask, no_mask, unsure, or face if it has no class")
-
-
-def model_class_of(name: str) -> str | None:
-    """One of our classes, FACE or IGNORE; None for a name that says none of these."""
-    if normalise_name(name) in (IGNORE, BACKGROUND):
-        return IGNORE
-    try:
-        return class_of(name) or FACE
-    except ValueError:
+    """One of our classes, FACE for a face without a class, or IGNORE; None for a name that says none of these."""
+    letters = normalise_name(name)
+    for ours, names in WHOLE_NAMES.items():
+        if letters in names:
+            return ours
+    words = _WORD.findall(letters)
+    if "".join(words) != letters:
         return None
+    return _CLASS_BY_ROLES.get(tuple(sorted(_ROLES[word] for word in words if _ROLES[word] != "filler")))

@@ -3,14 +3,13 @@
 import logging
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal
 
 import cv2
 
 from inference.detector import Detector
-from inference.faces import CORNERS, Face
+from inference.faces import AWAY, CORNERS, Face
 from inference.formats import SUFFIXES, UNREAD_SUFFIXES, files_under
 from inference.pictures import MAX_BYTES, Analysis, Picture, Unreadable
 from maskwatch.errors import InputError
@@ -20,12 +19,18 @@ logger = logging.getLogger(__name__)
 
 PathLike = str | os.PathLike[str]
 
-COLUMNS = ("file", *CORNERS, "label", "score", "counted_as")
-DRAWN_AS_THEY_ARE = SUFFIXES - {".jfif"}
+JSON_COLUMNS = ("file", "faces", "people")
+WRITABLE_SUFFIXES = SUFFIXES - {".jfif"}
 """Other files' drawings get .jpg added, since OpenCV writes by the suffix."""
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart; grey is for candidates.
-COLOURS = {"mask": (86, 180, 233), "no_mask": (213, 94, 0), "unsure": (240, 228, 66), None: (170, 170, 170)}
+COLOURS = {
+    "mask": (86, 180, 233),
+    "no_mask": (213, 94, 0),
+    "unsure": (240, 228, 66),
+    AWAY: (204, 121, 167),
+    None: (170, 170, 170),
+}
 
 
 def detect(
@@ -37,14 +42,16 @@ def detect(
     """The faces in files or folders, as `maskwatch detect --format json` lists them.
 
     >>> detect("street.jpg")
-    [{'file': 'street.jpg', 'faces': [{'box': [...], 'label': 'mask', 'score': 0.81, 'counted_as': 'mask'}]}]
+    [{'file': 'street.jpg', 'faces': [{'box': [...], 'label': 'mask', 'score': 0.81, 'counted_as': 'mask'}],
+      'people': 3}]
     """
     files = find_pictures(paths)
     records = []
-    for file, result in analyse_files(open_detector(model, device), files, min_score):
+    detector = open_detector(model, device)
+    for file, result in analyse_files(detector, files, min_score):
         if isinstance(result, Unreadable):
             logger.warning("%s: %s", file, result.reason)
-        records.append(record(file, result))
+        records.append(record(file, result, min_score, detector.rule.counts_people))
     return records
 
 
@@ -76,7 +83,7 @@ def find_pictures(paths: Iterable[PathLike], drawings: Path | None = None) -> li
 def analyse_files(
     detector: Detector, files: Sequence[Path], min_score: float | None = None
 ) -> Iterator[tuple[Path, Analysis | Unreadable]]:
-    """Each file with its counted faces or, given `min_score`, with all that score at least that."""
+    """Each file with what is counted in it, and with the candidates that score at least `min_score`."""
     if min_score is not None and not 0 <= min_score <= 1:
         raise InputError(f"the minimum score must be from 0 to 1, not {min_score}")
     failures: dict[Path, Unreadable] = {}
@@ -90,16 +97,23 @@ def analyse_files(
             return Picture(b"")
 
     for file, result in zip(files, detector.analyse(map(read, files), min_score), strict=True):
-        if isinstance(result, Analysis) and min_score is not None:
-            result = replace(result, faces=[face for face in result.faces if face.score >= min_score])
         yield file, failures.get(file, result)
 
 
-def record(file: Path, result: Analysis | Unreadable) -> dict[str, Any]:
-    """An unreadable file has null for its faces, so that nobody takes it for an empty street."""
+def record(file: Path, result: Analysis | Unreadable, min_score: float | None, counts_people: bool) -> dict[str, Any]:
+    """An unreadable file has null for its faces, so that nobody takes it for an empty street.
+
+    `people` is every counted head, whichever way it faces and whatever `min_score` hides.
+    """
     if isinstance(result, Unreadable):
-        return {"file": str(file), "faces": None}
-    return {"file": str(file), "faces": [rounded(face) for face in result.faces]}
+        return {"file": str(file), "faces": None, "people": None}
+    faces = [rounded(face) for face in _scoring(result.faces, min_score) if face.label != AWAY]
+    people = sum(face.counted_as is not None for face in result.faces) if counts_people else None
+    return {"file": str(file), "faces": faces, "people": people}
+
+
+def _scoring(faces: Iterable[Face], min_score: float | None) -> list[Face]:
+    return [face for face in faces if face.score >= (min_score or 0)]
 
 
 def rounded(face: Face) -> dict[str, Any]:
@@ -128,20 +142,20 @@ def drawing_paths(files: Sequence[Path], folder: Path) -> dict[Path, Path]:
     targets = {}
     for file, whole in zip(files, absolute, strict=True):
         target = folder / whole.relative_to(root)
-        targets[file] = target if target.suffix.lower() in DRAWN_AS_THEY_ARE else target.with_name(f"{target.name}.jpg")
+        targets[file] = target if target.suffix.lower() in WRITABLE_SUFFIXES else target.with_name(f"{target.name}.jpg")
     if {target.resolve() for target in targets.values()} & {file.resolve() for file in files}:
         raise InputError(f"drawing into {folder} would overwrite the pictures themselves; choose another folder")
     return targets
 
 
-def draw(analysis: Analysis, target: Path) -> None:
-    """Saves the picture with a box around each face, coloured by what it counts as."""
+def draw(analysis: Analysis, target: Path, min_score: float | None) -> None:
+    """Saves the picture with a box around each face or head, coloured by what it counts as."""
     canvas = analysis.pixels.copy()
-    for face in analysis.faces:
+    for face in _scoring(analysis.faces, min_score):
         x1, y1, x2, y2 = map(round, face.box)
         colour = COLOURS[face.counted_as]
         cv2.rectangle(canvas, (x1 - 1, y1 - 1), (x2, y2), colour, max(1, min((x2 - x1) // 20, 4)))
-        if x2 - x1 >= 40:  # on smaller faces the words would hide the neighbours
+        if x2 - x1 >= 40:  # On smaller faces the words would hide the neighbours.
             text = f"{face.counted_as or face.label} {face.score:.2f}"
             cv2.putText(canvas, text, (x1, max(y1 - 6, 12)), cv2.FONT_HERSHEY_SIMPLEX, 0.5, colour, 1, cv2.LINE_AA)
     target.parent.mkdir(parents=True, exist_ok=True)

@@ -10,7 +10,7 @@ from typing import Any
 from msgspec import to_builtins
 from msgspec.structs import replace
 
-from inference.classes import BACKGROUND, FACE, IGNORE, model_class_of
+from inference.classes import BACKGROUND, FACE, IGNORE, class_of
 from inference.faces import CLASSES
 from inference.layouts.catalogue import LAYOUTS
 from inference.models import sources
@@ -115,7 +115,7 @@ def _complete_manifest(manifest: Manifest, graph: OnnxFile) -> Manifest:
     classes = resolve_classes(listed or (["face"] if layout.faces_only else None), graph.class_names())
     if layout.faces_only and classes != {0: FACE}:
         raise ValueError(f"the layout {manifest.layout} has one class, face: leave out `classes`")
-    if manifest.layout == "torchvision" and isinstance(listed, list) and model_class_of(listed[0]) != IGNORE:
+    if manifest.layout == "torchvision" and isinstance(listed, list) and class_of(listed[0]) != IGNORE:
         # If the background were left out, that would shift every class by one, and count masks as bare faces.
         raise ValueError(f"torchvision's class 0 is the background: begin `classes` with {BACKGROUND}, or number them")
     if needed := {name for name, default in layout.defaults.items() if default is None} - manifest.explicit_fields():

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import Meta
 
-from inference.classes import FACE, IGNORE, model_class_of
+from inference.classes import FACE, IGNORE, class_of
 from inference.faces import CLASSES
 from inference.texts import parse_yaml
 
@@ -95,12 +95,12 @@ def resolve_classes(listed: list[str] | dict[int, str] | None, in_graph: dict[in
         )
     classes = {}
     for number, name in sorted(names.items()):
-        if not (ours := model_class_of(name)) or not 0 <= number < 10_000:
+        if not (ours := class_of(name)) or not 0 <= number < 10_000:
             choices = ", ".join([*CLASSES, FACE, IGNORE])
             raise ValueError(
                 f"class {number}, {name!r}, is unknown: give a manifest's `classes`, each one of {choices}"
             )
-        if {ours, model_class_of(in_graph.get(number, ""))} == {"mask", "no_mask"}:
+        if {ours, class_of(in_graph.get(number, ""))} == {"mask", "no_mask"}:
             raise ValueError(f"class {number} is {name!r} in the manifest, but {in_graph[number]!r} in the graph")
         classes[number] = ours
     kinds = set(classes.values()) - {IGNORE}

@@ -2,14 +2,12 @@
 
 import logging
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from pathlib import Path
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from inference.classes import model_class_of
 from maskwatch.errors import InputError
 from maskwatch.labels.names import parse_sampled_name, sampled_stem
 from maskwatch.labels.records import MODEL_LABELLED, LabelledImage, is_set
@@ -26,18 +24,6 @@ def check_present(images: Sequence[LabelledImage]) -> None:
 def check_size(image: LabelledImage, width: int, height: int) -> None:
     if image.size and image.size != (width, height):
         raise InputError(f"{image.path} is {width}x{height}, but was labelled as {image.size[0]}x{image.size[1]}")
-
-
-def check_face_class(source: Path, images: Sequence[LabelledImage], listed: Iterable[str]) -> None:
-    """AIZOO's data set, and the many made from it, call a bare face `face`. Their rate would be read as 100%."""
-    if "no_mask" in map(model_class_of, listed):
-        return
-    used = {face.label for image in images for face in image.faces if not face.ignore}
-    if {"mask", None} <= used and "no_mask" not in used:
-        raise InputError(
-            f"{source} has the classes mask and face, but no no_mask: if face means a bare face, rename it to no_mask; "
-            "if it means that the class is unknown, add no_mask to the list of classes"
-        )
 
 
 def check_bboxes(bboxes: NDArray[Any], pictures: NDArray[Any], images: Sequence[LabelledImage]) -> None:

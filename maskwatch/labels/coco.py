@@ -1,23 +1,19 @@
 """COCO: one JSON file for all pictures."""
 
-import json
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from inference.classes import class_of
-from maskwatch.labels.checks import check_bboxes, check_face_class
+from maskwatch.labels.checks import check_bboxes
 from maskwatch.labels.files import PictureIndex, errors_in
-from maskwatch.labels.records import LabelledFace, LabelledImage
+from maskwatch.labels.records import LabelledFace, LabelledImage, RawLabels, bounding_box
 
 BOX_KEYS = frozenset({"id", "image_id", "category_id", "bbox", "area", "iscrowd", "segmentation"})
 NOT_ATTRIBUTES = BOX_KEYS | {"attributes", "ignore", "color", "isbbox", "metadata"}
 
 
-def read_coco(file: Path, pictures: PictureIndex) -> list[LabelledImage]:
-    with errors_in(f"{file} is not JSON"):
-        coco = json.loads(file.read_bytes())
+def read_coco(coco: Any, file: Path, pictures: PictureIndex) -> RawLabels:
     with errors_in(file):
         if not isinstance(coco, dict) or "images" not in coco:
             raise ValueError(
@@ -28,7 +24,6 @@ def read_coco(file: Path, pictures: PictureIndex) -> list[LabelledImage]:
         used = {annotation["category_id"] for annotation in coco["annotations"]}
         if unlisted := used - names.keys():
             raise ValueError(f"category {unlisted.pop()!r} is used but not listed")
-        labels = {category: class_of(names[category]) for category in used}
         faces: dict[Any, list[LabelledFace]] = {image["id"]: [] for image in coco["images"]}
         if len(faces) < len(coco["images"]):
             raise ValueError("two images have the same id")
@@ -36,7 +31,8 @@ def read_coco(file: Path, pictures: PictureIndex) -> list[LabelledImage]:
             try:
                 if annotation["image_id"] not in faces:
                     raise ValueError(f"image {annotation['image_id']!r} is not listed")
-                faces[annotation["image_id"]].append(read_face(annotation, labels[annotation["category_id"]]))
+                if face := read_face(annotation, names[annotation["category_id"]]):
+                    faces[annotation["image_id"]].append(face)
             except Exception:  # Entering `errors_in` for each annotation would cost as much as reading it.
                 with errors_in(f"{file}, annotation {annotation.get('id')}"):
                     raise
@@ -53,18 +49,24 @@ def read_coco(file: Path, pictures: PictureIndex) -> list[LabelledImage]:
         corners = np.array([face.box for own in faces.values() for face in own]).reshape(-1, 4)
         corners[:, 2:] -= corners[:, :2]
         check_bboxes(corners, np.repeat(np.arange(len(images)), [len(own) for own in faces.values()]), images)
-    check_face_class(file, images, names.values())
-    return images
+    return RawLabels(images, list(names.values()))
 
 
-def read_face(annotation: dict[str, Any], label: str | None) -> LabelledFace:
-    if len(annotation["bbox"]) != 4:
+def read_face(annotation: dict[str, Any], name: str) -> LabelledFace | None:
+    """None for the box of zeros that COCO Annotator exports for an object that was added but never drawn."""
+    if not annotation.get("bbox") and (polygons := annotation.get("segmentation")) and isinstance(polygons, list):
+        box = bounding_box([float(value) for polygon in polygons for value in polygon])
+    elif len(annotation["bbox"]) == 4:
+        x, y, width, height = map(float, annotation["bbox"])
+        box = x, y, x + width, y + height
+    else:
         raise ValueError("a bbox is x, y, width and height")
-    x, y, width, height = map(float, annotation["bbox"])
+    if not any(box):
+        return None
     attributes = {}
     if not BOX_KEYS.issuperset(annotation):
         attributes = {key: annotation[key] for key in annotation if key not in NOT_ATTRIBUTES}
         attributes.update(annotation.get("metadata") or ())  # COCO Annotator's
         attributes.update(annotation.get("attributes") or ())  # CVAT's
     ignore = bool(int(annotation.get("iscrowd") or annotation.get("ignore") or 0))
-    return LabelledFace((x, y, x + width, y + height), label, ignore, attributes)
+    return LabelledFace(box, name, ignore, attributes)

@@ -18,6 +18,11 @@ from maskwatch.labels.records import LabelledImage
 
 LABEL_FOLDERS = ("annotations", "labels", "wider_face_split", "mafa-label-test", "mafa-label-train")
 PICTURE_FOLDERS = ("images", "JPEGImages")
+MAX_JSON_BYTES = 250_000_000
+MAX_LIST_BYTES = 50_000_000
+"""For WIDER FACE's and MAFA's files, whose originals have at most a tenth of this."""
+MAX_SMALL_FILE_BYTES = 2_000_000
+"""For one picture's labels, and for a list of classes."""
 SUBSETS = ("train", "val", "valid", "validation", "test", "default")
 
 
@@ -28,6 +33,8 @@ def errors_in(source: object) -> Iterator[None]:
         yield
     except KeyError as error:
         raise InputError(f"{source}: {error} is missing") from error
+    except MemoryError:
+        raise InputError(f"{source} is too large for this machine's memory") from None
     except (ValueError, TypeError, AttributeError, OverflowError, SyntaxError, RecursionError) as error:
         raise InputError(f"{source}: {error}") from error
 
@@ -44,8 +51,14 @@ def gc_paused() -> Iterator[None]:
             gc.enable()
 
 
-def read_text(file: Path) -> str:
-    return decode_text(file.read_bytes())
+def read_bytes(file: Path, limit: int = MAX_SMALL_FILE_BYTES) -> bytes:
+    if file.stat().st_size > limit:
+        raise InputError(f"{file} is over the limit of {limit // 10**6} MB for this kind of label file")
+    return file.read_bytes()
+
+
+def read_text(file: Path, limit: int = MAX_SMALL_FILE_BYTES) -> str:
+    return decode_text(read_bytes(file, limit))
 
 
 def picture_size(path: Path) -> tuple[int, int]:

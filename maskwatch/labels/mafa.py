@@ -1,10 +1,11 @@
 """MAFA: one MATLAB file, with a row of numbers a face. Its two demographic columns are never read."""
 
+import io
 import zlib
 from pathlib import Path
 from typing import Any
 
-from maskwatch.labels.files import PictureIndex, errors_in
+from maskwatch.labels.files import MAX_LIST_BYTES, PictureIndex, errors_in, read_bytes
 from maskwatch.labels.records import LabelledFace, LabelledImage
 
 # By the length of a row: the test set's, and the training set's, in which every face is masked.
@@ -25,10 +26,10 @@ def read_mafa(file: Path, pictures: PictureIndex) -> list[LabelledImage]:
 
 
 def read_rows(file: Path) -> list[tuple[str, Any]]:
-    from scipy.io.matlab import MatReadError, loadmat  # takes longer to import than most label files take to read
+    from scipy.io.matlab import MatReadError, loadmat  # This import takes longer than reading most label files.
 
     try:
-        variables = loadmat(file)
+        variables = loadmat(io.BytesIO(read_bytes(file, MAX_LIST_BYTES)))
     except (MatReadError, NotImplementedError, IndexError, OSError, zlib.error) as error:
         raise ValueError(f"not a MATLAB file that can be read: {error}") from error
     for variable, name in (("LabelTest", "name"), ("label_train", "imgName")):

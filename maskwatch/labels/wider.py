@@ -3,8 +3,9 @@
 from pathlib import Path, PurePosixPath
 
 from inference.formats import SUFFIXES
+from inference.texts import decode_text
 from maskwatch.errors import InputError
-from maskwatch.labels.files import PictureIndex, errors_in, read_text
+from maskwatch.labels.files import MAX_LIST_BYTES, PictureIndex, errors_in, read_text
 from maskwatch.labels.records import LabelledFace, LabelledImage
 
 ATTRIBUTES = ("blur", "expression", "illumination", "invalid", "occlusion", "pose")
@@ -13,7 +14,8 @@ Line = tuple[int, str]
 
 
 def is_wider(file: Path) -> bool:
-    lines = [line.strip() for line in read_text(file)[:2000].splitlines() if line.strip()]
+    with file.open("rb") as start:
+        lines = [line.strip() for line in decode_text(start.read(4000)).splitlines() if line.strip()]
     return len(lines) > 1 and names_picture(lines[0]) and lines[1].isdecimal()
 
 
@@ -23,7 +25,7 @@ def names_picture(line: str) -> bool:
 
 def read_wider(file: Path, pictures: PictureIndex) -> list[LabelledImage]:
     blocks: list[list[Line]] = []
-    for number, line in enumerate(map(str.strip, read_text(file).splitlines()), 1):
+    for number, line in enumerate(map(str.strip, read_text(file, MAX_LIST_BYTES).splitlines()), 1):
         if line and names_picture(line):
             blocks.append([])
         if line:

@@ -5,14 +5,14 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from inference.classes import class_of, model_class_of
+from inference.classes import class_of, normalise_name
 from inference.faces import CLASSES
 from inference.formats import files_under
 from inference.texts import parse_yaml
 from maskwatch.errors import InputError
-from maskwatch.labels.checks import check_face_class
-from maskwatch.labels.files import SUBSETS, PictureIndex, errors_in, picture_size, read_text
-from maskwatch.labels.records import LabelledFace, LabelledImage
+from maskwatch.labels.files import SUBSETS, PictureIndex, errors_in, picture_size, read_bytes, read_text
+from maskwatch.labels.records import LabelledImage, RawLabels
+from maskwatch.labels.yolo_lines import YoloLine, have_keypoints, parse_line, read_face
 
 logger = logging.getLogger(__name__)
 
@@ -26,37 +26,52 @@ def may_be_labels(file: Path) -> bool:
     return file.suffix.lower() == ".txt" and file.name.lower().split(".")[0] not in (*NAME_LISTS, *OTHER_TEXTS)
 
 
-def read_yolo(folder: Path, root: Path, pictures: PictureIndex) -> list[LabelledImage]:
-    """As in YOLO itself, a picture that has no label file, in a folder where others have, has no faces."""
+def read_yolo(folder: Path, root: Path, pictures: PictureIndex, by_number: bool) -> RawLabels:
+    """As in YOLO itself, a picture that has no label file, in a folder where others have, has no faces.
+
+    `by_number` says that the user gives the classes' meanings by number, so that no default order may be assumed.
+    """
     texts = files_under(root, SUFFIXES)
-    names = class_names(root, texts)
+    lists = class_lists(root, texts)
+    names = class_names(lists)
+    if not names and not by_number:
+        logger.info("%s has no list of classes, so 0 is mask, 1 is no_mask and 2 is unsure", root)
+        names = dict(enumerate(CLASSES))
     files = [
         file
         for file in (texts if folder == root else files_under(folder, SUFFIXES))
         if may_be_labels(file) or (file.suffix.lower() == ".txt" and file.stem in pictures.by_stem)
     ]
-    images = [read_image(file, pictures, names) for file in files]
-    check_face_class(root, images, names.values())
+    lines = {file: read_lines(file) for file in files}
+    keypoints = any("kpt_shape" in read_text(file) for file in lists) or have_keypoints(
+        line for numbered in lines.values() for line in numbered.values()
+    )
+    images = [read_image(file, lines[file], pictures, names, keypoints) for file in files]
     if unlabelled := pictures.without_labels(images):
         logger.info(
             "%d pictures have no label file and are taken to have no faces, such as %s", len(unlabelled), unlabelled[0]
         )
-    return sorted(images + [LabelledImage(path, ()) for path in unlabelled], key=lambda image: image.path)
+    images += [LabelledImage(path, ()) for path in unlabelled]
+    return RawLabels(sorted(images, key=lambda image: image.path), list(names.values()))
 
 
-def class_names(root: Path, texts: Sequence[Path]) -> dict[int, str]:
-    """The data set's own list, which for one split lies a folder up, or else the webcam study's order."""
+def class_lists(root: Path, texts: Sequence[Path]) -> dict[Path, dict[int, str]]:
+    """The data set's lists of classes, which for one subset lie a folder up."""
     above = sorted(root.resolve().parent.iterdir()) if root.resolve().name.lower() in OTHER_TEXTS else []
-    lists = {file: _listed(file) for file in (*texts, *above) if _is_list(file)}
+    return {file: _listed(file) for file in (*texts, *above) if _is_list(file)}
+
+
+def class_names(lists: dict[Path, dict[int, str]]) -> dict[int, str]:
+    """The lists must agree: labelImg writes one in each folder, in the order in which the classes were first used."""
+
+    def meaning(name: str) -> str:
+        return class_of(name) or normalise_name(name)
+
     if not lists:
-        logger.info("%s has no list of classes, so 0 is mask, 1 is no_mask and 2 is unsure", root)
-        return dict(enumerate(CLASSES))
+        return {}
     longest = max(lists, key=lambda file: len(lists[file]))
-    # labelImg writes a list in each folder, in the order in which the classes were first used there.
     for file, names in lists.items():
-        if any(
-            model_class_of(name) != model_class_of(lists[longest].get(number, "")) for number, name in names.items()
-        ):
+        if any(meaning(name) != meaning(lists[longest].get(number, "")) for number, name in names.items()):
             raise InputError(f"{longest} and {file} number the classes differently: keep the one that the labels use")
     return lists[longest]
 
@@ -74,7 +89,7 @@ def _listed(file: Path) -> dict[int, str]:
     """A list that is there but cannot be read must not give way to the default order."""
     with errors_in(file):
         if file.suffix.lower() in YAML:
-            settings = parse_yaml(file.read_bytes())
+            settings = parse_yaml(read_bytes(file))
             fields = {str(key).lower(): value for key, value in settings.items()} if isinstance(settings, dict) else {}
             names = fields.get("names")
         else:
@@ -84,27 +99,36 @@ def _listed(file: Path) -> dict[int, str]:
         return {int(n): str(name) for n, name in (names.items() if isinstance(names, dict) else enumerate(names))}
 
 
-def read_image(file: Path, pictures: PictureIndex, names: dict[int, str]) -> LabelledImage:
+def read_lines(file: Path) -> dict[int, YoloLine]:
+    """By line number."""
+    lines = {}
+    for number, text in enumerate(read_text(file).splitlines(), 1):
+        if text.strip():
+            with errors_in(f"{file}, line {number}"):
+                if line := parse_line(text):
+                    lines[number] = line
+    return lines
+
+
+def read_image(
+    file: Path, lines: dict[int, YoloLine], pictures: PictureIndex, names: dict[int, str], keypoints: bool
+) -> LabelledImage:
     with errors_in(file):
         path = pictures.find(f"{file.stem}.jpg", file)
     if not path.is_file():
         raise InputError(f"{file}: no picture of that name is under {pictures.root}, and YOLO boxes need its size")
     size, faces = picture_size(path), []
-    for number, line in enumerate(read_text(file).splitlines(), 1):
-        if line.strip():
-            with errors_in(f"{file}, line {number}"):
-                faces.append(read_face(line, size, names))
+    for number, line in lines.items():
+        with errors_in(f"{file}, line {number}"):
+            faces.append(read_face(line.values, _class_name(line.class_field, names), size, keypoints))
     return LabelledImage(path, tuple(faces), size)
 
 
-def read_face(line: str, size: tuple[int, int], names: dict[int, str]) -> LabelledFace:
-    # A comma inside one of five fields is a decimal one, as tools write it on a French or German Windows.
-    if len(fields := [field.rstrip(",").replace(",", ".") for field in line.split()]) != 5:
-        raise ValueError("a YOLO line is class, centre x, centre y, width and height, with spaces between")
-    index, x, y, width, height = map(float, fields)
-    if index not in names:
-        raise ValueError(f"class {fields[0]} is not among {names}")
-    if max(x, y, width, height) > 1.5:
-        raise ValueError("YOLO boxes are fractions of the picture, not pixels")
-    box = (x - width / 2) * size[0], (y - height / 2) * size[1], (x + width / 2) * size[0], (y + height / 2) * size[1]
-    return LabelledFace(box, class_of(names[int(index)]))
+def _class_name(field: str, names: dict[int, str]) -> str:
+    """Without a list of names, a class is named by its number."""
+    if field[0].isalpha():
+        return field
+    number = float(field)
+    if not number.is_integer() or (names and number not in names):
+        raise ValueError(f"class {field} is not among {names or 'the whole numbers'}")
+    return names.get(int(number), f"{number:.0f}")

@@ -47,7 +47,7 @@ def test_an_unreadable_file_is_named_and_the_others_are_still_listed(folder):
     run = maskwatch("in", "--format", "csv")
     assert (run.returncode, len(list(csv.DictReader(io.StringIO(run.stdout))))) == (1, 5)
     assert "in/cut.jpg: the picture is truncated or damaged" in run.stderr
-    assert detect(folder)[0] == {"file": "in/cut.jpg", "faces": None}
+    assert detect(folder)[0] == {"file": "in/cut.jpg", "faces": None, "people": None}
 
 
 def test_a_minimum_score_also_hides_counted_faces(folder):

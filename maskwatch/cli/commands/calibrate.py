@@ -4,7 +4,7 @@ from typing import Annotated
 import typer
 
 from maskwatch.cli import filters
-from maskwatch.cli.commands.dataset import Pictures
+from maskwatch.cli.commands.dataset import Classes, Pictures
 from maskwatch.cli.output import Format, FormatOption, note, print_rows, progress
 
 app = typer.Typer()
@@ -16,6 +16,7 @@ def calibrate(
         Path | None, typer.Argument(metavar="[LABELS]", help="COCO, VOC or YOLO labels of frames drawn at random.")
     ] = None,
     pictures: Pictures = None,
+    classes: Classes = None,
     iou: Annotated[float, typer.Option(min=0.01, max=1, help="The overlap at which a face matches a label.")] = 0.3,
     model: filters.Model = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Measure, but change no rate.")] = False,
@@ -25,7 +26,7 @@ def calibrate(
     """Measure the detector's errors on labelled frames, and add corrected rates."""
     if clear == bool(labels) or (clear and dry_run):
         raise typer.BadParameter("give either LABELS or --clear")
-    from maskwatch.labels import read_labels
+    from maskwatch.labels import ClassMap, read_labels
     from maskwatch.labels.checks import check_for_calibration
     from maskwatch.reports import calibration
 
@@ -33,7 +34,7 @@ def calibrate(
         if labels is None:
             note("Forgot the calibration." if calibration.forget(study, model) else "There was no calibration.")
             return
-        images = read_labels(labels, pictures)
+        images = read_labels(labels, pictures, classes=ClassMap.parse(classes))
         check_for_calibration(images)
         with progress("Analysing labelled frames", len(images)) as advance:
             measured = calibration.measure(study, model, images, iou, advance)

@@ -17,8 +17,16 @@ app.add_typer(dataset, name="dataset")
 Labels = Annotated[Path, typer.Argument(metavar="LABELS", help="COCO, Pascal VOC, YOLO, WIDER FACE or MAFA labels.")]
 NewFolder = Annotated[Path, typer.Argument(metavar="DIR", help="A new or empty folder.")]
 Pictures = Annotated[Path | None, typer.Option(metavar="DIR", help="Where the pictures are, if not by the labels.")]
+Classes = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--class",
+        metavar="THEIRS=OURS",
+        help="What a class of the labels means: mask, no_mask, unsure, face, ignore or drop. Repeatable.",
+    ),
+]
 Seed = Annotated[int, typer.Option(metavar="N", help="The same seed gives the same draw.")]
-LAYOUT_HELP = "CVAT and Label Studio take coco; darknet is CVAT's YOLO 1.1."
+FORMAT_HELP = "CVAT and Label Studio take coco; darknet is CVAT's YOLO 1.1."
 
 
 @dataset.command()
@@ -36,9 +44,10 @@ def sample(
         list[Path] | None, typer.Option(metavar="LABELS", help="An earlier sample, not to be drawn again. Repeatable.")
     ] = None,
     label_format: Annotated[
-        LabelFormat, typer.Option("--as", case_sensitive=False, help=LAYOUT_HELP)
+        LabelFormat, typer.Option("--as", case_sensitive=False, help=FORMAT_HELP)
     ] = LabelFormat.coco,
     prelabels: Annotated[bool, typer.Option(help="Start from the model's boxes, marked model-labelled.")] = True,
+    classes: Classes = None,
     camera: filters.Cameras = None,
     region: filters.Regions = None,
     first: filters.First = None,
@@ -46,10 +55,11 @@ def sample(
     model: filters.Model = None,
 ) -> None:
     """Export stored frames, drawn at random, for labelling. They are originals, and show people."""
-    from maskwatch.labels import read_labels
+    from maskwatch.labels import ClassMap, read_label_sets
     from maskwatch.research.datasets import sampling
 
-    earlier = [image for path in exclude or () for image in read_labels(path, locate=False)]
+    excluded = read_label_sets(exclude or (), locate=False, classes=ClassMap.parse(classes))
+    earlier = [image for images in excluded for image in images]
     options = sampling.SampleOptions(count, among, apart, seed, earlier)
     query = Query.parse(camera, region, first, last, model=model)
     with filters.open_study() as study, progress("Frames", count) as advance:
@@ -68,15 +78,16 @@ def convert(
     labels: Labels,
     folder: NewFolder,
     label_format: Annotated[
-        LabelFormat, typer.Option("--as", "--to", case_sensitive=False, help=LAYOUT_HELP)
+        LabelFormat, typer.Option("--as", "--to", case_sensitive=False, help=FORMAT_HELP)
     ] = LabelFormat.coco,
     pictures: Pictures = None,
+    classes: Classes = None,
 ) -> None:
-    """Write labels in another layout, with a copy of their pictures."""
-    from maskwatch.labels import read_labels
+    """Write labels in another format, with a copy of their pictures."""
+    from maskwatch.labels import ClassMap, read_labels
     from maskwatch.research.datasets import writing
 
-    images = read_labels(labels, pictures)
+    images = read_labels(labels, pictures, classes=ClassMap.parse(classes))
     with progress("Pictures", len(images)) as advance:
         writing.convert(images, folder, label_format, advance)
     note(f"Wrote the labels of {counted(len(images), 'picture')} to {folder}.")
@@ -90,25 +101,34 @@ def split(
     by: Annotated[Grouping, typer.Option(case_sensitive=False, help="What stays in one fold.")] = Grouping.camera,
     seed: Seed = 0,
     pictures: Pictures = None,
+    classes: Classes = None,
     form: FormatOption = Format.table,
 ) -> None:
     """Write a train.json and a test.json for each fold, keeping a camera in one."""
-    from maskwatch.labels import read_labels
+    from maskwatch.labels import ClassMap, read_labels
     from maskwatch.research.datasets import splits
 
-    print_rows(splits.COLUMNS, splits.split(read_labels(labels, pictures), folder, folds, by, seed), form)
+    print_rows(
+        splits.COLUMNS,
+        splits.split(read_labels(labels, pictures, classes=ClassMap.parse(classes)), folder, folds, by, seed),
+        form,
+    )
     note(f"Wrote {folder / 'fold-1'} to {folder / f'fold-{folds}'}. The rows are their test parts.")
 
 
 @dataset.command()
 def stats(
-    labels: Labels, pictures: Pictures = None, plot: filters.Plot = None, form: FormatOption = Format.table
+    labels: Labels,
+    pictures: Pictures = None,
+    classes: Classes = None,
+    plot: filters.Plot = None,
+    form: FormatOption = Format.table,
 ) -> None:
     """Count the classes and the faces a picture, and give the faces' sizes and places."""
-    from maskwatch.labels import read_labels
+    from maskwatch.labels import ClassMap, read_labels
     from maskwatch.research.datasets.statistics import COLUMNS, Statistics
 
-    images = read_labels(labels, pictures)
+    images = read_labels(labels, pictures, classes=ClassMap.parse(classes))
     statistics = Statistics.of(images)
     if plot:
         from maskwatch.research.datasets.plots import plot_statistics
@@ -127,12 +147,14 @@ def agree(
     second: Annotated[Path, typer.Argument(metavar="OTHER", help="Another, for the same pictures.")],
     iou: Annotated[float, typer.Option(min=0.01, max=1, help="The overlap at which two boxes are one face.")] = 0.5,
     confusion: Annotated[bool, typer.Option("--confusion", help="Print faces by their class in each set.")] = False,
+    classes: Classes = None,
     form: FormatOption = Format.table,
 ) -> None:
     """Measure how well two sets of labels agree on boxes and classes."""
-    from maskwatch.labels import read_labels
+    from maskwatch.labels import ClassMap, read_label_sets
     from maskwatch.research.datasets import agreement
 
-    found = agreement.agree(read_labels(first, locate=False), read_labels(second, locate=False), iou)
+    one, other = read_label_sets([first, second], locate=False, classes=ClassMap.parse(classes))
+    found = agreement.agree(one, other, iou)
     rows = found.confusion() if confusion else [found.summary()]
     print_rows(list(rows[0]), rows, form, styles=filters.percentages(rows[0]))

@@ -25,6 +25,7 @@ def detect(
     """Find the faces in pictures. By default, list those that the pipeline would count."""
     from inference.pictures import Unreadable
     from maskwatch import detection
+    from maskwatch.labels.detect_output import COLUMNS
 
     files = detection.find_pictures(paths, draw)
     drawings = detection.drawing_paths(files, draw) if draw else {}
@@ -33,17 +34,17 @@ def detect(
     records = []
     with progress("Pictures", len(files)) as advance:
         for file, result in detection.analyse_files(detector, files, min_score):
-            records.append(detection.record(file, result))
+            records.append(detection.record(file, result, min_score, detector.rule.counts_people))
             if isinstance(result, Unreadable):
                 note(f"maskwatch: {file}: {result.reason}")
             elif drawings:
-                detection.draw(result, drawings[file])
+                detection.draw(result, drawings[file], min_score)
             advance(1)
     failed = any(record["faces"] is None for record in records)
     if form is Format.json:
-        print_rows(("file", "faces"), records, form)
+        print_rows(detection.JSON_COLUMNS, records, form)
     else:
         styles, empty = dict.fromkeys(CORNERS, ".1f"), "" if failed else "No faces."
-        print_rows(detection.COLUMNS, detection.face_rows(records), form, empty, styles)
+        print_rows(COLUMNS, detection.face_rows(records), form, empty, styles)
     if failed:
         raise typer.Exit(1)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from maskwatch.cli.commands.dataset import Labels, Pictures
+from maskwatch.cli.commands.dataset import Classes, Labels, Pictures
 from maskwatch.cli.commands.models import MODEL_HELP
 from maskwatch.cli.filters import percentages
 from maskwatch.cli.output import Format, FormatOption, note, print_rows, progress
@@ -33,7 +33,9 @@ FOLD_HELP = "Repeatable; {fold} stands for each fold's number."
 @app.command()
 def evaluate(
     labels: Labels,
-    results: Annotated[list[str] | None, typer.Option(metavar="FILE", help=f"COCO results. {FOLD_HELP}")] = None,
+    results: Annotated[
+        list[str] | None, typer.Option(metavar="FILE", help=f"COCO results, or `detect`'s JSON or CSV. {FOLD_HELP}")
+    ] = None,
     model: Annotated[
         list[str] | None, typer.Option("--model", metavar="MODEL", help=f"{MODEL_HELP} {FOLD_HELP}")
     ] = None,
@@ -53,12 +55,14 @@ def evaluate(
         typer.Option(metavar="NAME", case_sensitive=False, help=f"Only this one of {', '.join(Table)}. Repeatable."),
     ] = None,
     pictures: Pictures = None,
+    classes: Classes = None,
     plot: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Draw figures named after this .png, .svg or .pdf file.")
     ] = None,
     form: FormatOption = Format.table,
 ) -> None:
     """Score models or result files against labels, or against a folder from `dataset split`."""
+    from maskwatch.labels import ClassMap
     from maskwatch.research.evaluation import api, report
 
     if plot:
@@ -68,10 +72,17 @@ def evaluate(
     if form in (Format.csv, Format.excel) and len(table or ()) > 1:
         raise InputError("CSV holds one table: give --table once")
     found = api.evaluations(
-        labels, model or (), results or (), report.Options(iou, threshold, small), folds, pictures, progress
+        labels,
+        model or (),
+        results or (),
+        report.Options(iou, threshold, small),
+        folds,
+        pictures,
+        progress,
+        ClassMap.parse(classes),
     )
     _print(found, table or ([Table.summary] if form in (Format.csv, Format.excel) else list(Table)), form)
-    if results and threshold is None:
+    if threshold is None and any(each.details["threshold"] is not None for each in found):
         note("Results are counted from the score with the best F1 on these labels; --threshold fixes another.")
     if plot:
         from maskwatch.research.evaluation.plots import plot_evaluations

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from maskwatch.cli.commands.dataset import Labels, NewFolder, Pictures
+from maskwatch.cli.commands.dataset import Classes, Labels, NewFolder, Pictures
 from maskwatch.cli.commands.models import MODEL_HELP
 from maskwatch.cli.commands.train import require_torch
 from maskwatch.cli.output import Format, FormatOption, note, print_rows, progress
@@ -30,14 +30,16 @@ def train(
     ] = None,
     seed: Annotated[int, typer.Option(metavar="N", min=0, max=2**32, help="For every random choice.")] = 0,
     pictures: Pictures = None,
+    classes: Classes = None,
 ) -> None:
     """Write LLE-CNNs, the same heads without the embedding, and the proposals alone, as three models."""
     require_torch()
-    from maskwatch.labels import read_labels
+    from maskwatch.labels import ClassMap, read_label_sets
     from maskwatch.research.lle import comparison, recipe
 
-    options = recipe.Options(model, trunk, read_labels(tune, pictures) if tune else (), seed)
-    record = recipe.train(read_labels(labels, pictures), folder, options, progress)
+    images, *tuning = read_label_sets([labels, tune] if tune else [labels], pictures, classes=ClassMap.parse(classes))
+    options = recipe.Options(model, trunk, tuning[0] if tuning else (), seed)
+    record = recipe.train(images, folder, options, progress)
     faces, others = (record[name]["atoms"] for name in ("face_dictionary", "non_face_dictionary"))
     note(
         f"Wrote {folder / comparison.MODELS[0]}, with {faces} face and {others} non-face atoms, and its two baselines."
@@ -55,12 +57,14 @@ def compare(
     ] = None,
     iou: Annotated[float, typer.Option(metavar="T", help="The overlap at which a box has found a face.")] = 0.5,
     pictures: Pictures = None,
+    classes: Classes = None,
     form: FormatOption = Format.table,
 ) -> None:
     """Score LLE-CNNs beside its baselines, with bootstrap intervals for each one's difference from it."""
+    from maskwatch.labels import ClassMap
     from maskwatch.research.evaluation import api, report
     from maskwatch.research.lle import comparison
 
     names = [*(str(folder / name) for name in comparison.MODELS), *(model or ())]
-    found = api.evaluations(labels, names, (), report.Options(iou), pictures=pictures, progress=progress)
+    found = api.evaluations(labels, names, (), report.Options(iou), None, pictures, progress, ClassMap.parse(classes))
     print_rows(comparison.COLUMNS, comparison.compare(found), form, "These labels hold no face.")

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from maskwatch.cli.commands.dataset import Pictures
+from maskwatch.cli.commands.dataset import Classes, Pictures
 from maskwatch.cli.output import Format, FormatOption, note, print_rows, progress
 from maskwatch.errors import InputError
 
@@ -30,10 +30,12 @@ def train(
     resume: Annotated[bool, typer.Option("--resume", help="Finish a stopped run, with its own options.")] = False,
     seed: Annotated[int, typer.Option(help="Seeds the scenes that are drawn.")] = 0,
     pictures: Pictures = None,
+    classes: Classes = None,
     form: FormatOption = Format.table,
 ) -> None:
     """Fine-tune the detector on labelled frames, or train it anew."""
     require_torch()
+    from maskwatch.labels import ClassMap
     from maskwatch.research.training.run import Run
     from maskwatch.research.training.trial import COLUMNS, advice
     from scheduler.settings import load_settings
@@ -43,6 +45,7 @@ def train(
         labels,
         out,
         pictures=pictures,
+        classes=ClassMap.parse(classes),
         minutes=minutes,
         start=start,
         from_scratch=from_scratch,

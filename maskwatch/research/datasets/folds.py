@@ -10,16 +10,22 @@ from pathlib import Path
 
 from maskwatch.errors import InputError
 from maskwatch.labels import LabelledImage
+from maskwatch.labels.copies import families, source_stem
 from maskwatch.labels.files import PICTURE_FOLDERS, SUBSETS
-from maskwatch.labels.names import original_stem, parse_sampled_name
+from maskwatch.labels.names import parse_sampled_name
 from maskwatch.research.datasets.choices import Grouping
 
 logger = logging.getLogger(__name__)
 
 # Epoch seconds, as in the webcam study's files, or a date with whatever follows it.
-_TIME = re.compile(r"(?:^|[_\- ])(?:1\d{9}(?:\d{3}|\.\d+)?$|(?:19|20)\d\d[-_.]?[01]\d[-_.]?[0-3]\d(?:[T_\- ]|\d{4}|$))")
+_TIME = re.compile(
+    r"(?:^|[_\- ])(?:1\d{9}(?:\d{3}|[.-]\d+)?$|(?:19|20)\d\d[-_.]?[01]\d[-_.]?[0-3]\d(?:[T_\- ]|\d{4}|$))"
+)
 _COUNTER = re.compile(r"[_\- ]?\d+$")
-_NOT_CAMERAS = re.compile("|".join(rf"(obj_)?{name}(\d*|_data)" for name in (*SUBSETS, *PICTURE_FOLDERS)), re.I)
+_COPY_FOLDERS = ("aug", "augmented", "original", "originals")
+_NOT_CAMERAS = re.compile(
+    "|".join(rf"(obj_)?{name}(\d*|_data)" for name in (*SUBSETS, *PICTURE_FOLDERS, *_COPY_FOLDERS)), re.I
+)
 
 
 def cameras_of(images: Sequence[LabelledImage]) -> list[str]:
@@ -28,7 +34,7 @@ def cameras_of(images: Sequence[LabelledImage]) -> list[str]:
     several = len(set(folders)) > 1
     cameras = []
     for image, folder in zip(images, folders, strict=True):
-        stem = original_stem(image.path.stem)
+        stem = source_stem(image.path.stem)
         sampled, time = parse_sampled_name(stem), _TIME.search(stem)
         named = sampled.camera if sampled else stem[: time.start()] if time else ""
         guessed = folder if several or time else _COUNTER.sub("", stem)
@@ -48,9 +54,23 @@ def folders_of(images: Sequence[LabelledImage]) -> list[str]:
 
 
 def groups_of(images: Sequence[LabelledImage], by: Grouping) -> list[str]:
+    """What each picture must share its fold with. Groups that hold copies of one picture are merged."""
     if by is Grouping.picture:
-        return [str(image.path) for image in images]
-    return cameras_of(images) if by is Grouping.camera else folders_of(images)
+        groups = [str(image.path) for image in images]
+    else:
+        groups = cameras_of(images) if by is Grouping.camera else folders_of(images)
+    merged_into: dict[str, str] = {}
+
+    def root(group: str) -> str:
+        while group in merged_into:
+            group = merged_into[group]
+        return group
+
+    for group, relative in zip(groups, families(images), strict=True):
+        first, second = sorted((root(group), root(groups[relative])))
+        if first != second:
+            merged_into[second] = first
+    return list(map(root, groups))
 
 
 def assign_folds(

@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any
 from xml.etree import ElementTree
 
-from inference.classes import FACE, model_class_of
+from inference.classes import FACE, class_of
 from inference.faces import CLASSES
 from maskwatch.labels import LabelledFace, LabelledImage
 from maskwatch.labels.records import CATEGORIES, MODEL_LABELLED, is_set
@@ -29,7 +29,12 @@ def class_names(images: Images) -> list[str]:
 
 def coco_text(images: Images, categories: Mapping[int, str], *, outlines: bool = False) -> str:
     """Pictures keep their ids, so that a results file made for the originals still fits."""
-    ids = {model_class_of(name): number for number, name in categories.items()}
+    categories = dict(categories)
+    needed = {face.label or FACE for image in images for face in image.faces}
+    # Without no_mask among the categories, a reader must suspect that `face` means a bare face.
+    for name in sorted((needed | {"no_mask"} if FACE in needed else needed) - set(map(class_of, categories.values()))):
+        categories[max(categories, default=0) + 1] = name
+    ids = {class_of(name): number for number, name in categories.items()}
     own_ids = [image.attributes.get("id") for image in images]
     image_ids = own_ids if None not in own_ids else range(1, len(images) + 1)
     pictures: list[dict[str, Any]] = []

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from inference.faces import CLASSES
-from maskwatch.errors import InputError
-from maskwatch.labels import LabelledImage, read_labels
+from maskwatch.labels import ClassMap, LabelledImage, read_label_sets
+from maskwatch.labels.reader import fold_files
 from maskwatch.research.datasets.choices import Grouping
 from maskwatch.research.datasets.folds import assign_folds, groups_of
 from maskwatch.research.datasets.formats import coco_text
@@ -52,12 +52,11 @@ def split(
     return rows
 
 
-def read_folds(path: Path, pictures: Path | None, *, locate: bool) -> tuple[list[LabelledImage], list[int]]:
+def read_folds(
+    path: Path, pictures: Path | None, *, locate: bool, classes: ClassMap | None = None
+) -> tuple[list[LabelledImage], list[int]]:
     """The pictures and their folds, from a folder that `split` wrote. Any other labels have no folds."""
-    count = len(list(path.glob("fold-*/test.json")))
-    if not count:
-        return read_labels(path, pictures, locate=locate), []
-    if count == 1:
-        raise InputError(f"{path} holds only one fold: name its test.json")
-    parts = [read_labels(path / f"fold-{n}" / "test.json", pictures, locate=locate) for n in range(1, count + 1)]
-    return [image for part in parts for image in part], [n for n, part in enumerate(parts, 1) for _ in part]
+    files = fold_files(path)
+    parts = read_label_sets(files or [path], pictures, locate=locate, classes=classes)
+    folds = [number for number, part in enumerate(parts, 1) for _ in part]
+    return [image for part in parts for image in part], folds if files else []

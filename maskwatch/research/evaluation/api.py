@@ -1,13 +1,14 @@
 """From the names of labels, models and results to their evaluations, for the commands and for Python."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Any
 
 from inference.models.sources import SHIPPED_NAME
 from maskwatch.errors import InputError
+from maskwatch.labels import ClassMap
 from maskwatch.research.datasets.folds import assign_folds
 from maskwatch.research.datasets.splits import read_folds
 from maskwatch.research.evaluation import report
@@ -32,6 +33,7 @@ def evaluate(
     small: float | None = None,
     folds: int | None = None,
     pictures: PathLike | None = None,
+    classes: Mapping[str, str] | None = None,
 ) -> Any:
     """What `maskwatch evaluate --format json` prints: a dict for one detector, and a list of them for several.
 
@@ -43,7 +45,8 @@ def evaluate(
         for argument in (model, results)
     )
     options, folder = report.Options(iou, threshold, small), Path(pictures) if pictures else None
-    return as_json(evaluations(Path(labels), models, files, options, folds, folder), list(Table))
+    class_map = ClassMap((str(theirs), ours) for theirs, ours in (classes or {}).items())
+    return as_json(evaluations(Path(labels), models, files, options, folds, folder, classes=class_map), list(Table))
 
 
 def evaluations(
@@ -54,6 +57,7 @@ def evaluations(
     folds: int | None = None,
     pictures: Path | None = None,
     progress: Progress = quiet,
+    classes: ClassMap | None = None,
 ) -> list[report.Evaluation]:
     """With neither models nor results, the model of the settings is run."""
     if not models and not results:
@@ -63,7 +67,7 @@ def evaluations(
     sources = [DetectorSource(file, is_model=False) for file in results] + [
         DetectorSource(name, is_model=True) for name in models
     ]
-    images, fold_of = read_folds(labels, pictures, locate=bool(models))
+    images, fold_of = read_folds(labels, pictures, locate=bool(models), classes=classes)
     if folds and fold_of:
         raise InputError(f"{labels} has its own folds: leave out --folds")
     if folds and any(FOLD in source.name for source in sources):  # other folds would test a model on its own training

@@ -24,6 +24,8 @@ Advance = Callable[[int], None]
 @dataclass(frozen=True)
 class DetectorRun:
     predictions: Predictions
+    counted: bool
+    """Whether a model's rule has decided which boxes count. COCO results leave that open."""
     costs: dict[str, Any] = field(default_factory=lambda: dict.fromkeys(("input_px", "model_mb", "ms", "device")))
 
 
@@ -54,14 +56,15 @@ class DetectorSource:
         if len(runs) == 1:
             return runs[0]
         costs = {name: _median_or_first([run.costs[name] for run in runs]) for name in runs[0].costs}
-        return DetectorRun(Predictions.concatenate([run.predictions for run in runs]), costs)
+        return DetectorRun(
+            Predictions.concatenate([run.predictions for run in runs]), all(run.counted for run in runs), costs
+        )
 
     def _run(self, name: str, images: Sequence[LabelledImage], chosen: Ints, advance: Advance) -> DetectorRun:
         if self.is_model:
             run = run_model(name, [images[number] for number in chosen], advance)
-            return DetectorRun(replace(run.predictions, picture=chosen[run.predictions.picture]), run.costs)
-        found = read_results(Path(name), images)
-        return DetectorRun(found.select(np.isin(found.picture, chosen)) if len(chosen) < len(images) else found)
+            return replace(run, predictions=replace(run.predictions, picture=chosen[run.predictions.picture]))
+        return DetectorRun(*read_results(Path(name), images, chosen))
 
 
 def _median_or_first(values: list[Any]) -> Any:
@@ -96,4 +99,4 @@ def run_model(model: str, images: Sequence[LabelledImage], advance: Advance) -> 
         "ms": 1000 * (time.perf_counter() - start) / len(images),
         "device": detector.device,
     }
-    return DetectorRun(Predictions.of(faces), costs)
+    return DetectorRun(Predictions.of(faces), True, costs)

@@ -31,7 +31,7 @@ Row = dict[str, Any]
 class Options:
     iou: float = 0.5
     threshold: float | None = None
-    """The score from which a box is counted. By default a model's own rule, and for results the one of the best F1."""
+    """The score from which a box is counted. By default a model's rule decides, or for COCO results the best F1."""
     small: float | None = None
 
     def __post_init__(self) -> None:
@@ -167,7 +167,7 @@ def evaluate(
     for name, source in zip(names_of(sources), sources, strict=True):
         run = source.run(images, fold_of, advance)
         scored, threshold = Scored(truth, run.predictions, options.iou, ties), options.threshold
-        if threshold is None and not source.is_model:
+        if threshold is None and not run.counted:
             threshold = scored.best_threshold()
         if threshold is not None:
             scored.count_from(threshold)

@@ -17,6 +17,7 @@ from maskwatch.errors import InputError
 from maskwatch.labels import LabelledImage
 from maskwatch.labels.boxes import GroundTruth
 from maskwatch.labels.checks import check_present
+from maskwatch.labels.copies import families
 from maskwatch.research.datasets.writing import new_folder
 from maskwatch.research.evaluation.api import Progress, quiet
 from maskwatch.research.evaluation.detectors import run_model
@@ -107,9 +108,12 @@ def train(
 def held_out(
     images: Sequence[LabelledImage], rng: np.random.Generator
 ) -> tuple[Sequence[LabelledImage], Sequence[LabelledImage]]:
-    shuffled = [images[number] for number in rng.permutation(len(images))]
-    count = min(max(round(len(images) * HELD_OUT_SHARE), 1), MAX_HELD_OUT)
-    return shuffled[count:], shuffled[:count]
+    """The training and the tuning photos. Copies of one photo stay on one side."""
+    family = families(images)
+    distinct = np.unique(family)
+    count = min(max(round(len(distinct) * HELD_OUT_SHARE), 1), MAX_HELD_OUT)
+    held, order = set(rng.permutation(distinct)[:count].tolist()), rng.permutation(len(images))
+    return [images[n] for n in order if family[n] not in held], [images[n] for n in order if family[n] in held]
 
 
 def check(images: Sequence[LabelledImage], tuning: Sequence[LabelledImage]) -> None:

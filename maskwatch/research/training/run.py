@@ -15,7 +15,7 @@ from inference.detector import Device
 from inference.models.resolver import ModelFile
 from inference.models.sources import SHIPPED_NAME
 from maskwatch.errors import InputError
-from maskwatch.labels import LabelledImage, read_labels
+from maskwatch.labels import ClassMap, LabelledImage, read_labels
 from maskwatch.labels.checks import check_present
 from maskwatch.research.training.checkpoints import SHIPPED_CHECKPOINT, read_checkpoint, write_checkpoint
 from maskwatch.research.training.export import RULE, export, with_rule
@@ -96,6 +96,7 @@ class Run:
         out: Path,
         *,
         pictures: Path | None = None,
+        classes: ClassMap | None = None,
         minutes: float = 10,
         start: Path | None = None,
         from_scratch: bool = False,
@@ -110,7 +111,7 @@ class Run:
         self.out, self.checkpoint = out, out.with_suffix(".pt")
         if not resume and (taken := [path for path in (self.checkpoint, out) if path.exists()]):
             raise InputError(f"{taken[0]} exists: choose another --out, or go on with its run with --resume")
-        images, where = read_labels(labels, pictures), torch_device(device)
+        images, where = read_labels(labels, pictures, classes=classes), torch_device(device)
         check_classes(images)
         check_present(images)
         self._notes: dict[str, Any] = {"labels": fingerprint(images), "held_out": [], "rival": None, "origin": None}

@@ -13,6 +13,7 @@ from inference.models.resolver import ModelName
 from inference.rule import Rule
 from maskwatch.labels import LabelledImage
 from maskwatch.labels.boxes import GroundTruth, Ints, Predictions
+from maskwatch.labels.copies import families
 from maskwatch.research.evaluation import bootstrap
 from maskwatch.research.evaluation.detectors import LOWEST_SCORE
 from maskwatch.research.evaluation.scoring import Scored
@@ -37,7 +38,7 @@ def hold_out(images: Sequence[LabelledImage]) -> list[int]:
 
     They go by their bytes, so that copies stay together and a later run holds out the same ones.
     """
-    chosen = [zlib.crc32(image.path.read_bytes()) % HELD_OUT_EVERY == 0 for image in images]
+    chosen = [zlib.crc32(images[first].path.read_bytes()) % HELD_OUT_EVERY == 0 for first in families(images)]
     held = class_counts([image for image, out in zip(images, chosen, strict=True) if out])
     enough = all(min(held[c], class_counts(images)[c] - held[c]) >= FEWEST_FACES for c in ("mask", "no_mask"))
     return np.flatnonzero(chosen).tolist() if enough and sum(chosen) >= bootstrap.FEWEST_PICTURES else []

@@ -2,11 +2,8 @@ import json
 from pathlib import Path
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from PIL import Image
 
-from inference.classes import SPELLINGS, class_of
 from maskwatch.errors import InputError
 from maskwatch.labels import read_labels
 
@@ -118,7 +115,7 @@ def test_yolo_pairs_equal_names_by_folder():
         ("a.json", coco(annotations=[{"image_id": 0, "category_id": 7}]), "'bbox' is missing"),
         ("a.json", coco(annotations=[{"image_id": 0, "category_id": 7, "bbox": [5, 5, -2, 2]}]), "not a rectangle"),
         ("a.json", coco(images=[], annotations=[]), "lists no pictures"),
-        ("busy.xml", "<annotation>", "busy.xml: no element found"),
+        ("busy.xml", "<annotation>", "busy.xml: Premature end"),
         ("busy.xml", "<annotations/>", "start with <annotation>"),
         ("busy.txt", "0 20 10 40 20", "line 1: YOLO boxes are fractions"),
         ("busy.txt", "\n5 .2 .2 .2 .2", "line 2: class 5"),
@@ -132,12 +129,6 @@ def test_bad_labels_are_named(name, text, message):
     write(f"set/{name}", text)
     with pytest.raises(InputError, match=message):
         read_labels(Path("set"))
-
-
-@given(st.data(), st.sampled_from(["_", "-", " ", ""]), st.sampled_from([str.upper, str.lower, str.title]))
-def test_spellings_ignore_case_and_punctuation(data, joint, case):
-    label = data.draw(st.sampled_from(list(SPELLINGS)))
-    assert class_of(case(data.draw(st.sampled_from(SPELLINGS[label])).replace("_", joint))) == label
 
 
 def test_real_files(shared_data):

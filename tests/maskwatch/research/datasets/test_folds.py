@@ -2,13 +2,13 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from maskwatch.errors import InputError
 from maskwatch.labels import LabelledFace, LabelledImage, read_labels
 from maskwatch.research.datasets.choices import Grouping
-from maskwatch.research.datasets.folds import assign_folds, cameras_of
+from maskwatch.research.datasets.folds import assign_folds, cameras_of, groups_of
 from maskwatch.research.datasets.splits import read_folds, split
 
 
@@ -64,3 +64,37 @@ def test_split_files_keep_ids_and_categories_and_find_the_pictures():
     }
     assert (folds, tested[0].categories) == ([1, 1, 1, 2, 2, 2, 3, 3, 3], categories)
     assert set(cameras_of(read_labels(Path("deep/folds/fold-1/train.json")))) == set(cameras_of(tested[3:]))
+
+
+MARKS = [
+    "{}_jpg.rf.{:032x}",
+    "{}_png_jpg.rf.{:032x}",
+    "{0}_jpg.rf.{1:032x}_jpg.rf.{1:032x}",
+    "{}_aug_{}",
+    "{}_flipped_rot{}",
+    "aug_{1}_{0}",
+    "{} - Copy ({})",
+    "images_original_{}.jpg_{:08x}-0000-4000-8000-000000000000",
+]
+
+
+@pytest.mark.parametrize("by", [Grouping.camera, Grouping.picture])
+@pytest.mark.parametrize("mark", MARKS)
+@settings(max_examples=10)
+@given(st.lists(st.sampled_from(["train", "valid", "augmented"]), min_size=18, max_size=18), st.booleans())
+def test_copies_of_a_picture_stay_in_one_fold(mark, by, folders, with_originals):
+    originals = [f"{place}_mov-{n}" for place in ("north", "south", "east") for n in (1, 2)] * 3
+    stems = [stem if with_originals and n < 6 else mark.format(stem, n) for n, stem in enumerate(originals)]
+    folds = assign_folds(named(*(f"{folder}/{stem}.jpg" for folder, stem in zip(folders, stems, strict=True))), 3, by)
+    assert folds[:6] * 3 == folds and set(folds) == {1, 2, 3}
+
+
+def test_a_copy_in_another_cameras_folder_joins_the_two():
+    images = named("a/x.jpg", "b/x_aug1.jpg", "b/y.jpg", "c/z.jpg")
+    assert groups_of(images, Grouping.folder) == ["a", "a", "a", "c"]
+
+
+def test_cameras_that_use_the_same_names_stay_apart():
+    images = named("a/1.jpg", "a/1_flip.jpg", "b/1.jpg", "b/1_flip.jpg")
+    assert groups_of(images, Grouping.camera) == ["a", "a", "b", "b"]
+    assert groups_of(images, Grouping.picture) == ["a/1.jpg"] * 2 + ["b/1.jpg"] * 2

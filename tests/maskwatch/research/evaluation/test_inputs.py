@@ -19,7 +19,7 @@ NAMED = [LabelledImage(image.path, ()) for image in NUMBERED]
 
 def read(images, *changes, encoding="utf-8"):
     Path("r.json").write_text(json.dumps([BOX | change for change in changes]), encoding)
-    return read_results(Path("r.json"), images)
+    return read_results(Path("r.json"), images).predictions
 
 
 @pytest.mark.parametrize(
