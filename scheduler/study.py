@@ -26,7 +26,11 @@ class Study:
 
     @cached_property
     def frames(self) -> FrameStore:
-        return open_frames(self.settings.frames, self._known_keys)
+        from scheduler.frame_geometry import correct_frame  # it loads Pillow, which most commands do without
+
+        store = open_frames(self.settings.frames, self._known_keys)
+        store.correct = correct_frame
+        return store
 
     def now(self) -> datetime:
         """The database's time. Schedules, leases and heartbeats use it, so a worker's own clock does not matter."""

@@ -96,7 +96,7 @@ def _copy_frames(rows: Connection, source: FrameStore, target: FrameStore, advan
     def copy(frame: StoredFrame) -> None:
         try:
             if target.size(frame.frame_key) != frame.frame_bytes:
-                target.put(frame.frame_key, source.get(frame.frame_key))
+                target.put(frame.frame_key, source.get_original(frame.frame_key))
         except UnreadableFrame as error:
             log.warning("%s; its counts are copied all the same", error)
 

@@ -28,8 +28,13 @@ class Attempt:
     capture_id: int
     camera_id: int
     started_at: datetime
+    name: str
     url: str | None
     headers: str | None
+    certificate: str | None
+    pixel_aspect: float | None
+    rotation: int | None
+    timezone: str | None
     min_interval: int
     max_interval: int
     host: str | None
@@ -70,6 +75,8 @@ _START = (
 _STARTED = (
     sa.select(opened.capture_id, opened.camera_id, opened.started_at, state.memory, state.failures, state.host)
     .add_columns(cameras.c.url, cameras.c.headers, cameras.c.min_interval, cameras.c.max_interval)
+    .add_columns(cameras.c.name, cameras.c.certificate, cameras.c.pixel_aspect, cameras.c.rotation)
+    .add_columns(sa.func.coalesce(state.wanted_timezone, state.timezone).label("timezone"))
     .join(cameras, cameras.c.id == opened.camera_id)
     .join(camera_states, state.camera_id == opened.camera_id)
     .where(opened.started_at.is_not(None))

@@ -28,6 +28,8 @@ class FrameStore(ABC):
 
     def __init__(self, known_keys: KnownKeys) -> None:
         self._known_keys = known_keys
+        # A study sets this to what turns a key and its stored bytes into the picture to use.
+        self.correct: Callable[[str, bytes], bytes] = lambda _key, original: original
 
     @abstractmethod
     def put(self, key: str, data: bytes) -> None:
@@ -50,6 +52,10 @@ class FrameStore(ABC):
         """A missing frame is no failure."""
 
     def get(self, key: str) -> bytes:
+        """The frame as it is counted and shown: stretched and turned, if its camera needed that."""
+        return self.correct(key, self.get_original(key))
+
+    def get_original(self, key: str) -> bytes:
         """Raises `UnreadableFrame` if the frame is missing, or fails twice while the store serves other frames."""
         try:
             return self._read(key)
@@ -135,7 +141,7 @@ class FolderStore(FrameStore):
     def find(self, stem: str) -> StoredFile | None:
         with self._explained():
             for path in self.root.glob(f"{stem}.*"):
-                return StoredFile(stem + path.suffix, path.lstat().st_size)
+                return StoredFile(path.relative_to(self.root).as_posix(), path.lstat().st_size)
             self._require_mounted()
         return None
 

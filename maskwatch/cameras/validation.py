@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from collector.address import HIDDEN, check_headers, check_url
+from collector.http.certificates import parse_pin
 from maskwatch.errors import InputError
 from scheduler.days import zone_name
 from storage.cameras import split_tags
@@ -130,7 +131,7 @@ _PARSERS: dict[str, Callable[[Any], object]] = {
     "latitude": lambda text: _degrees("latitude", text, 90, "NS"),
     "longitude": lambda text: _degrees("longitude", text, 180, "EW"),
     "tags": _tags,
-    "certificate": str,
+    "certificate": parse_pin,
     "pixel_aspect": _pixel_aspect,
     "rotation": _rotation,
 }

@@ -21,9 +21,7 @@ Longitude = Annotated[str | None, typer.Option(metavar="DEGREES", help="East is 
 Tags = Annotated[
     list[str] | None, typer.Option("--tag", metavar="TEXT", help="A label such as indoor. May be repeated.")
 ]
-Certificate = Annotated[
-    str | None, typer.Option(metavar="FINGERPRINT", help="Trust this TLS certificate, and no other, for the camera.")
-]
+Certificate = Annotated[str | None, typer.Option(metavar="FINGERPRINT", help="Trust the camera's own TLS certificate.")]
 PixelAspect = Annotated[
     str | None, typer.Option(metavar="RATIO", help="A pixel's width over its height: 2 for a half-width stream.")
 ]

@@ -1,6 +1,5 @@
 """The camera table: every camera's health, and recent rates for the cameras that are shown."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -82,18 +81,13 @@ def read_cameras(connection: Connection, camera_ids: Sequence[int] | None = None
             row.region,
             row.timezone,
             found.state,
-            found.why and _without_address(found.why),
+            found.why,
             row.last_frame_at,
         )
         for row in health.of_cameras(connection, camera_ids)
         for found in (camera_health(row, now),)
     ]
     return sorted(cameras, key=lambda camera: RANK[camera.state])
-
-
-def _without_address(why: str) -> str:
-    """A refused address is quoted without its password, but a user name or a path can be a secret too."""
-    return re.sub(r"(not fetched: the address .*?): .*", r"\1", why)
 
 
 def matching(cameras: Sequence[Camera], search: str = "", region: str = "", state: str = "") -> list[Camera]:

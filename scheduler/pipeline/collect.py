@@ -1,11 +1,13 @@
 """The fetch step: one attempt, from its start to its outcome."""
 
+import shlex
 from dataclasses import replace
 from datetime import datetime, timedelta
 
 from collector.errors import AddressError
 from collector.fetch import fetch
 from collector.outcome import Outcome, Result
+from scheduler.frame_geometry import frame_key
 from scheduler.pipeline.edits import pack_fetch_state, read_headers, unpack_fetch_state, url_of
 from scheduler.pipeline.orphans import stem_of, watch_for_frame
 from scheduler.pipeline.timing import gap, host_pause
@@ -88,22 +90,40 @@ def _fetch(study: Study, attempt: Attempt) -> Result:
     try:
         headers = read_headers(attempt.headers)
     except AddressError as error:  # the camera was edited after the tick had checked it
-        return Result(Outcome.BAD_ADDRESS, str(error))
-    state = unpack_fetch_state(attempt) or {}
-    return fetch(url_of(attempt), headers=headers, memory=state, seconds=study.settings.fetch_seconds)
+        return Result(Outcome.BAD_ADDRESS, error.reason)
+    fetched = fetch(
+        url_of(attempt),
+        headers=headers,
+        memory=unpack_fetch_state(attempt) or {},
+        seconds=study.settings.fetch_seconds,
+        now=attempt.started_at.timestamp(),
+        certificate=attempt.certificate,
+        pixel_aspect=attempt.pixel_aspect,
+        rotation=attempt.rotation,
+        timezone=attempt.timezone,
+    )
+    return with_pin_command(fetched, ["edit", attempt.name])
+
+
+def with_pin_command(fetched: Result, arguments: list[str]) -> Result:
+    """Where a certificate was not trusted, add the `maskwatch cameras` command that pins it to the result's detail."""
+    if not fetched.untrusted_certificate:
+        return fetched
+    command = shlex.join(["maskwatch", "cameras", *arguments, "--certificate", fetched.untrusted_certificate])
+    return replace(fetched, detail=f"{fetched.detail.rstrip('.')}. If it is the camera's own, run: {command}")
 
 
 def _store(study: Study, attempt: Attempt, fetched: Result) -> AttemptResult:
     result = result_of(attempt, fetched)
     if fetched.picture is None:
         return result
-    key = f"{stem_of(attempt)}.{fetched.picture.extension}"
+    key = frame_key(stem_of(attempt), fetched.picture)
     try:
-        study.frames.put(key, fetched.picture.data)
+        study.frames.put(key, fetched.picture.original)
     except Unavailable as error:
         # The old fetch state stays, so that this picture is not taken for a repeat next time.
         return replace(result, outcome=attempts.NOT_STORED, detail=str(error), memory=None)
-    return replace(result, frame_key=key, frame_bytes=len(fetched.picture.data))
+    return replace(result, frame_key=key, frame_bytes=len(fetched.picture.original))
 
 
 def _record(worker: Worker, attempt: Attempt, fetched: Result, result: AttemptResult) -> bool:

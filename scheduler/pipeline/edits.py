@@ -46,7 +46,7 @@ def check_camera(camera: EditedCamera | CameraStatus) -> CameraCheck:
             read_headers(camera.headers)
             host = host_key(url_of(camera))
     except AddressError as error:
-        problems.append(f"not fetched: {error}")
+        problems.append(f"not fetched: {error.reason}")
     try:
         zone = zone_name(camera.timezone and str(camera.timezone))
     except SettingsError as error:

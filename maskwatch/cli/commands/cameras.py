@@ -165,13 +165,19 @@ def remove(
 def test(
     camera: Annotated[str, typer.Argument(metavar="URL|NAME", help="An address, or a camera that is already added.")],
     header: Headers = None,
+    timezone: Timezone = None,
+    certificate: options.Certificate = None,
+    pixel_aspect: options.PixelAspect = None,
+    rotation: options.Rotation = None,
     save: Annotated[Path | None, typer.Option(metavar="FILE", help="Save the picture here.")] = None,
     form: FormatOption = Format.table,
 ) -> None:
     """Show what an address gives, without adding or storing anything."""
     from maskwatch.cameras.probe import try_camera
+    from maskwatch.cameras.validation import validate
 
-    row, picture = try_camera(camera, header or [])
+    typed = validate(timezone=timezone, certificate=certificate, pixel_aspect=pixel_aspect, rotation=rotation)
+    row, picture = try_camera(camera, header or [], typed)
     print_rows(list(row), [row], form, styles={"seconds": ".1f", "bytes": ","})
     if picture is None:
         raise typer.Exit(1)
