@@ -41,7 +41,7 @@ x-environment: &environment
   SSL_CERT_FILE: ${SSL_CERT_FILE:+/etc/maskwatch/authorities.pem}
   HTTP_PROXY: ${HTTP_PROXY:-}
   HTTPS_PROXY: ${HTTPS_PROXY:-}
-  # Frames and health checks never go through a proxy. Docker injects its own proxy settings in both cases of letter.
+  # Frames and health checks never go through a proxy. Docker injects its own proxy settings in upper and lower case.
   NO_PROXY: &no-proxy ${STACK_HOST:-s3},127.0.0.1,localhost,${NO_PROXY:-${no_proxy:-}}
   no_proxy: *no-proxy
   # Every line of .env is passed on. These names let the shell set the other settings too.
@@ -237,4 +237,4 @@ volumes:
   postgres:
   frames:
   secrets:
-  home:  # Downloaded models, and the frames if MASKWATCH_FRAMES_URL names a folder under ~.
+  home:  # Downloaded models, and the frames if MASKWATCH_FRAMES_URL names a relative folder.

@@ -18,7 +18,7 @@ FILE = Path(".env")
 # Other programs share the file, so only the lines that name one of our variables are checked.
 OUR_LINE = re.compile(r"[^#=]*(MASKWATCH|AWS_|_PROXY|SSL_CERT_FILE)", re.IGNORECASE)
 ASSIGNMENT = re.compile(r"\s*(?:export\s+)?(?P<name>\w+)\s*=\s*(?P<value>.*)")
-QUOTED_VALUE = re.compile(r"""(["'])(?:\\.|(?!\1)[^\\])*\1\s*(?:#.*)?""")
+QUOTED_VALUE = re.compile(r"""(["'])(?P<text>(?:\\.|(?!\1)[^\\])*)\1\s*(?:#.*)?""")
 CURLY_QUOTES = tuple("“”„‘’«")  # noqa: RUF001
 NOT_UTF_8 = ".env is not UTF-8 text: save it as UTF-8"
 NOT_AN_ASSIGNMENT = "write NAME=value, and close any quotes"
@@ -59,7 +59,8 @@ def _problem(
     if not assignment:
         return NOT_AN_ASSIGNMENT
     name, written = assignment["name"], assignment["value"]
-    if written.startswith(("'", '"')) and not QUOTED_VALUE.fullmatch(written):
+    quoted = QUOTED_VALUE.fullmatch(written)
+    if written.startswith(("'", '"')) and not quoted:
         return NOT_AN_ASSIGNMENT
     if (value := values.get(name)) is None:
         return f"{name} is inside the quotes of an earlier line: close them"
@@ -67,7 +68,8 @@ def _problem(
         return f"{name} has curly quotes: use straight ones, or none"
     if not value.isprintable():
         return f"{name} holds a line break or another hidden character: put a Windows path in single quotes, or none"
-    used = re.findall(r"\$\{(\w+)\}", re.split(r"\s#", written)[0])
+    without_comment = quoted["text"] if quoted else re.split(r"\s#", written)[0]
+    used = re.findall(r"\$\{(\w+)\}", without_comment)
     if unset := [other for other in used if other not in defined]:
         return f"{name} uses ${{{unset[0]}}}, which is not set"
     return None

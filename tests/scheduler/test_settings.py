@@ -46,6 +46,7 @@ def test_mistakes_are_named(monkeypatch, name, cause):
         ("AWS_SECRET_ACCESS_KEY=\u201chunter2\u201d", "line 3: .* curly quotes"),
         (r'MASKWATCH_HOME="C:\new\table"', "line 3: .* single quotes"),
         ("MASKWATCH_HOME=${NOT_SET}/study", "line 3: .*NOT_SET.* not set"),
+        ('MASKWATCH_HOME="/disk #${NOT_SET}"', "line 3: .*NOT_SET.* not set"),
         ("MASKWATCH_HOME=${LATER}/study\nLATER=/data", "line 3: .*LATER.* not set"),
         ('MASKWATCH_HOME=/old\nMASKWATCH_HOME="/new', "line 4: .* close any quotes"),
         ('MASKWATCH_HOME=/old\nMASKWATCH_HOME="/new" disk', "line 4: write NAME=value"),
