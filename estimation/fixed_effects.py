@@ -1,4 +1,7 @@
-"""Fits logit(rate) = camera effect + period effect + offset to linked counts. Arrays are cameras by periods."""
+"""Fits logit(rate) = camera effect + period effect + offset by maximum likelihood.
+
+Arrays are cameras by periods, and one entry is called a cell. Shared cameras must link all the periods.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -12,18 +15,36 @@ from estimation.errors import EstimationError
 Floats = NDArray[np.float64]
 Counts = NDArray[np.int32]
 Bools = NDArray[np.bool_]
+Indices = NDArray[np.intp]
 
 # Every count is moved this far towards 50%, so that a camera or a period at 0% or 100% has a finite effect.
 SHRINK = 1e-5
 MAX_STEP = 2.0
-BLOCK = 16_000  # cells
+CELLS_A_BLOCK = 16_000
 TINY = 1e-12
 
 
 def blocks(cells: NDArray[Any]) -> Iterator[slice]:
-    """A few cameras at a time stay in the processor's cache, where arithmetic is several times as fast."""
-    step = max(BLOCK // cells.shape[1], 1)
+    """Slices of a few rows, which stay in the processor's cache, where arithmetic is several times as fast."""
+    step = max(CELLS_A_BLOCK // cells.shape[1], 1)
     return (slice(start, start + step) for start in range(0, len(cells), step))
+
+
+@dataclass(frozen=True)
+class Influence:
+    """One more masked sighting in cell (c, t) moves estimate e by `via_camera[c, e] + via_period[t, e]`."""
+
+    via_camera: Floats
+    via_period: Floats
+
+    def variances(self, noise: Floats) -> Floats:
+        """Each estimate's variance, if the cells' counts are independent and `noise` holds their variances."""
+        variance: Floats = (
+            np.einsum("c,ce,ce->e", noise.sum(axis=1), self.via_camera, self.via_camera)
+            + noise.sum(axis=0) @ self.via_period**2
+            + 2 * ((noise.T @ self.via_camera) * self.via_period).sum(axis=0)
+        )
+        return np.maximum(variance, 0)
 
 
 @dataclass(frozen=True)
@@ -31,26 +52,26 @@ class Fit:
     camera: Floats
     period: Floats
     expected: Floats
-    """Each cell's masked sightings, offset included."""
+    """Each cell's fitted number of masked sightings, offset included."""
     weights: Floats
-    """Their binomial variance."""
-    totals: Floats
-    """Each camera's information."""
-    information: Floats
-    """The periods', once the camera effects are eliminated."""
+    """The binomial variance of each cell's masked sightings."""
+    camera_information: Floats
+    period_information: Floats
+    """The Fisher information of the period effects, once the camera effects are eliminated."""
 
     def rates(self, rows: slice) -> Floats:
-        """Without the offsets."""
+        """The fitted rates of these cameras in every period, without the offsets."""
         odds: Floats = np.outer(np.exp(self.camera[rows]), np.exp(self.period))
         return odds / (1 + odds)
 
-    def noise(self, masked: Counts, roughness: Floats) -> Floats:
-        """Each cell's variance: binomial, and how far a logit strays from the model, by a moment estimate.
+    def noise(self, masked: Counts, relative_spread: Floats) -> Floats:
+        """The variance of each cell's masked sightings: the binomial part, plus overdispersion.
 
-        The second part is taken to be in proportion to `roughness`.
+        Each cell's logit is taken to stray from the model with a variance in proportion to `relative_spread`. The
+        common factor is estimated from the squared residuals, by the method of moments.
         """
         squares = self.weights * self.weights
-        squares *= roughness
+        squares *= relative_spread
         by_period, period_squares = self.weights.sum(axis=0) + TINY, squares.sum(axis=0)
         gain = excess = 0.0
         for rows in blocks(masked):
@@ -60,29 +81,24 @@ class Fit:
             # Where under one sighting of the rarer kind is expected, a squared residual is too erratic to add up.
             scale = 1 / np.maximum(weights, 1)
             # A cell pulls the fit towards itself, so only this part of its noise is left in its residual.
-            left = scale * rest * (1 - weights / self.totals[rows, None])
+            left = scale * rest * (1 - weights / self.camera_information[rows, None])
             gain += float(np.vdot(left, rest * own + share * share * (period_squares - own) / rest))
             excess += float(np.vdot((masked[rows] - self.expected[rows]) ** 2, scale) - np.vdot(left, weights))
         squares *= max(0.0, excess / gain) if gain > 1e-9 else 0.0
         return np.add(squares, self.weights, out=squares)
 
-    def variances(self, slopes: Floats, noise: Floats) -> Floats:
-        """Of each period's rate, which moves with each cell's logit by `slopes`.
+    def influence(self, camera_slopes: Floats, period_slopes: Floats) -> Influence:
+        """The delta method, for estimates with these derivatives by the camera and by the period effects.
 
-        The delta method: a cell's error moves period t's rate by `via_camera[c, t] + via_period[t, its period]`.
+        Both arrays have one column an estimate.
         """
-        totals = self.totals[:, None]
-        via_camera = slopes / totals
-        via_period = np.linalg.solve(self.information, np.diag(slopes.sum(axis=0)) - self.weights.T @ via_camera).T
-        through_periods = self.weights @ via_period.T
+        totals = self.camera_information[:, None]
+        via_camera = camera_slopes / totals
+        via_period = np.asarray(np.linalg.solve(self.period_information, period_slopes - self.weights.T @ via_camera))
+        through_periods = self.weights @ via_period
         through_periods /= totals
         via_camera -= through_periods
-        variance: Floats = (
-            np.einsum("c,ct,ct->t", noise.sum(axis=1), via_camera, via_camera)
-            + via_period**2 @ noise.sum(axis=0)
-            + 2 * ((via_camera.T @ noise) * via_period).sum(axis=1)
-        )
-        return variance
+        return Influence(via_camera, via_period)
 
 
 def fit_effects(masked: Counts, sizes: Counts, offsets: Floats) -> Fit:

@@ -6,7 +6,7 @@ into a Wilson interval. Only the standard library is used, since every `maskwatc
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from math import sqrt
+from math import exp, hypot, log, sqrt
 
 Z = 1.959963984540054
 
@@ -18,6 +18,7 @@ LEAST_FREEDOM = 1.99
 # Without this, independent sightings in 12 hours are covered 97% of the time.
 KNOWN_PART = 0.25
 ENOUGH_DAYS = 4
+WIDEST = 0.30
 # An archive may hold a frame a second, but frames closer than the default schedule show the same people.
 FRAMES_AN_HOUR = 8
 
@@ -28,6 +29,19 @@ class Interval:
     low: float
     high: float
     reliable: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Estimate:
+    """Anything but a rate, with its 95% interval."""
+
+    value: float
+    low: float
+    high: float
+
+    @property
+    def excludes_zero(self) -> bool:
+        return self.low > 0 or self.high < 0
 
 
 def rate_interval(masked: Sequence[int], unmasked: Sequence[int]) -> Interval | None:
@@ -96,9 +110,29 @@ def hour_interval(masked: int, unmasked: int, frames: int) -> Interval | None:
     return wilson(masked / total, max(1, min(total, frames, FRAMES_AN_HOUR)), reliable=False) if total else None
 
 
-def with_odds_times(interval: Interval, factor: float) -> Interval:
-    rate, low, high = (p * factor / (1 + p * (factor - 1)) for p in (interval.rate, interval.low, interval.high))
+def without_offset(interval: Interval, offset: float, variance: float) -> Interval:
+    """Takes an uncertain offset off the rate's logit."""
+    if not (offset or variance):
+        return interval
+    edges = (min(max(p, 1e-12), 1 - 1e-12) for p in (interval.rate, interval.low, interval.high))
+    centre, *ends = (log(p / (1 - p)) for p in edges)
+    below, above = (hypot(end - centre, Z * sqrt(variance)) for end in ends)
+    rate, low, high = (1 / (1 + exp(offset - logit)) for logit in (centre, centre - below, centre + above))
     return Interval(rate, low, high, interval.reliable and is_narrow(rate, low, high))
+
+
+def widened(interval: Interval, variance: float) -> Interval:
+    """Adds an independent error to the rate."""
+    rate, margin = interval.rate, Z * sqrt(variance)
+    low, high = max(rate - hypot(rate - interval.low, margin), 0), min(rate + hypot(interval.high - rate, margin), 1)
+    return Interval(rate, low, high, interval.reliable and is_narrow(rate, low, high))
+
+
+def difference(first: Interval, second: Interval) -> Estimate:
+    """The first rate less the second, where they are independent (Newcombe's method)."""
+    value = first.rate - second.rate
+    below = hypot(first.rate - first.low, second.high - second.rate)
+    return Estimate(value, value - below, value + hypot(first.high - first.rate, second.rate - second.low))
 
 
 def effective_size(interval: Interval) -> float:
@@ -120,7 +154,7 @@ def wilson(rate: float, size: float, *, reliable: bool = True) -> Interval:
 def is_narrow(rate: float, low: float, high: float) -> bool:
     """The US National Center for Health Statistics' rule on the width of a proportion's interval."""
     width = high - low
-    return width < 0.30 and (width <= 0.05 or width <= 1.3 * rate)
+    return width < WIDEST and (width <= 0.05 or width <= 1.3 * rate)
 
 
 def t_quantile(freedom: float) -> float:

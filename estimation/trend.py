@@ -1,110 +1,69 @@
-"""Trends over many cameras: pooled, and adjusted for which cameras happened to be running.
-
-The adjusted trend fits logit(rate) = camera effect + period effect, then asks what the pooled rate would have been in
-each period had every camera run at its usual volume. Arrays are cameras by periods, with zeros where nothing was seen.
-"""
+"""Trends over many cameras: pooled, and adjusted for which cameras happened to be running."""
 
 from dataclasses import replace
 
 import numpy as np
 
-from estimation.fixed_effects import Bools, Counts, Floats, blocks, fit_effects
+from estimation.adjustment import AdjustedRates, Cells
+from estimation.fixed_effects import TINY, Counts, Floats, Indices
 from estimation.intervals import Interval, clustered_interval, interval_from_sums, rate_interval
 
-LEAST_WATCHED = 0.005  # one frame of a day
-# Offsets come from other days, and err alike on all cameras. This share of what they do is taken as a standard error.
-OFFSET_ERROR = 0.1
-# A camera's own level cannot be told from fewer sightings. Where such cameras weigh much, changes come out too small.
-FEW_SIGHTINGS, MOST_WEIGHT_OF_FEW = 20, 0.25
+# From this many cameras on, NumPy is faster than the loop in `rate_interval`.
+MANY_CAMERAS = 100
 
 
 def pooled_trend(masked: Counts, unmasked: Counts) -> list[Interval | None]:
-    """Each period's pooled rate, clustered by camera."""
-    return [_pooled(yes, no) for yes, no in zip(masked.T, unmasked.T, strict=True)]
+    """Each period's pooled rate, clustered by camera. The arrays are cameras by periods."""
+    if len(masked) < MANY_CAMERAS:
+        return list(map(rate_interval, masked.T.tolist(), unmasked.T.tolist()))
+    sizes = masked + unmasked
+    totals, found = sizes.sum(axis=0), []
+    rates, shares = masked.sum(axis=0) / np.maximum(totals, 1), sizes / np.maximum(totals, 1)
+    rest = np.maximum(1 - shares, TINY)
+    spreads = ((masked - rates * sizes) ** 2 / rest).sum(axis=0)
+    squares = shares * shares
+    terms = squares / rest
+    sums = np.column_stack([rates, totals, spreads, squares.sum(axis=0), terms.sum(axis=0), (terms**2).sum(axis=0)])
+    for at, (cameras, row) in enumerate(zip(np.count_nonzero(sizes, axis=0), sums.tolist(), strict=True)):
+        alone = cameras < 2
+        found.append(
+            rate_interval(masked[:, at].tolist(), unmasked[:, at].tolist()) if alone else interval_from_sums(*row)
+        )
+    return found
 
 
-def _pooled(masked: Counts, unmasked: Counts) -> Interval | None:
-    sizes = (masked + unmasked).astype(float)
-    total = float(sizes.sum())
-    if np.count_nonzero(sizes) < 100:
-        return rate_interval(masked[sizes > 0].tolist(), unmasked[sizes > 0].tolist())
-    # The sums of `rate_interval` on arrays: its loop would take a second over three million camera-days.
-    rate, share = float(masked.sum()) / total, sizes / total
-    spread = float(((masked - rate * sizes) ** 2 / (1 - share)).sum())
-    terms = share**2 / (1 - share)
-    return interval_from_sums(rate, total, spread, float(share @ share), float(terms.sum()), float(terms @ terms))
+def period_weights(adjusted: AdjustedRates, period_of_step: Indices, step_weights: Floats) -> Floats:
+    """Steps by periods. A period's steps count by how busy they were, as they do in a pooled rate."""
+    weights = np.zeros((len(period_of_step), period_of_step[-1] + 1))
+    weights[np.arange(len(period_of_step)), period_of_step] = step_weights * adjusted.traffic
+    weights /= np.maximum(weights.sum(axis=0), TINY)
+    return weights
 
 
-def adjusted_trend(
-    masked: Counts, unmasked: Counts, effort: Counts | None = None, offsets: Floats | None = None
+def period_intervals(
+    cells: Cells, adjusted: AdjustedRates, period_of_step: Indices, step_weights: Floats
 ) -> list[Interval | None]:
-    """Each period's rate for a constant set of cameras.
+    """The mean of each period's adjusted rates. Periods are numbered from 0, in the order of the steps.
 
     It is None for a period with no sightings, and for one that no chain of shared cameras links to the main body of the
     data: there, a change of cameras and a change of behaviour cannot be told apart.
 
-    `effort` is in proportion to the time that each camera watched each period. One that was watched in part, such as
-    today, has averaged out less of the noise between hours, and its interval widens to match. `offsets` are known parts
-    of each cell's logit, which the trend leaves out.
+    The fit is by step even for a week or a month. A camera that ran for part of a month would otherwise be set against
+    the other cameras' whole month, and a rise during the month would pass for that camera's own level.
     """
-    trend: list[Interval | None] = [None] * masked.shape[1]
-    sizes = masked + unmasked
-    if not sizes.any():
-        return trend
-    cameras, periods = _main_component(sizes)
-    if np.count_nonzero(periods) == 1:  # nothing to adjust, and no spread around a fit to measure
-        return [found if main else None for found, main in zip(pooled_trend(masked, unmasked), periods, strict=True)]
-    part = np.ix_(cameras, periods) if not (cameras.all() and periods.all()) else np.s_[:, :]
-    effort = (sizes > 0).astype(np.int32) if effort is None else effort
-    offsets = np.zeros(sizes.shape) if offsets is None else offsets
-    intervals = _standardise(masked[part], sizes[part], effort[part], offsets[part])
-    for period, interval in zip(np.flatnonzero(periods), intervals, strict=True):
-        trend[period] = interval
-    return trend
-
-
-def usual_effort(effort: Counts) -> Counts:
-    """Each camera's upper quartile, among the periods in which it ran."""
-    ran = np.count_nonzero(effort, axis=1)
-    usual: Counts = np.sort(effort, axis=1)[np.arange(len(effort)), -1 - np.maximum(ran - 1, 0) // 4]
-    return usual
-
-
-def _main_component(sizes: Counts) -> tuple[Bools, Bools]:
-    """The linked cameras and periods that hold the most sightings."""
-    seen = sizes > 0
-    left = sizes.sum(axis=0, dtype=np.int64)
-    most, main = 0, np.zeros(len(left), bool)
-    while left.sum() > most:
-        periods = fresh = np.arange(len(left)) == left.argmax()
-        while fresh.any():
-            fresh = seen[seen[:, fresh].any(axis=1)].any(axis=0) & ~periods
-            periods = periods | fresh
-        if left[periods].sum() > most:
-            most, main = left[periods].sum(), periods
-        left[periods] = 0
-    return np.asarray(seen[:, main].any(axis=1)), main
-
-
-def _standardise(masked: Counts, sizes: Counts, effort: Counts, offsets: Floats) -> list[Interval]:
-    fit = fit_effects(masked, sizes, offsets)
-    camera_sizes, period_sizes, usual = sizes.sum(axis=1), sizes.sum(axis=0), usual_effort(effort)[:, None]
-    volumes = camera_sizes / (np.minimum(effort, usual).sum(axis=1) / usual[:, 0])
-    volumes /= volumes.sum()
-    trend, moved = np.zeros((2, sizes.shape[1]))
-    slopes, roughness = np.empty((2, *sizes.shape))
-    for rows in blocks(sizes):
-        rates = fit.rates(rows)
-        trend += volumes[rows] @ rates
-        moved += (fit.expected[rows] - sizes[rows] * rates).sum(axis=0)
-        slopes[rows] = rates * (1 - rates) * volumes[rows, None]
-        roughness[rows] = 1 / np.clip(effort[rows] / usual[rows], LEAST_WATCHED, 1)
-    freedom = int(np.count_nonzero(sizes)) - sum(sizes.shape) + 1
-    variances = fit.variances(slopes, fit.noise(masked, roughness)) if freedom else np.full(len(trend), np.inf)
-    variances += (OFFSET_ERROR * moved / period_sizes) ** 2
+    weights = period_weights(adjusted, period_of_step, step_weights)
+    used = weights > 0
+    if np.count_nonzero(adjusted.linked) == 1:
+        # There is nothing to adjust, and no spread around a fit to measure.
+        (pooled,) = pooled_trend(cells.masked[:, adjusted.linked], cells.unmasked[:, adjusted.linked])
+        return [pooled if has_step else None for has_step in used.sum(axis=0)]
+    rates, sightings = (adjusted.rates @ weights).clip(0, 1), adjusted.sightings @ used
+    # A fit with no residuals cannot tell how much the cells stray from it.
+    variances = adjusted.variances(weights) * adjusted.persistence(period_of_step) if adjusted.freedom else np.inf
+    # A step whose few sightings all agree has no variance by the delta method, so the binomial one is a floor.
+    variances = np.maximum(variances, rates * (1 - rates) * ((1 / np.maximum(adjusted.sightings, 1)) @ weights**2))
     found = [
-        clustered_interval(rate, variance, freedom, sightings=sightings, clusters=1)
-        for rate, variance, sightings in zip(trend.tolist(), variances.tolist(), period_sizes.tolist(), strict=True)
+        clustered_interval(rate, variance, adjusted.freedom, sightings=size, clusters=1) if size else None
+        for rate, variance, size in zip(rates.tolist(), variances.tolist(), sightings.tolist(), strict=True)
     ]
-    sparse = volumes[camera_sizes < FEW_SIGHTINGS].sum() > MOST_WEIGHT_OF_FEW
-    return [replace(each, reliable=False) for each in found] if sparse else found
+    return [each and replace(each, reliable=False) for each in found] if adjusted.too_sparse else found

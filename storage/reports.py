@@ -8,6 +8,7 @@ from typing import NamedTuple
 import sqlalchemy as sa
 
 from storage import facts
+from storage.cameras import split_tags
 from storage.database import Connection
 from storage.rows import all_rows
 from storage.schema import camera_states, cameras, daily_counts, hourly_counts
@@ -30,6 +31,7 @@ class SelectedCamera(NamedTuple):
     region: str | None
     timezone: str | None
     """The zone that the camera's totals are grouped by."""
+    tags: str | None
 
 
 class CameraDay(NamedTuple):
@@ -39,10 +41,15 @@ class CameraDay(NamedTuple):
     masked: int
     unmasked: int
     unsure: int
+    people: int | None
+    face_width: float | None
+    too_small: int
+    too_dark: int
     frames_expected: int | None
     rate_low: float | None
     rate_high: float | None
     reliable: bool
+    why_unreliable: str | None
 
 
 class CameraHour(NamedTuple):
@@ -52,6 +59,10 @@ class CameraHour(NamedTuple):
     masked: int
     unmasked: int
     unsure: int
+    people: int | None
+    face_width: float | None
+    too_small: int
+    too_dark: int
 
 
 def selected_totals(table: sa.Table, selection: Selection) -> Iterator[sa.ColumnElement[bool]]:
@@ -77,21 +88,28 @@ def list_regions(connection: Connection) -> list[str]:
     return sorted(filter(None, connection.scalars(sa.select(cameras.c.region).distinct())))
 
 
+def camera_tags(connection: Connection) -> dict[int, list[str]]:
+    """The tags of the cameras that have any, by camera id."""
+    found = connection.execute(sa.select(cameras.c.id, cameras.c.tags).where(cameras.c.tags.is_not(None)))
+    return {camera_id: split_tags(tags) for camera_id, tags in found}
+
+
 def is_simulated(connection: Connection) -> bool:
     return facts.get(connection, "simulated") is not None
 
 
 def selected_cameras(connection: Connection, selection: Selection) -> list[SelectedCamera]:
     """In order of name."""
-    query = sa.select(*cameras.c["id", "name", "region"], camera_states.c.timezone).outerjoin(camera_states)
+    query = sa.select(*cameras.c["id", "name", "region", "tags"], camera_states.c.timezone).outerjoin(camera_states)
     found = all_rows(SelectedCamera, connection.execute(query.where(*_camera_conditions(selection))))
     return sorted(found, key=lambda camera: camera.name)
 
 
-def last_day(connection: Connection, selection: Selection) -> date | None:
-    query = sa.select(sa.func.max(daily_counts.c.day)).where(*selected_totals(daily_counts, selection))
-    last: date | None = connection.scalar(query)
-    return last
+def day_span(connection: Connection, selection: Selection) -> tuple[date, date] | None:
+    """The first and the last day that have totals."""
+    ends = sa.select(sa.func.min(daily_counts.c.day), sa.func.max(daily_counts.c.day))
+    first, last = connection.execute(ends.where(*selected_totals(daily_counts, selection))).one()
+    return (first, last) if first else None
 
 
 def count_camera_days(connection: Connection, selection: Selection) -> int:

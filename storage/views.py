@@ -17,6 +17,34 @@ FROM daily_counts d
 JOIN cameras c ON c.id = d.camera_id
 WHERE d.model_id = (SELECT id FROM models WHERE counting)
 """,
+    # In Wilson's interval, `pull` is 1.96 squared over the effective sample size.
+    # The interval and the reasons are those of `maskwatch rates --by hour`, and a test holds them equal.
+    "hourly_mask_rates": """
+SELECT camera, hour, day, frames, masked, unmasked, unsure, mask_rate,
+       CASE WHEN masked = 0 THEN mask_rate
+            ELSE (mask_rate + pull / 2 - sqrt(pull * mask_rate * (1 - mask_rate) + pull * pull / 4)) / (1 + pull)
+       END AS rate_low,
+       CASE WHEN unmasked = 0 THEN mask_rate
+            ELSE (mask_rate + pull / 2 + sqrt(pull * mask_rate * (1 - mask_rate) + pull * pull / 4)) / (1 + pull)
+       END AS rate_high,
+       false AS reliable, region, timezone, people, face_width,
+       CASE WHEN 4 * (too_small + too_dark) <= masked + unmasked THEN 'too few sightings'
+            WHEN too_small >= too_dark THEN 'faces too small for the model'
+            ELSE 'light too poor for the model' END AS why_unreliable
+FROM (
+    SELECT c.name AS camera, c.region, s.timezone, h.hour, h.day, h.frames, h.masked, h.unmasked, h.unsure,
+           h.people, h.face_width, h.too_small, h.too_dark,
+           CAST(h.masked AS DOUBLE PRECISION) / NULLIF(h.masked + h.unmasked, 0) AS mask_rate,
+           CAST(3.841458820694124 AS DOUBLE PRECISION) / NULLIF(
+               CASE WHEN h.frames >= 8 AND h.masked + h.unmasked >= 8 THEN 8
+                    WHEN h.frames < h.masked + h.unmasked THEN h.frames
+                    ELSE h.masked + h.unmasked END, 0) AS pull
+    FROM hourly_counts h
+    JOIN cameras c ON c.id = h.camera_id
+    LEFT JOIN camera_states s ON s.camera_id = h.camera_id
+    WHERE h.model_id = (SELECT id FROM models WHERE counting)
+) AS hours
+""",
 }
 
 

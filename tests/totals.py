@@ -1,11 +1,13 @@
 """Fills a study with totals, as the pipeline would have left them."""
 
 from datetime import date, timedelta
+from zoneinfo import ZoneInfo
 
 from estimation.intervals import rate_interval
-from scheduler.days import day_start
+from scheduler.days import HOUR, day_length, day_start
 from scheduler.pipeline.edits import adopt_edits
 from scheduler.pipeline.timing import utc_now
+from scheduler.pipeline.totals import sum_days
 from storage import cameras, models, totals
 from storage.schema import COUNTS
 
@@ -22,9 +24,9 @@ def add_model(study, name="first", counting=True):
     return model_id
 
 
-def add_camera(study, name, region=None, timezone="UTC", url="http://127.0.0.1:9/still.jpg"):
+def add_camera(study, name, region=None, timezone="UTC", url="http://127.0.0.1:9/still.jpg", **more):
     with study.database.write() as connection:
-        cameras.add(connection, [{"name": name, "url": url, "region": region, "timezone": timezone}])
+        cameras.add(connection, [{"name": name, "url": url, "region": region, "timezone": timezone, **more}])
         adopt_edits(connection, utc_now())
         return cameras.find(connection, name).id
 
@@ -53,3 +55,18 @@ def add_hours(study, camera_id, days, first=MONDAY, model_id=1, expected=192):
             daily.append(key | sums | interval | {"frames_expected": expected})
         totals.save_hours(connection, hourly)
         totals.save_days(connection, daily)
+
+
+def add_counts(study, camera_id, masked, unmasked, watched=None, first=MONDAY, model_id=1):
+    """The arrays are days by the 24 hours of the local clock. Hours that are `watched` have 8 frames."""
+    with study.database.write() as connection:
+        zone, rows = totals.timezones(connection, [camera_id])[camera_id], []
+        for number in range(len(masked)):
+            day = first + timedelta(number)
+            for start in (day_start(day, zone) + n * HOUR for n in range(day_length(day, zone) // HOUR)):
+                at = number, start.astimezone(ZoneInfo(zone)).hour
+                if watched is None or watched[at]:
+                    key = {"camera_id": camera_id, "model_id": model_id, "day": day, "hour": start, "spacing": 450}
+                    rows.append(key | dict(zip(COUNTS, (8, int(masked[at]), int(unmasked[at]), 0), strict=True)))
+        totals.save_hours(connection, rows)
+        sum_days(connection, model_id, {(camera_id, row["day"]) for row in rows}, {camera_id: zone})

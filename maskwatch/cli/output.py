@@ -91,7 +91,7 @@ def _table_lines(columns: Sequence[str], rows: Iterable[Row], styles: Mapping[st
     from rich.cells import cell_len
 
     # Most values recur within a column, so formatting and padding each distinct one once saves time and memory.
-    format_cell = lru_cache(100_000, typed=True)(_format_cell)
+    format_cell = lru_cache(100_000, typed=True)(cell_text)
     cells_by_column = {name: [name] for name in columns}
     numeric = set()
     for row in rows:
@@ -108,7 +108,7 @@ def _table_lines(columns: Sequence[str], rows: Iterable[Row], styles: Mapping[st
     return lines if len(lines) > 1 else []
 
 
-def _format_cell(value: Any, style: str | None) -> str:
+def cell_text(value: Any, style: str | None) -> str:
     if value is None:
         return "-"
     if isinstance(value, bool):

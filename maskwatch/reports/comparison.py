@@ -12,13 +12,14 @@ from maskwatch.errors import InputError
 from maskwatch.reports.query import Period, Query, Series
 from maskwatch.reports.scope import Report, unknown
 from maskwatch.reports.surveys import Survey
-from maskwatch.reports.trends import trend
+from maskwatch.reports.trends import TrendReport, trend
 from storage.database import Database
 
 
 @dataclass(frozen=True)
 class Comparison:
-    trend: Report
+    trend: TrendReport
+    series: Series
     survey: Survey
     pairs: Report
     summary: Report
@@ -57,7 +58,9 @@ def compare(
     notes = list(ours.notes)
     if len(survey) > 1 and not places:
         notes.append(f"The survey has {len(survey)} places, each compared by itself. Choose one with --place.")
-    return Comparison(ours, survey, Report(list(pairs[0]), pairs, notes), Report(list(summary[0]), summary, notes))
+    return Comparison(
+        ours, series, survey, Report(list(pairs[0]), pairs, notes), Report(list(summary[0]), summary, notes)
+    )
 
 
 def _choose(survey: Survey, places: Sequence[str], regions: Sequence[str]) -> list[str]:

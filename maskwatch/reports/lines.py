@@ -3,10 +3,13 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import date
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from maskwatch.reports.query import Period, Series
 from maskwatch.reports.scope import Report, interval_columns
+
+if TYPE_CHECKING:
+    from maskwatch.reports.trends import TrendReport
 
 
 class Point(NamedTuple):
@@ -67,3 +70,17 @@ def trend_lines(report: Report, by: Period) -> list[Line]:
             found = runs(rows, by, interval_columns(series)) if f"{series}_rate" in report.columns else []
             lines.append(Line(LABELS[series] + (f" ({model})" if len(models) > 1 else ""), found, series))
     return [line for line in lines if line.runs]
+
+
+def group_lines(report: "TrendReport") -> list[Line]:
+    """One line for each group of a grouped trend: the corrected series if every group has one, else the adjusted."""
+    groups: dict[str | None, list[dict[str, Any]]] = {}
+    for row in report.rows:
+        if row["adjusted_rate"] is not None:
+            groups.setdefault(row[str(report.group)], []).append(row)
+    corrected = all(any(row["corrected_rate"] is not None for row in rows) for rows in groups.values())
+    series = Series.corrected if corrected else Series.adjusted
+    return [
+        Line(name or f"No {report.group}", runs(rows, report.by, interval_columns(series)), series)
+        for name, rows in groups.items()
+    ]

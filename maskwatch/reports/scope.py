@@ -1,28 +1,20 @@
 """Turns the names in a query into the study's cameras, regions and models."""
 
 import difflib
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from estimation.correction import Calibration
 from estimation.intervals import Interval
 from maskwatch.errors import InputError
+from maskwatch.reports.corrections import Correction, find_correction
 from maskwatch.reports.query import Query
 from storage import calibrations, models, reports
-from storage.calibrations import StoredCalibration
 from storage.database import Connection
 from storage.models import StudyModel
 from storage.reports import Selection
 
 SHORT_HASH = 8
-# The share of the labelled frames' sightings that may change before their calibration no longer holds.
-MOST_DRIFT = 0.01
-STALE = (
-    "No corrected rates: zones, fixtures or a purge have changed what counts in the labelled frames. "
-    "Run `maskwatch calibrate` again, with the same labels."
-)
-OTHER_MODEL = "No corrected rates: only another model was calibrated. Run `maskwatch calibrate`."
 
 
 @dataclass(frozen=True)
@@ -40,24 +32,21 @@ class Scope:
 
     model: str
     selection: Selection
-    calibration: Calibration | None
+    correction: Correction | None
     note: str | None
 
 
 def scopes(connection: Connection, query: Query) -> list[Scope]:
     """The model that the query names, or else every model, the counting one first."""
-    ids = reports.camera_ids(connection, query.cameras) if query.cameras else {}
-    for name in query.cameras:
-        if name not in ids:
-            raise unknown("camera", name, reports.camera_ids(connection))
-    regions = _regions(query.regions, reports.list_regions(connection)) if query.regions else ()
+    ids = _camera_ids(connection, query)
+    regions = _known("region", query.regions, reports.list_regions(connection)) if query.regions else ()
     measured = calibrations.by_model(connection)
     known = sorted(models.every(connection), key=lambda model: not model.counting)
     return [
         Scope(
             model_label(model, known),
-            Selection(model.id, tuple(ids.values()), regions, query.first, query.last),
-            *_calibration(connection, model, measured),
+            Selection(model.id, ids, regions, query.first, query.last),
+            *find_correction(connection, model.id, model.counting, measured),
         )
         for model in ([find_model(known, query.model)] if query.model else known)
     ]
@@ -92,22 +81,28 @@ def interval_cells(columns: Sequence[str], found: Interval | None) -> dict[str, 
     return dict(zip(columns, values, strict=True))
 
 
-def _calibration(
-    connection: Connection, model: StudyModel, measured: Mapping[int, StoredCalibration]
-) -> tuple[Calibration | None, str | None]:
-    """The model's calibration if it still holds, and else why corrected rates have gone."""
-    if model.id not in measured:
-        return None, OTHER_MODEL if measured and model.counting else None
-    measures = dict(measured[model.id].measures)
-    if sample := measures.pop("sample", None):
-        now = calibrations.sightings(connection, model.id, sample["capture_ids"])
-        if sum(abs(a - b) for a, b in zip(now, sample["sightings"], strict=True)) > MOST_DRIFT * sum(now):
-            return None, STALE
-    return Calibration(**measures), None
+def figure_title(connection: Connection, text: str) -> str:
+    """A figure travels without the notes that came with it, so its title says if the study is simulated."""
+    return f"{text} (simulated)" if reports.is_simulated(connection) else text
 
 
-def _regions(wanted: Sequence[str], known: Sequence[str]) -> tuple[str, ...]:
+def _camera_ids(connection: Connection, query: Query) -> tuple[int, ...]:
+    """The cameras that have one of the query's names and one of its tags. Empty if it has neither, which means all."""
+    ids = reports.camera_ids(connection, query.cameras) if query.cameras else {}
+    for name in query.cameras:
+        if name not in ids:
+            raise unknown("camera", name, reports.camera_ids(connection))
+    if not query.tags:
+        return tuple(ids.values())
+    tags = reports.camera_tags(connection)
+    wanted = set(_known("tag", query.tags, set().union(*tags.values())))
+    if not (tagged := tuple(each for each in ids.values() or tags if wanted.intersection(tags.get(each, ())))):
+        raise InputError(f"none of the named cameras has the tag {' or '.join(map(repr, query.tags))}")
+    return tagged
+
+
+def _known(kind: str, wanted: Sequence[str], known: Collection[str]) -> tuple[str, ...]:
     for name in wanted:
         if name not in known:
-            raise unknown("region", name, known)
+            raise unknown(kind, name, known)
     return tuple(wanted)

@@ -1,85 +1,111 @@
-"""The pooled and the adjusted trend, one series a model."""
+"""The pooled and the adjusted trend: one series for each model, or for each region, camera or tag."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
-from datetime import date
-from math import exp
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from estimation.intervals import Interval, with_odds_times
-from estimation.trend import adjusted_trend, pooled_trend
+from estimation import time_of_day
+from maskwatch.errors import InputError
+from maskwatch.reports import reliability
+from maskwatch.reports.adjustment import ENOUGH_CAMERAS, adjust
 from maskwatch.reports.panel import Panel, read_panel
-from maskwatch.reports.query import Period, Query
-from maskwatch.reports.rates import CORRECTED, own_intervals
-from maskwatch.reports.scope import Report, Scope, interval_cells, interval_columns, scopes
+from maskwatch.reports.query import Period, Query, TrendGroup
+from maskwatch.reports.rates import CORRECTED
+from maskwatch.reports.scope import Report, Scope, figure_title, scopes
+from maskwatch.reports.trend_rows import ADJUSTED, POOLED, trend_rows
 from maskwatch.tables.writing import counted
+from storage import reports
+from storage.cameras import split_tags
 from storage.database import Database
+from storage.reports import SelectedCamera, Selection
 
-POOLED, ADJUSTED = interval_columns("pooled"), interval_columns("adjusted")
-Trend = Sequence[Interval | None]
+MAX_GROUPS, MAX_ROWS = 1_000, 200_000
+COUNT_COLUMNS = ("cameras", "frames", "masked", "unmasked")
+FLAG_COLUMNS = ("partial", "why_unreliable")
+NOTES = {
+    reliability.UNLINKED: "No adjusted rate for {} whose cameras never ran alongside the others: "
+    "a change of cameras cannot be told from a change of behaviour there.",
+    reliability.UNUSUAL_HOURS: "The adjusted rate is not reliable for {} watched at other hours "
+    "than usual, with no days to show how those hours differ.",
+}
 
 
-def trend(database: Database, query: Query, *, every_model: bool = True) -> Report:
-    """The counting model's rows come first. They are a list, and may be read again."""
+@dataclass(frozen=True, kw_only=True)
+class TrendReport(Report):
+    """Its rows are a list, and may be read again."""
+
+    by: Period
+    group: TrendGroup | None
+    title: str
+
+
+def trend(
+    database: Database, query: Query, group: TrendGroup | None = None, *, every_model: bool = True
+) -> TrendReport:
+    """The counting model's rows come first. With a group, they are the only ones unless the query names a model."""
     with database.read() as connection:
-        chosen = scopes(connection, query)[: None if every_model else 1]
-    columns = (query.by.value, "model", "cameras", "frames", "masked", "unmasked", *POOLED, *ADJUSTED)
-    if any(scope.calibration for scope in chosen):
-        columns = (*columns, *CORRECTED)
-    rows: list[dict[str, Any]] = []
-    notes = [scope.note for scope in chosen if scope.note]
-    for scope in chosen:
-        with database.read() as connection:
-            if not (panel := read_panel(connection, scope.selection, query.by)):
-                continue
-            alone = len(panel.sighted) == 1
-            own = own_intervals(connection, scope.selection, query.by, panel.sighted[0]) if alone else None
-        pooled, adjusted = _fit(panel, own)
-        rows += _rows(panel, pooled, adjusted, scope, query.by)
-        notes += _notes(panel, pooled, adjusted, query.by)
-    return Report(columns, rows, list(dict.fromkeys(notes)))
+        chosen = scopes(connection, query)[: None if every_model and not group else 1]
+        title = figure_title(connection, f"Mask use by {query.by}: {query.subject}")
+    columns = (
+        *([group.value] if group else []),
+        *(query.by.value, "model", *COUNT_COLUMNS, *POOLED, *ADJUSTED),
+        *(CORRECTED if any(scope.correction for scope in chosen) else ()),
+        *FLAG_COLUMNS,
+    )
+    rows = [row for scope in chosen for row in _model_rows(database, query, group, scope)]
+    notes = [*(scope.note for scope in chosen if scope.note), *_notes(rows, query.by)]
+    return TrendReport(columns, rows, notes, by=query.by, group=group, title=title)
 
 
-def _fit(panel: Panel, own: dict[date, Interval | None] | None) -> tuple[Trend, Trend]:
-    counts = panel.comparable
-    if own is None:
-        pooled = pooled_trend(panel.masked, panel.unmasked)
-        adjusted = adjusted_trend(counts.masked, counts.unmasked, counts.effort, counts.offsets)
-    else:
-        pooled, offsets = [own.get(period) for period in panel.periods], counts.offsets.sum(axis=0).tolist()
-        adjusted = [found and with_odds_times(found, exp(-by)) for found, by in zip(pooled, offsets, strict=True)]
-    return pooled, [
-        replace(found, reliable=False) if found and doubtful else found
-        for found, doubtful in zip(adjusted, counts.doubtful, strict=True)
-    ]
+def _model_rows(database: Database, query: Query, group: TrendGroup | None, scope: Scope) -> Iterator[dict[str, Any]]:
+    with database.read() as connection:
+        groups = _groups(reports.selected_cameras(connection, scope.selection), group, query.tags) if group else {}
+        step = Period.hour if query.by is Period.hour else Period.day
+        panel = read_panel(connection, _whole_periods(scope.selection, query.by), step)
+    if panel is None:
+        return
+    if group is None:
+        yield from trend_rows(database, scope, adjust(database, scope.selection.model_id, panel), query.by)
+        return
+    most_cameras = _share_of_hours(panel, len(groups), query.by)
+    for name in sorted(groups, key=lambda name: (name is None, name)):
+        if (members := np.isin(panel.camera_ids, groups[name])).any():
+            adjusted = adjust(database, scope.selection.model_id, panel.of_cameras(members), most_cameras)
+            yield from ({group.value: name} | row for row in trend_rows(database, scope, adjusted, query.by))
 
 
-def _rows(panel: Panel, pooled: Trend, adjusted: Trend, scope: Scope, by: Period) -> Iterator[dict[str, Any]]:
-    cameras = np.count_nonzero(panel.masked + panel.unmasked, axis=0).tolist()
-    yes, no = panel.masked.sum(axis=0).tolist(), panel.unmasked.sum(axis=0).tolist()
-    # One figure for all periods: each period's own would bring the changing set of cameras back into the trend.
-    frames_per_sighting = sum(panel.frames) / max(sum(yes) + sum(no), 1)
-    for at, (period, raw) in enumerate(zip(panel.periods, adjusted, strict=True)):
-        corrected = scope.calibration.correct(raw, frames_per_sighting) if raw and scope.calibration else None
-        yield (
-            {by.value: period, "model": scope.model, "cameras": cameras[at], "frames": panel.frames[at]}
-            | {"masked": yes[at], "unmasked": no[at]}
-            | interval_cells(POOLED, pooled[at])
-            | interval_cells(ADJUSTED, raw)
-            | interval_cells(CORRECTED, corrected)
-        )
+def _whole_periods(selection: Selection, by: Period) -> Selection:
+    """The fit takes in the rest of a week or month that the dates cut, so that the cut does not move other periods."""
+    first, last = selection.first, selection.last
+    return replace(selection, first=first and by.start(first), last=last and by.end(last))
 
 
-def _notes(panel: Panel, pooled: Trend, adjusted: Trend, by: Period) -> Iterator[str]:
-    if unlinked := sum(bool(raw and not found) for raw, found in zip(pooled, adjusted, strict=True)):
-        yield (
-            f"No adjusted rate for {counted(unlinked, by)} whose cameras never ran alongside the others: "
-            "a change of cameras cannot be told from a change of behaviour there."
-        )
-    if doubtful := int(panel.comparable.doubtful.sum()):
-        yield (
-            f"The adjusted rate is not reliable for {counted(doubtful, by)} watched at other hours "
-            "than usual, with no days to show how those hours differ."
-        )
+def _groups(cameras: Sequence[SelectedCamera], group: TrendGroup, tags: Sequence[str]) -> dict[str | None, list[int]]:
+    """Each group's camera ids. A camera is in each of its tags' groups, and with no region or tag, in that of None."""
+    members: dict[str | None, list[int]] = defaultdict(list)
+    for camera in cameras:
+        names: Sequence[str | None] = [camera.name if group is TrendGroup.camera else camera.region]
+        if group is TrendGroup.tag:
+            names = [tag for tag in split_tags(camera.tags) if tag in tags or not tags]
+        for name in names or [None]:
+            members[name].append(camera.id)
+    if len(members) > MAX_GROUPS:
+        raise InputError(f"a trend takes up to {MAX_GROUPS:,} {group}s: choose some with --region, --tag or --camera")
+    return members
+
+
+def _share_of_hours(panel: Panel, groups: int, by: Period) -> int | None:
+    """In a large study, for how many cameras of each group the hours are read."""
+    if groups * len({by.start(start) for start in panel.starts}) > MAX_ROWS:
+        raise InputError(f"a trend takes up to {MAX_ROWS:,} rows: choose fewer dates or cameras, or a longer period")
+    is_large = panel.effort.size > time_of_day.MOST_CAMERA_DAYS
+    return max(time_of_day.MOST_CAMERAS // groups, ENOUGH_CAMERAS) if is_large else None
+
+
+def _notes(rows: Sequence[dict[str, Any]], by: Period) -> Iterator[str]:
+    for why, text in NOTES.items():
+        if periods := {row[by] for row in rows if row["why_unreliable"] == why}:
+            yield text.format(counted(len(periods), by))

@@ -8,9 +8,9 @@ from math import ceil
 from typing import Any, NamedTuple
 
 from estimation.intervals import Interval
+from maskwatch.reports.camera_rates import RATE, camera_series, over_days
 from maskwatch.reports.lines import Point, runs
 from maskwatch.reports.query import Period, choice
-from maskwatch.reports.rates import RATE, camera_series, over_days
 from maskwatch.reports.scope import interval_cells, interval_columns, unknown
 from maskwatch.web.chart import sparkline
 from scheduler.monitoring.health import State, camera_health

@@ -63,7 +63,7 @@ def camera_table(request: Request, study: TheStudy, wanted: Wanted, page: int = 
 def camera_page(request: Request, study: TheStudy, camera: TheCamera, asked: Filters) -> Response:
     with study.database.read() as connection:
         (row,), details = with_rates(connection, [camera]), views.details(connection, camera.id)
-    query = _with_default_dates(study, replace(asked, cameras=(camera.camera,), regions=()))
+    query = _with_default_dates(study, replace(asked, cameras=(camera.camera,), regions=(), tags=()))
     report = rates(study.database, query)
     shown = {"series": views.series_view(report, query.by), "notes": report.notes, **vars(details)}
     return _page(request, "camera.html", asked=asked, query=query, health=camera, row=row, **shown)
@@ -104,5 +104,5 @@ def _with_default_dates(study: Study, query: Query) -> Query:
         return query
     with study.database.read() as connection:
         scope = next(iter(scopes(connection, query)), None)
-        last = scope and reports.last_day(connection, scope.selection)
-    return replace(query, first=last - timedelta(DAYS_OF_HOURS - 1)) if last else query
+        span = scope and reports.day_span(connection, scope.selection)
+    return replace(query, first=span[1] - timedelta(DAYS_OF_HOURS - 1)) if span else query

@@ -1,12 +1,13 @@
 """What a request brings: the study, and the filters that pages and API share."""
 
+from dataclasses import replace
 from enum import StrEnum
 from typing import Annotated, Any
 
 import fastapi
 from fastapi import Depends, HTTPException, Request
 
-from maskwatch.reports.query import Period, Query
+from maskwatch.reports.query import DEFAULT_WINDOW, EffectQuery, Mark, Period, Query, choice, parse_marks
 from maskwatch.web.listing import Camera, read_cameras
 from maskwatch.web.trend_cache import TrendCache
 from scheduler.study import Study
@@ -27,15 +28,48 @@ def _trends(request: Request) -> TrendCache:
     return trends
 
 
+Cameras = Annotated[list[str] | None, fastapi.Query(description="Only this camera, by name. Repeatable.")]
+Regions = Annotated[list[str] | None, fastapi.Query(description="Only this region. Repeatable.")]
+Tags = Annotated[list[str] | None, fastapi.Query(description="Only cameras with this tag. Repeatable: any of them.")]
+First = Annotated[str, fastapi.Query(alias="from", description="The first local day, as YYYY-MM-DD.")]
+Last = Annotated[str, fastapi.Query(alias="to", description="The last local day, included.")]
+Model = Annotated[str, fastapi.Query(description="One of the study's models, by name or hash.")]
+
+
+def _cameras(camera: Cameras = None, region: Regions = None, tag: Tags = None, model: Model = "") -> Query:
+    return Query.parse(camera, region, model=model, tag=tag)
+
+
+CameraFilters = Annotated[Query, Depends(_cameras)]
+
+
+def _dates(chosen: CameraFilters, first: First = "", last: Last = "") -> Query:
+    return Query.parse(chosen.cameras, chosen.regions, first, last, model=chosen.model, tag=chosen.tags)
+
+
+DateFilters = Annotated[Query, Depends(_dates)]
+
+
 def _query(
-    camera: Annotated[list[str] | None, fastapi.Query(description="Only this camera, by name. Repeatable.")] = None,
-    region: Annotated[list[str] | None, fastapi.Query(description="Only this region. Repeatable.")] = None,
-    first: Annotated[str, fastapi.Query(alias="from", description="The first local day, as YYYY-MM-DD.")] = "",
-    last: Annotated[str, fastapi.Query(alias="to", description="The last local day, included.")] = "",
-    by: Annotated[str, one_of(Period, "hour, day (the default), week or month.")] = "day",
-    model: Annotated[str, fastapi.Query(description="One of the study's models, by name or hash.")] = "",
+    chosen: DateFilters, by: Annotated[str, one_of(Period, "hour, day (the default), week or month.")] = "day"
 ) -> Query:
-    return Query.parse(camera, region, first, last, by, model)
+    return replace(chosen, by=choice(Period, by))
+
+
+def _effect_query(
+    day: Annotated[str, fastapi.Query(alias="date", description="The first day after the change, as YYYY-MM-DD.")],
+    chosen: CameraFilters,
+    control: Annotated[list[str] | None, fastapi.Query(description="A region that the event did not reach.")] = None,
+    window: Annotated[int, fastapi.Query(description="Days to use on each side of the date.")] = DEFAULT_WINDOW,
+    skip: Annotated[int, fastapi.Query(description="Days to leave out on each side, before the window.")] = 0,
+) -> EffectQuery:
+    return EffectQuery.parse(day, chosen, control, window, skip)
+
+
+def _marks(
+    mark: Annotated[list[str] | None, fastapi.Query(description="DATE=LABEL: an event to show in a figure.")] = None,
+) -> tuple[Mark, ...]:
+    return parse_marks(mark)
 
 
 def _wanted(
@@ -59,5 +93,7 @@ def _camera(study: TheStudy, camera_id: Annotated[int, fastapi.Path(description=
 
 Trends = Annotated[TrendCache, Depends(_trends)]
 Filters = Annotated[Query, Depends(_query)]
+Question = Annotated[EffectQuery, Depends(_effect_query)]
+Marks = Annotated[tuple[Mark, ...], Depends(_marks)]
 Wanted = Annotated[dict[str, str], Depends(_wanted)]
 TheCamera = Annotated[Camera, Depends(_camera)]

@@ -57,7 +57,7 @@ def _ago(at: datetime | None) -> str:
 
 def _link(query: Query, **more: str) -> str:
     given: dict[str, Any] = {"camera": query.cameras, "region": query.regions, "from": query.first, "to": query.last}
-    given |= {"by": query.by, "model": query.model, **more}
+    given |= {"tag": query.tags, "by": query.by, "model": query.model, **more}
     return "?" + urlencode({name: value for name, value in given.items() if value}, doseq=True)
 
 

@@ -6,8 +6,8 @@ from hypothesis.extra.numpy import arrays
 from scipy.special import expit
 
 from estimation import time_of_day
-from estimation.time_of_day import day_offsets, usual_days, worth_reading
-from estimation.trend import adjusted_trend
+from estimation.time_of_day import day_offsets, days_to_read, usual_days
+from tests.mandates import adjusted_trend
 
 HOURS = np.arange(24)
 LOSSES = {"today at noon": (np.s_[:, -1], HOURS >= 12), "evenings from half-way": (np.s_[:, 10:], HOURS >= 17)}
@@ -30,9 +30,10 @@ def study(random, loss, cameras=12, faces=4.0):
 
 def fitted(frames, masked, unmasked, adjust=True):
     effort = frames.sum(axis=2).astype(np.int32)
-    offsets, comparable = day_offsets(frames, masked, unmasked, usual_days(effort))
-    assert comparable.all()
-    return adjusted_trend(masked.sum(axis=2), unmasked.sum(axis=2), effort, offsets * adjust)
+    found = day_offsets(frames, masked, unmasked, usual_days(effort))
+    assert found.comparable.all()
+    offsets = {"offsets": found.offsets * adjust, "offset_variances": found.variances}
+    return adjusted_trend(masked.sum(axis=2), unmasked.sum(axis=2), effort, **offsets)
 
 
 def simulate(loss, adjust=True, runs=200, **size):
@@ -57,26 +58,26 @@ def test_lost_hours_do_not_move_the_trend(loss):
 def test_whole_days_are_left_as_they_are_even_when_people_come_at_other_times():
     frames, masked, unmasked, _ = study(np.random.default_rng(1), "today at noon")
     masked[:, 10:, 18:] = unmasked[:, 10:, 18:] = 0
-    offsets, _ = day_offsets(frames, masked, unmasked, usual_days(frames.sum(axis=2)))
+    offsets = day_offsets(frames, masked, unmasked, usual_days(frames.sum(axis=2))).offsets
     assert not offsets[:, :-1].any()
 
 
 def test_days_that_share_no_hours_cannot_be_compared():
     frames = np.array([[HOURS < 12] * 6 + [HOURS >= 12] * 4]) * 8.0
-    offsets, comparable = day_offsets(frames, frames * 3, frames, usual_days(frames.sum(axis=2)))
-    assert comparable.tolist() == [[True] * 6 + [False] * 4]
-    assert not offsets.any()
+    found = day_offsets(frames, frames * 3, frames, usual_days(frames.sum(axis=2)))
+    assert found.comparable.tolist() == [[True] * 6 + [False] * 4]
+    assert not found.offsets.any()
 
 
 def test_a_few_frames_a_day_at_any_hours_can_be_compared():
     frames = np.random.default_rng(2).poisson(0.2, (5, 60, 24)).astype(float)
-    _, comparable = day_offsets(frames, frames * 3, frames, usual_days(frames.sum(axis=2)))
-    assert comparable[frames.any(axis=2)].all()
+    found = day_offsets(frames, frames * 3, frames, usual_days(frames.sum(axis=2)))
+    assert found.comparable[frames.any(axis=2)].all()
 
 
 def test_hours_are_read_around_part_days_and_in_a_large_study_only_where_most_cameras_have_one(monkeypatch):
     def read():
-        wanted = worth_reading(effort, usual_days(effort), 192)
+        wanted = days_to_read(effort, usual_days(effort), 192)
         return [np.flatnonzero(wanted.any(axis=axis)).tolist() for axis in (1, 0)]
 
     effort = np.full((40, 60), 192)
@@ -91,4 +92,4 @@ def test_hours_are_read_around_part_days_and_in_a_large_study_only_where_most_ca
 @given(arrays(float, (3, 2, 3, 24), elements=st.sampled_from([0, 0, 0, 1, 2, 50, 100_000])))
 def test_any_counts_give_finite_offsets(counts):
     frames, masked, unmasked = counts[0], *counts[1:] * (counts[0] > 0)
-    assert np.isfinite(day_offsets(frames, masked, unmasked, usual_days(frames.sum(axis=2)))[0]).all()
+    assert np.isfinite(day_offsets(frames, masked, unmasked, usual_days(frames.sum(axis=2))).offsets).all()

@@ -6,9 +6,11 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 from scipy.special import expit
 
+from estimation.adjustment import AdjustedRates, Cells
 from estimation.fixed_effects import fit_effects
 from estimation.intervals import rate_interval
-from estimation.trend import adjusted_trend, pooled_trend
+from estimation.trend import period_intervals, pooled_trend
+from tests.mandates import adjusted_trend
 
 
 def rates(trend):
@@ -66,6 +68,21 @@ def test_adjusted_intervals_cover(cameras, noise):
     assert 0.93 <= np.mean(hits) <= 0.97
 
 
+@pytest.mark.parametrize("lasting", [0, 0.2])
+def test_weeks_are_covered_when_cameras_stray_for_a_day_or_for_the_week(lasting):
+    random, hits, week = np.random.default_rng(9), [], np.arange(42) // 7
+    for _ in range(150):
+        _, sizes, logits = panel(random, 8, 42, volume_sd=0.3)
+        strays = random.normal(0, 0.1, sizes.shape) + random.normal(0, lasting, (8, 6))[:, week]
+        masked = random.binomial(sizes, expit(logits + strays))
+        cells = Cells.without_offsets(masked, sizes - masked)
+        fitted = AdjustedRates(cells)
+        truth = (fitted.shares @ expit(logits[fitted.units])).reshape(6, 7).mean(axis=1)
+        found = period_intervals(cells, fitted, week, np.ones(42))
+        hits += [each.low <= rate <= each.high for each, rate in zip(found, truth, strict=True)]
+    assert 0.92 <= np.mean(hits) <= 0.98
+
+
 def test_a_day_that_has_only_begun_is_covered_too():
     random, hits = np.random.default_rng(5), []
     hours = np.array([12] * 14 + [1])
@@ -95,7 +112,7 @@ def test_a_studys_first_day_is_the_pooled_rate():
 def test_the_size_of_a_block_changes_nothing(monkeypatch):
     masked, sizes, _ = panel(np.random.default_rng(8), 30, 10)
     whole = [each.low for each in adjusted_trend(masked, sizes - masked)]
-    monkeypatch.setattr("estimation.fixed_effects.BLOCK", 70)
+    monkeypatch.setattr("estimation.fixed_effects.CELLS_A_BLOCK", 70)
     assert [each.low for each in adjusted_trend(masked, sizes - masked)] == pytest.approx(whole)
 
 

@@ -5,7 +5,7 @@ import typer
 
 from maskwatch.cli import filters
 from maskwatch.cli.output import Format, FormatOption
-from maskwatch.reports.query import DateOrder, Period, Query, Series, Unit
+from maskwatch.reports.query import DateOrder, Period, Query, Series, Unit, parse_marks
 
 app = typer.Typer()
 
@@ -27,21 +27,22 @@ def compare(
     pairs: Annotated[bool, typer.Option("--pairs", help="Print both rates for each period, not the summary.")] = False,
     camera: filters.Cameras = None,
     region: filters.Regions = None,
+    tag: filters.Tags = None,
     first: filters.First = None,
     last: filters.Last = None,
     by: filters.By = Period.day,
     model: filters.Model = None,
     plot: filters.Plot = None,
+    mark: filters.Marks = None,
     form: FormatOption = Format.table,
 ) -> None:
     """Set the trend beside a survey: correlation and mean gap."""
     from maskwatch.reports.comparison import compare
     from maskwatch.reports.surveys import read_survey
 
-    query = Query.parse(camera, region, first, last, by, model)
+    query, marks = Query.parse(camera, region, first, last, by, model, tag), parse_marks(mark)
     survey = read_survey(file, column, unit, date_order)
     with filters.open_study() as study:
         found = compare(study.database, query, survey, place or (), series)
-        if plot:
-            filters.draw(study, query, found.trend, plot, found.survey, series)
+    filters.draw(found, plot, marks)
     filters.print_report(found.pairs if pairs else found.summary, form)

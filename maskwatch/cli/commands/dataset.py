@@ -50,6 +50,7 @@ def sample(
     classes: Classes = None,
     camera: filters.Cameras = None,
     region: filters.Regions = None,
+    tag: filters.Tags = None,
     first: filters.First = None,
     last: filters.Last = None,
     model: filters.Model = None,
@@ -61,7 +62,7 @@ def sample(
     excluded = read_label_sets(exclude or (), locate=False, classes=ClassMap.parse(classes))
     earlier = [image for images in excluded for image in images]
     options = sampling.SampleOptions(count, among, apart, seed, earlier)
-    query = Query.parse(camera, region, first, last, model=model)
+    query = Query.parse(camera, region, first, last, model=model, tag=tag)
     with filters.open_study() as study, progress("Frames", count) as advance:
         images = sampling.sample(study, query, options, folder, label_format, prelabels, advance)
     cameras, boxes = {image.attributes["camera"] for image in images}, sum(len(image.faces) for image in images)

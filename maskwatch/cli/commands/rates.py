@@ -13,6 +13,7 @@ app = typer.Typer()
 def rates(
     camera: filters.Cameras = None,
     region: filters.Regions = None,
+    tag: filters.Tags = None,
     first: filters.First = None,
     last: filters.Last = None,
     by: filters.By = Period.day,
@@ -23,6 +24,6 @@ def rates(
     """Print mask rates with their 95% intervals."""
     from maskwatch.reports.rates import rates
 
-    query = Query.parse(camera, region, first, last, by, model)
+    query = Query.parse(camera, region, first, last, by, model, tag)
     with filters.open_study() as study:
         filters.print_report(rates(study.database, query, group), form)

@@ -61,6 +61,14 @@ def test_trend_and_compare(tmp_path):
     assert "Pooled" in (tmp_path / "trend.svg").read_text()
 
 
+def test_effect_and_profile(study):
+    add_days(study, add_camera(study, "c", "town", tags="shop"), [40] * 7 + [60] * 7)
+    (found,) = rows("effect", "2020-11-09", "--region", "town")
+    assert found["change_low"] < found["change"] == pytest.approx(0.2, abs=1e-3)
+    assert re.search(r"^change +20\.0%$", maskwatch("effect", "2020-11-09", "--tag", "shop").stdout, re.MULTILINE)
+    assert [row["hour"] for row in rows("profile", "--by", "hour", "--tag", "shop")] == list(range(8, 18))
+
+
 def test_calibrating_on_the_detectors_own_faces_leaves_the_rate_as_it_is(tmp_path):
     for number, scene in enumerate(islice(scenes(0, 0.5), 10)):
         (tmp_path / f"{number}.jpg").write_bytes(scene.jpeg)

@@ -8,6 +8,7 @@ from estimation.intervals import rate_interval
 from maskwatch.errors import InputError
 from maskwatch.reports import rates
 from maskwatch.reports.query import Period
+from storage.schema import COUNTS
 from tests.studies import sql
 from tests.totals import MONDAY, add_camera, add_days, add_model
 
@@ -84,7 +85,7 @@ def test_a_region_is_clustered_by_camera(filled):
 def test_every_grouping_adds_up_and_one_camera_keeps_its_own_interval(filled, by):
     for group in ("camera", "region", "all"):
         rows = maskwatch.rates(by=by, group=group)
-        assert [sum(row[name] for row in rows) for name in rates.COUNTS] == [800, 6100, 3900, 100]
+        assert [sum(row[name] for row in rows) for name in COUNTS] == [800, 6100, 3900, 100]
     for name in "ac":
         own = pick(maskwatch.rates(name, by=by), *rates.RATE)
         assert pick(maskwatch.rates(name, by=by, group="all"), *rates.RATE) == own

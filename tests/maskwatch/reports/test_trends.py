@@ -3,7 +3,6 @@ import pytest
 import maskwatch
 from maskwatch.errors import InputError
 from maskwatch.reports.lines import trend_lines
-from maskwatch.reports.plots import plot_trend
 from maskwatch.reports.query import Period, Query
 from maskwatch.reports.trends import trend
 from maskwatch.simulation.history import simulate_history
@@ -116,17 +115,26 @@ def test_each_model_has_a_line_that_breaks_at_a_gap(dying):
     ]
 
 
-@pytest.mark.parametrize("study", ["sqlite"], indirect=True)
-@pytest.mark.parametrize(
-    ("name", "start", "by"),
-    [("a.png", b"\x89PNG", Period.day), ("a.SVG", b"<?xml", Period.hour), ("a.pdf", b"%PDF", Period.month)],
-)
-def test_plots(dying, tmp_path, name, start, by):
-    report = trend(dying.database, Query(by=by))
-    plot_trend(report, by, tmp_path / name, r"$\broken{$ <b>")
-    assert (tmp_path / name).read_bytes().startswith(start)
-    with pytest.raises(InputError, match="must end in"):
-        plot_trend(report, by, tmp_path / "a.gif", "")
+def test_a_grouped_trend_is_each_groups_own_trend(study):
+    add_model(study)
+    for name, region, tags, percents in (
+        ("a", "north", "shop, indoor", [80, 70, 60]),
+        ("b", "north", "shop", [20, None, 40]),
+        ("c", "south", "shops", [None, 50, 55]),
+        ("d", None, None, [10, 15]),
+    ):
+        add_days(study, add_camera(study, name, region, tags=tags), percents)
+    for group, names in (("region", ["north", "south"]), ("tag", ["indoor", "shop", "shops"]), ("camera", "abcd")):
+        rows = maskwatch.trend(group=group)
+        alone = [{group: name} | row for name in names for row in maskwatch.trend(**{group: name})]
+        assert rows == alone + [{group: None} | row for row in maskwatch.trend("d") if group != "camera"]
+    assert set(column(maskwatch.trend(group="tag", tag="shop"), "tag")) == {"shop"}
+    assert set(column(maskwatch.rates(tag=["indoor", "shops"]), "camera")) == {"a", "c"}
+    assert maskwatch.rates(tag="shop", region="south") == []
+    with pytest.raises(InputError, match="no tag is named 'indor': did you mean 'indoor'"):
+        maskwatch.trend(tag="indor")
+    with pytest.raises(InputError, match="none of the named cameras has the tag 'shop'"):
+        maskwatch.rates("d", tag="shop")
 
 
 def test_a_simulated_history_is_marked_and_leads_up_to_the_live_rates(study):

@@ -1,5 +1,6 @@
 import csv
 import json
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
@@ -8,6 +9,10 @@ from maskwatch.tables.writing import iso
 from tests.studies import sql
 
 PAGES = ["/", "/trend", "/cameras", "/cameras/1", "/cameras/2", "/cameras/3", "/api"]
+
+
+def days_ago(days):
+    return datetime.now(UTC).date() - timedelta(days)
 
 
 def as_sent(rows):
@@ -44,9 +49,23 @@ def test_rows_are_those_of_the_python_api_and_are_described(filled, client):
         ("/api/rates?by=hour&camera=%3D1%2B1", maskwatch.rates("=1+1", by="hour"), "Rate"),
         ("/api/rates?group=region&by=month", maskwatch.rates(by="month", group="region"), "Rate"),
         ("/api/trend?by=week&region=south", maskwatch.trend(by="week", region="south"), "TrendPoint"),
+        ("/api/trend?group=camera", maskwatch.trend(group="camera"), "TrendPoint"),
+        ("/api/profile?by=weekday", maskwatch.profile(by="weekday"), "ProfilePoint"),
+        (f"/api/effect?date={days_ago(10)}&skip=1", maskwatch.effect(days_ago(10), skip=1), "Effect"),
     ):
         assert client.get(path).json() == as_sent(rows) != []
         assert set(rows[0]) <= set(described[name]["properties"])
+
+
+@pytest.mark.parametrize("study", ["sqlite"], indirect=True)
+def test_reports_come_as_figures(filled, client):
+    for path, kind, words in (
+        (f"/api/trend?group=region&mark={days_ago(10)}=Mandate&format=svg", "image/svg+xml", b"Mandate"),
+        (f"/api/effect?date={days_ago(10)}&format=pdf", "application/pdf", b"%PDF"),
+        ("/api/profile?format=png", "image/png", b"PNG"),
+    ):
+        answer = client.get(path)
+        assert answer.headers["content-type"] == kind and words in answer.content
 
 
 def test_csv_is_safe_in_a_spreadsheet(filled, client):
@@ -92,6 +111,8 @@ def test_mistakes_are_explained(filled, client):
     for path, status, words in (
         ("/api/rates?camera=%3D1%2B2", 400, "did you mean '=1+1'"),
         ("/api/trend?from=soon", 400, "YYYY-MM-DD"),
+        ("/api/effect?date=2020-11-03", 400, "too little data"),
+        ("/api/effect", 400, "date: Field required"),
         ("/api/rates?by=year", 400, "the period must be one of hour, day"),
         ("/api/rates?start=2020-11-02", 400, "no parameter is named 'start': this path takes"),
         ("/api/cameras?region=sooth", 400, "did you mean 'south'"),

@@ -14,7 +14,7 @@ def slow(monkeypatch):
     """A cache whose fits each wait for a release, and return how many there have been."""
     turns, fits = threading.Semaphore(0), []
 
-    def trend(_, query):
+    def trend(_, query, group):
         assert turns.acquire(timeout=60)
         fits.append(query)
         return len(fits)

@@ -1,0 +1,57 @@
+"""The rates of regions, or of all cameras together."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from operator import itemgetter
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from estimation.trend import pooled_trend
+from maskwatch.reports import reliability
+from maskwatch.reports.camera_rates import Cells, camera_rows, period_start, rate_cells
+from maskwatch.reports.query import Group, Period
+from storage import reports_bulk
+from storage.database import Database
+from storage.reports import Selection
+from storage.reports_bulk import PeriodTotals
+
+SUMS = ("frames", "unsure", "too_small", "too_dark", "people")
+ARRAYS = ("masked", "unmasked", "face_width_tenths")
+
+
+def pooled_rows(database: Database, selection: Selection, by: Period, group: Group) -> Iterator[Cells]:
+    rows: dict[str | None, list[Cells]] = defaultdict(list)
+    sighted: dict[str | None, set[int]] = defaultdict(set)
+    with database.read() as connection:
+        for totals in reports_bulk.period_totals(connection, selection, by, ARRAYS, SUMS, group is Group.region):
+            row, camera_ids = _row(totals, by)
+            rows[totals.region].append(row)
+            sighted[totals.region].update(camera_ids[:2].tolist())
+        # Sightings from a single camera cannot be clustered by camera, so such a region has that camera's intervals.
+        for region in (region for region, cameras in sighted.items() if len(cameras) == 1):
+            own = {period_start(row, by): row for row in camera_rows(connection, selection, by, *sighted[region])}
+            for row in rows[region]:
+                if found := own.get(row[by]):
+                    row |= {name: found[name] for name in ("face_width", *rate_cells(None, row))}
+    for region in sorted(rows, key=lambda region: (region is None, region)):
+        yield from sorted(rows[region], key=itemgetter(by))
+
+
+def _row(totals: PeriodTotals, by: Period) -> tuple[Cells, NDArray[Any]]:
+    """The row, and the ids of the cameras that have sightings in it."""
+    masked, unmasked, widths = (np.asarray(totals.arrays[name]) for name in ARRAYS)
+    sizes = masked + unmasked
+    camera_ids = np.asarray(totals.camera_ids)[sizes > 0]
+    row: Cells = {"region": totals.region, by.value: totals.period, "cameras": len(camera_ids), **totals.sums}
+    row |= {"masked": int(masked.sum()), "unmasked": int(unmasked.sum()), "face_width": _median_width(widths, sizes)}
+    (interval,) = pooled_trend(masked[:, None], unmasked[:, None])
+    return row | rate_cells(interval, row, reliability.IMPRECISE), camera_ids
+
+
+def _median_width(tenths: NDArray[Any], sightings: NDArray[Any]) -> float | None:
+    """`estimation.fairness.median_width` on arrays, for up to thousands of cameras a row."""
+    order = tenths.argsort()
+    seen = (sightings * (tenths >= 0))[order].cumsum()
+    return int(tenths[order[seen.searchsorted(seen[-1] / 2)]]) / 10 if seen[-1] else None
