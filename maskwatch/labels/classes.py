@@ -80,7 +80,7 @@ class ClassMap:
         """AIZOO's data set, and the many made from it, call a bare face `face`. Their rate would be read as 100%."""
         if "no_mask" in targets.values() or FACE in self._targets.values():
             return
-        used = {targets[face.label or FACE] for image in labels.images for face in image.faces if not face.ignore}
+        used = {targets[_name(face)] for image in labels.images for face in image.faces if not face.ignore}
         if {"mask", FACE} <= used:
             raise InputError(
                 f"{source} has the classes mask and face, but no no_mask: if face means a bare face, give "
@@ -92,8 +92,12 @@ def _translate(faces: Sequence[LabelledFace], targets: Mapping[str, str]) -> tup
     return tuple(
         LabelledFace(face.box, target if target in CLASSES else None, face.ignore or target == IGNORE, face.attributes)
         for face in faces
-        if (target := targets[face.label or FACE]) != DROP
+        if (target := targets[_name(face)]) != DROP
     )
+
+
+def _name(face: LabelledFace) -> str:
+    return FACE if face.label is None else face.label
 
 
 def _target(name: str) -> str | None:

@@ -64,7 +64,7 @@ class RawLabels:
 
     @cached_property
     def used_names(self) -> set[str]:
-        return {face.label or FACE for image in self.images for face in image.faces}
+        return {FACE if face.label is None else face.label for image in self.images for face in image.faces}
 
     @property
     def names(self) -> set[str]:

@@ -108,6 +108,7 @@ def test_yolo_pairs_equal_names_by_folder():
     ("name", "text", "message"),
     [
         ("a.json", "{", "a.json is not JSON: Expecting"),
+        ("a.json", coco(categories=[{"id": 7, "name": ""}, {"id": 3, "name": "no_mask"}]), "'' is unknown"),
         ("a.json", "[]", "COCO labels are an object"),
         ("a.json", coco(categories=[]), "is used but not listed"),
         ("a.json", coco(categories=[{"id": 7, "name": "dog"}, {"id": 3, "name": "mask"}]), "'dog' is unknown"),
