@@ -2,18 +2,27 @@
 
 from collections.abc import Collection, Mapping
 from datetime import datetime
+from typing import NamedTuple
 
 import sqlalchemy as sa
 
-from storage.database import Connection, Record
+from storage.database import Connection
+from storage.rows import iter_rows
 from storage.schema import ARCHIVED, cameras, captures, set_aside
 
 
-def known(connection: Connection, camera_id: int, digests: Collection[str]) -> dict[str, Record]:
+class ImportedFrame(NamedTuple):
+    id: int
+    digest: str
+    captured_at: datetime
+    detail: str | None  # None for a frame that version 0.1.0 imported
+
+
+def by_digest(connection: Connection, camera_id: int, digests: Collection[str]) -> dict[str, ImportedFrame]:
     """The camera's frames that have one of these digests."""
-    query = sa.select(*captures.c["digest", "id", "captured_at", "detail"]).where(ARCHIVED)
+    query = sa.select(*captures.c[ImportedFrame._fields]).where(ARCHIVED)
     rows = connection.execute(query.where(captures.c.camera_id == camera_id, captures.c.digest.in_(digests)))
-    return {row.digest: row for row in rows}
+    return {frame.digest: frame for frame in iter_rows(ImportedFrame, rows)}
 
 
 def move(connection: Connection, times: Mapping[int, datetime]) -> None:

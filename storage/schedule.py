@@ -71,7 +71,7 @@ state = camera_states.c
 SPACING = sa.cast(cameras.c.min_interval + cameras.c.max_interval, sa.Float) * 0.5
 SETTINGS = reduce(
     lambda text, name: text + "\n" + sa.func.coalesce(sa.cast(cameras.c[name], sa.Text), ""),
-    ("url", "headers", "certificate", "timezone", "enabled", "min_interval", "max_interval"),
+    ("url", "headers", "certificate", "timezone", "enabled", "min_interval", "max_interval", "latitude", "longitude"),
     sa.cast(cameras.c.id, sa.Text) + "",
 )
 FETCHABLE = sa.and_(cameras.c.enabled, state.host.is_not(None))

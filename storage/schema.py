@@ -54,7 +54,7 @@ def _model(**options: Any) -> Column[int]:
     return Column("model_id", ForeignKey("models.id"), nullable=False, **options)
 
 
-# What users write. The pipeline only reads it.
+# What users write. The pipeline only reads it, except to fill in the time zone of a position.
 cameras = Table(
     "cameras",
     metadata,

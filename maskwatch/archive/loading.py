@@ -6,142 +6,153 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any
-from zoneinfo import ZoneInfo
 
 from inference.pictures import MAX_BYTES
-from maskwatch.archive.folders import Shot
-from maskwatch.archive.times import EARLIEST, from_exif
+from maskwatch.archive.choices import LOCAL
+from maskwatch.archive.clocks import in_utc
+from maskwatch.archive.evidence import ZONE_DIFFERENCE
+from maskwatch.archive.files import FILE_TIME, ArchiveFile
 from maskwatch.errors import InputError
-from scheduler.pipeline.timing import utc_now
 from scheduler.study import Study
 from storage import archives, backlog, captures
-from storage.database import Record
+from storage.archives import ImportedFrame
 from storage.frames import frame_stem
 
-AT_ONCE = 32
+BATCH_SIZE = 32
 MOST_AHEAD = 5000  # frames stored and not yet analysed
-LOCAL = "local"
+ZONE_STEP = timedelta(minutes=15)  # all time zones differ by multiples of this
 
 
 @dataclass(frozen=True)
-class Folder:
+class CameraFiles:
     camera_id: int
     timezone: str | None
-    shots: Sequence[Shot]
+    files: Sequence[ArchiveFile]
 
 
 @dataclass(frozen=True)
-class _File:
-    shot: Shot
+class _Picture:
+    file: ArchiveFile
     data: bytes
     digest: str
-    taken: datetime
-    clock: datetime | None  # the time as written, where that names no zone
+    written: datetime  # as the path or EXIF has it
+    taken: datetime  # in UTC
 
 
 @dataclass
 class Loader:
     study: Study
-    file_times: bool
     clock_zone: str | None  # of times that name no zone: a zone, or LOCAL or None for each camera's own
+    times_are_stated: bool  # whether the user said where the times are, which then correct an earlier import's
     skipped: dict[str, list[Path]]  # by reason
     handled: int = 0
     added: int = 0
-    known: int = 0  # files that an earlier import took
-    repeats: int = 0  # files with the bytes of another
-    zoneless: set[str | None] = field(default_factory=set)  # the zones of the cameras that have times without one
-    # By camera and capture, the times that `clock_zone` corrects.
-    moves: dict[int, dict[int, datetime]] = field(default_factory=lambda: defaultdict(dict))
+    imported_before: int = 0
+    duplicates: int = 0  # files with the bytes of another
+    zones_assumed: set[str | None] = field(default_factory=set)  # those of the cameras whose times name none
+    corrections: dict[int, dict[int, datetime]] = field(default_factory=lambda: defaultdict(dict))  # by camera, capture
 
-    def load(self, folders: Sequence[Folder], stopped: Callable[[], bool]) -> None:
+    def load(self, cameras: Sequence[CameraFiles], stopped: Callable[[], bool]) -> None:
         with ThreadPoolExecutor(4) as writers:
-            for folder in folders:
-                met = set[int]()
-                for first in range(0, len(folder.shots), AT_ONCE):
-                    while not stopped() and self._waiting() > MOST_AHEAD:
+            for camera in cameras:
+                matched = set[int]()
+                for first in range(0, len(camera.files), BATCH_SIZE):
+                    while not stopped() and self._backlog_size() > MOST_AHEAD:
                         time.sleep(1)
                     if stopped():
                         return
-                    shots = folder.shots[first : first + AT_ONCE]
-                    files = [file for shot in shots if (file := self._read(folder, shot))]
-                    self._store(folder, self._new(folder, files, met), writers)
-                    self.handled += len(shots)
+                    files = camera.files[first : first + BATCH_SIZE]
+                    pictures = [picture for file in files if (picture := self._read(camera, file))]
+                    self._store(camera, self._new_ones(camera, pictures, matched), writers)
+                    self.handled += len(files)
 
-    def _new(self, folder: Folder, files: Sequence[_File], met: set[int]) -> list[_File]:
-        """By content: a copy under another name, or a frozen picture saved again and again, is one frame."""
+    def _new_ones(self, camera: CameraFiles, pictures: Sequence[_Picture], matched: set[int]) -> list[_Picture]:
+        """Judged by content: a copy under another name, or a frozen picture saved again and again, is one frame.
+
+        `matched` collects the stored frames whose own file has been seen.
+        """
         with self.study.database.read() as connection:
-            stored = archives.known(connection, folder.camera_id, [file.digest for file in files])
-        new: dict[str, _File] = {}
-        for file in files:
-            frame = stored.get(file.digest)
-            if frame and frame.id not in met and _came_from(frame, file, folder):
-                met.add(frame.id)
-                self.known += 1
-                if file.clock and file.taken != frame.captured_at:
-                    self._move(folder, frame, file)
-            elif frame or new.setdefault(file.digest, file) is not file:
-                self.repeats += 1
+            stored = archives.by_digest(connection, camera.camera_id, [picture.digest for picture in pictures])
+        new: dict[str, _Picture] = {}
+        for picture in pictures:
+            frame = stored.get(picture.digest)
+            if frame and frame.id not in matched and _is_same_file(frame, picture, camera):
+                matched.add(frame.id)
+                self.imported_before += 1
+                self._correct_time(camera, frame, picture)
+            elif frame or new.setdefault(picture.digest, picture) is not picture:
+                self.duplicates += 1
         return list(new.values())
 
-    def _move(self, folder: Folder, frame: Record, file: _File) -> None:
-        if not self.clock_zone:
-            raise InputError(
-                f"{file.shot.path} was imported as {frame.captured_at:%H:%M} UTC, and would now be "
-                f"{file.taken:%H:%M}: say which zone its time is in with --clock-zone ZONE, or --clock-zone {LOCAL}"
-            )
-        self.moves[folder.camera_id][frame.id] = file.taken
-
-    def _store(self, folder: Folder, files: Sequence[_File], writers: ThreadPoolExecutor) -> None:
-        if not files:
+    def _correct_time(self, camera: CameraFiles, frame: ImportedFrame, picture: _Picture) -> None:
+        """A stored frame gets another time only through an option that accounts for the difference."""
+        shift = abs(picture.taken - frame.captured_at)
+        if shift < ZONE_STEP:
             return
-        rows = [_row(folder, file) for file in files]
-        list(writers.map(self.study.frames.put, [row["frame_key"] for row in rows], [file.data for file in files]))
+        is_zone = not picture.written.tzinfo and shift <= ZONE_DIFFERENCE and not shift % ZONE_STEP
+        if self.clock_zone if is_zone else self.times_are_stated:
+            self.corrections[camera.camera_id][frame.id] = picture.taken
+        elif picture.file.time_from != FILE_TIME:
+            remedy = (
+                f"say which zone its time is in with --clock-zone ZONE, or --clock-zone {LOCAL}"
+                if is_zone
+                else "say where its time is with --time-from or --pattern"
+            )
+            raise InputError(
+                f"{picture.file.path} was imported as {frame.captured_at:%H:%M UTC on %Y-%m-%d}, "
+                f"and would now be {picture.taken:%H:%M on %Y-%m-%d}: {remedy}"
+            )
+
+    def _store(self, camera: CameraFiles, pictures: Sequence[_Picture], writers: ThreadPoolExecutor) -> None:
+        if not pictures:
+            return
+        now = self.study.now()
+        rows = [_capture_row(camera, picture, now) for picture in pictures]
+        list(writers.map(self.study.frames.put, [row["frame_key"] for row in rows], [p.data for p in pictures]))
         with self.study.database.write() as connection:
             self.added += captures.add_archived(connection, sorted(rows, key=lambda row: row["captured_at"]))
 
-    def _read(self, folder: Folder, shot: Shot) -> _File | None:
-        path = shot.path
+    def _read(self, camera: CameraFiles, file: ArchiveFile) -> _Picture | None:
+        path, written = file.path, file.taken
+        assert written, "scanning keeps only the files that have a time"
         try:
-            facts = path.stat()
-            if not 0 < facts.st_size <= MAX_BYTES:
+            if not 0 < path.stat().st_size <= MAX_BYTES:
                 raise InputError(f"empty, or over {MAX_BYTES // 10**6} MB")
             data = path.read_bytes()
-            written = shot.taken or from_exif(data)
-            if written is None and not self.file_times:
-                raise InputError("no time in the name or in EXIF (--file-times uses when the file was last changed)")
-            written = written or datetime.fromtimestamp(facts.st_mtime, UTC)
-            taken = self._placed(folder, written)
         except (InputError, OSError) as error:
             self.skipped[str(error.strerror if isinstance(error, OSError) else error)].append(path)
             return None
-        return _File(shot, data, hashlib.sha256(data).hexdigest()[:32], taken, None if written.tzinfo else written)
+        if written.tzinfo is None:
+            self.zones_assumed.add(camera.timezone)
+        taken = in_utc(written, camera.timezone, self.clock_zone)
+        return _Picture(file, data, hashlib.sha256(data).hexdigest()[:32], written, taken)
 
-    def _placed(self, folder: Folder, taken: datetime) -> datetime:
-        if taken.tzinfo is None:
-            self.zoneless.add(folder.timezone)
-            zone = folder.timezone if self.clock_zone in (None, LOCAL) else self.clock_zone
-            taken = taken.replace(tzinfo=ZoneInfo(zone or "UTC"))
-        if not EARLIEST <= taken <= utc_now() + timedelta(days=1):
-            raise InputError(f"dated before {EARLIEST.year} or in the future")
-        return taken.astimezone(UTC)
-
-    def _waiting(self) -> int:
+    def _backlog_size(self) -> int:
         with self.study.database.read() as connection:
             return backlog.size(connection, backlog.Priority.ARCHIVE)
 
 
-def _came_from(frame: Record, file: _File, folder: Folder) -> bool:
-    if frame.detail == file.shot.label or frame.captured_at == file.taken:
+def _is_same_file(frame: ImportedFrame, picture: _Picture, camera: CameraFiles) -> bool:
+    """Whether the frame was imported from this very file, and not from a copy of it under another time."""
+    if frame.detail == picture.file.label or frame.captured_at == picture.taken:
         return True
-    # Version 0.1.0 kept no file names, and by default read such a time in the camera's zone, or in UTC for lack of one.
-    readings = [file.clock.replace(tzinfo=zone) for zone in (ZoneInfo(folder.timezone or "UTC"), UTC) if file.clock]
-    return frame.detail is None and frame.captured_at in readings
+    # Version 0.1.0 stored no file name, which no migration can supply. It read times in the camera's zone or in UTC.
+    as_read_then = (in_utc(picture.written, zone, None) for zone in (camera.timezone, None))
+    return frame.detail is None and frame.captured_at in as_read_then
 
 
-def _row(folder: Folder, file: _File) -> dict[str, Any]:
-    key = frame_stem(folder.camera_id, file.taken, file.digest[:16]) + file.shot.path.suffix.lower()
-    row = {"camera_id": folder.camera_id, "due_at": utc_now(), "captured_at": file.taken, "outcome": "ok"}
-    return row | {"frame_key": key, "frame_bytes": len(file.data), "digest": file.digest, "detail": file.shot.label}
+def _capture_row(camera: CameraFiles, picture: _Picture, now: datetime) -> dict[str, Any]:
+    stem = frame_stem(camera.camera_id, picture.taken, picture.digest[:16])
+    return {
+        "camera_id": camera.camera_id,
+        "due_at": now,
+        "captured_at": picture.taken,
+        "outcome": "ok",
+        "frame_key": stem + picture.file.path.suffix.lower(),
+        "frame_bytes": len(picture.data),
+        "digest": picture.digest,
+        "detail": picture.file.label,
+    }

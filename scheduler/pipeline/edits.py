@@ -10,6 +10,7 @@ from collector.errors import AddressError
 from scheduler.days import zone_name
 from scheduler.errors import SettingsError
 from scheduler.pipeline.timing import gap, spread
+from scheduler.positions import fill_zones
 from storage import schedule
 from storage.attempts import Attempt
 from storage.database import Connection, Lock, lock
@@ -33,6 +34,8 @@ class CameraCheck(NamedTuple):
 def adopt_edits(connection: Connection, now: datetime) -> None:
     lock(connection, Lock.SCHEDULE)
     cameras = schedule.edited(connection)
+    if cameras and fill_zones(connection):
+        cameras = schedule.edited(connection)
     states = [_state(camera, now + spread(camera, place, len(cameras)), now) for place, camera in enumerate(cameras)]
     schedule.save_states(connection, states)
 

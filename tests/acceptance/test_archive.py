@@ -72,3 +72,16 @@ def test_an_import_can_be_stopped_and_run_again(laptop, tmp_path):
         == [(170,)]
     )
     assert_totals_match_a_rebuild(laptop)
+
+
+def test_a_dry_run_shows_what_a_pattern_and_a_region_then_store(laptop, tmp_path):
+    a, b = streets(2)
+    root = archive(tmp_path / "archive", {"all/quay 02-11-2020 09.30.jpg": a, "all/quay 02-11-2020 09.40.jpg": b})
+    assert "could be 2020-" in maskwatch("import", root, "--dry-run", code=1).stderr
+    options = ("--timezone", "Europe/Paris", "--region", "FR", "--pattern")
+    (row,) = rows("import", root, "--dry-run", *options, "{camera} %d-%m-%Y %H.%M")
+    assert list(row.values())[:5] == ["quay", True, "Europe/Paris", 2, "2020-11-02T09:30:00+01:00"]
+    assert (row["spacing"], sql(laptop, "SELECT * FROM cameras")) == (600, [])
+    maskwatch("import", root, *options, "{camera} %m-%d-%Y %H.%M")
+    assert "2 got a new time" in maskwatch("import", root, *options, "{camera} %d-%m-%Y %H.%M").stderr
+    assert daily(laptop, "camera, CAST(day AS TEXT), frames, region") == [("quay", "2020-11-02", 2, "FR")]

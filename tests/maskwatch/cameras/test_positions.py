@@ -6,6 +6,7 @@ from typer.testing import CliRunner
 from maskwatch.cameras.positions import check_position
 from maskwatch.cli.commands.cameras import group
 from maskwatch.errors import InputError
+from scheduler.pipeline.recount import catch_up
 from tests.studies import NOWHERE, START, count_frames, daily, faces, insert_camera, sql
 
 AUCKLAND = ("--latitude", "-36.85", "--longitude", "174.76")
@@ -26,6 +27,16 @@ def test_a_position_gives_the_zone_where_none_is_stated(study):
     Path("list.csv").write_text(f"name,url,latitude,longitude\nc,{NOWHERE}?c,33.45,-112.07\n")
     assert "from positions: America/Phoenix (1)" in said("import", "list.csv")
     assert zones(study) == ["Pacific/Auckland", "UTC", None, "America/Phoenix"]
+
+
+def test_a_position_set_by_sql_gives_the_zone_too(study):
+    first = insert_camera(study, "inserted", latitude=-36.85, longitude=174.76)
+    insert_camera(study, "updated")
+    count_frames(study, first, [(START, faces(1))])
+    assert daily(study)[0][:2] == ("inserted", "2020-11-03")
+    sql(study, "UPDATE cameras SET latitude = 48.85, longitude = 2.35")
+    catch_up(study)
+    assert zones(study) == ["Pacific/Auckland", "Europe/Paris"]
 
 
 def test_a_position_does_not_shift_days_that_are_already_counted(study):

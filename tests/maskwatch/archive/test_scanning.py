@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from maskwatch.archive.folders import amos_file, read_archive
+from maskwatch.archive.scanning import amos_file, read_archive
 from maskwatch.errors import InputError
 
 HOURS = [f"20201102_{hour:02}0000.jpg" for hour in range(4)]
@@ -16,16 +16,19 @@ def made(*names, same=False):
 
 
 def labels(archive):
-    return {name: [shot.label for shot in shots] for name, shots in archive.cameras.items()}
+    return {name: [file.label for file in files] for name, files in archive.cameras.items()}
 
 
 def test_files_come_in_order_of_time_without_litter_or_second_formats():
     litter = ["quay/@eaDir/1604318400.jpg", "__MACOSX/quay/1604318400.jpg", "quay/.1604318400.jpg", "quay/Thumbs.db"]
     files = ["quay/cam_1.jpg", "quay/Dec/1606824000.JPG", "quay/Nov/1604318400.jpg", "quay/Nov/1604318400.png"]
     archive = read_archive(made(*litter, *files, "quay/2019.zip", "README"))
-    assert labels(archive) == {"quay": ["Nov/1604318400.jpg", "Dec/1606824000.JPG", "cam_1.jpg"]}
+    assert labels(archive) == {"quay": ["Nov/1604318400.jpg", "Dec/1606824000.JPG"]}
     assert archive.others == {".zip": 1, "with no ending": 1}
-    assert list(archive.skipped.values()) == [[Path("archive/quay/Nov/1604318400.png")]]
+    assert list(archive.skipped.values()) == [
+        [Path("archive/quay/cam_1.jpg")],
+        [Path("archive/quay/Nov/1604318400.png")],
+    ]
 
 
 def test_linked_folders_are_read_once():
@@ -41,6 +44,8 @@ def test_linked_folders_are_read_once():
         (["2020"], "date"),
         (["2020.11"], "date"),
         (["2020-11-02"], "date"),
+        (["02-11-2020"], "date"),
+        (["quay_2020-11-02", "quay_2020-11-03"], "date"),
         (["unzipped/quay", "unzipped/pier"], "same hours"),
         (["quay", "quay/thumbs"], "same hours"),
     ],
