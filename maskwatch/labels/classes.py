@@ -61,7 +61,7 @@ class ClassMap:
             )
         targets = {name: target for name in labels.names if (target := self.target(name))}
         self._check_face(labels, targets, source)
-        if all(targets[name] == name in CLASSES for name in labels.used_names) and not self._targets:
+        if labels.labels <= {*CLASSES, None} and not self._targets:  # This saves a quarter of the reading time.
             return labels.images
         categories = {id(image.categories): image.categories for image in labels.images}
         renamed = {key: self._rename(names) for key, names in categories.items()}

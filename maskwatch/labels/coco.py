@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from inference.classes import FACE
 from maskwatch.labels.checks import check_bboxes
 from maskwatch.labels.files import PictureIndex, errors_in
 from maskwatch.labels.records import LabelledFace, LabelledImage, RawLabels, bounding_box
@@ -69,4 +70,4 @@ def read_face(annotation: dict[str, Any], name: str) -> LabelledFace | None:
         attributes.update(annotation.get("metadata") or ())  # COCO Annotator's
         attributes.update(annotation.get("attributes") or ())  # CVAT's
     ignore = bool(int(annotation.get("iscrowd") or annotation.get("ignore") or 0))
-    return LabelledFace(box, name, ignore, attributes)
+    return LabelledFace(box, None if name == FACE else name, ignore, attributes)

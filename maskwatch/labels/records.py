@@ -63,8 +63,12 @@ class RawLabels:
     """The data set's list of classes, if it has one, including those that no face has."""
 
     @cached_property
+    def labels(self) -> set[str | None]:
+        return {face.label for image in self.images for face in image.faces}
+
+    @property
     def used_names(self) -> set[str]:
-        return {FACE if face.label is None else face.label for image in self.images for face in image.faces}
+        return {FACE if label is None else label for label in self.labels}
 
     @property
     def names(self) -> set[str]:
