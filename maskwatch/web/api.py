@@ -17,7 +17,7 @@ from maskwatch.reports.scope import Report
 from maskwatch.reports.trend_rows import ADJUSTED, POOLED
 from maskwatch.reports.trends import COUNT_COLUMNS, FLAG_COLUMNS, TrendReport
 from maskwatch.tables.writing import Format, as_text
-from maskwatch.web import listing, views
+from maskwatch.web import camera_view, listing
 from maskwatch.web.parameters import DateFilters, Filters, Marks, Question, TheCamera, TheStudy, Trends, Wanted, one_of
 from storage.schema import COUNTS
 
@@ -111,10 +111,10 @@ def get_cameras(study: TheStudy, wanted: Wanted, form: Form = "json") -> Streami
 
 
 @router.get("/cameras/{camera_id}", name="camera")
-def get_camera(study: TheStudy, camera: TheCamera) -> views.Details:
+def get_camera(study: TheStudy, camera: TheCamera) -> camera_view.Details:
     """A camera's failures in the last seven days, its fixtures and zones, and the faces in its latest frame."""
     with study.database.read() as connection:
-        return views.details(connection, camera.id)
+        return camera_view.details(connection, camera.id)
 
 
 def _rows_or_figure(

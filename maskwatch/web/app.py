@@ -14,7 +14,7 @@ from starlette.types import ASGIApp
 
 from estimation.errors import EstimationError
 from maskwatch.errors import InputError
-from maskwatch.web import api, pages
+from maskwatch.web import api, camera_pages, pages
 from maskwatch.web.access import Guard
 from maskwatch.web.rendering import render
 from maskwatch.web.trend_cache import TrendCache
@@ -39,6 +39,7 @@ def create_app(study: Study, token: str | None = None) -> ASGIApp:
     )
     app.state.study = study
     app.include_router(pages.router)
+    app.include_router(camera_pages.router)
     app.include_router(api.router)
     app.mount("/static", StaticFiles(packages=[("maskwatch.web", "static")]))
     for kind in (EstimationError, HTTPException, InputError, RequestValidationError, StorageError):

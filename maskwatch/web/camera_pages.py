@@ -1,0 +1,51 @@
+"""The list of cameras, and each camera's page."""
+
+from dataclasses import replace
+
+from fastapi import APIRouter, HTTPException, Request, Response
+
+from maskwatch.reports.rates import rates
+from maskwatch.web import camera_view
+from maskwatch.web.listing import listing, with_rates
+from maskwatch.web.pages import render_page, with_default_dates
+from maskwatch.web.parameters import Filters, TheCamera, TheStudy, Wanted
+from maskwatch.web.preview import coarse_png
+from storage import models, reports_camera
+from storage.errors import UnreadableFrame
+
+router = APIRouter(include_in_schema=False)
+
+
+@router.get("/cameras")
+def camera_table(request: Request, study: TheStudy, wanted: Wanted, page: int = 1) -> Response:
+    with study.database.read() as connection:
+        cameras = listing(connection, wanted, page)
+    return render_page(request, "cameras.html", listing=cameras, wanted=wanted)
+
+
+@router.get("/cameras/{camera_id}")
+def camera_page(request: Request, study: TheStudy, camera: TheCamera, asked: Filters) -> Response:
+    with study.database.read() as connection:
+        (row,), details = with_rates(connection, [camera]), camera_view.details(connection, camera.id)
+    query = with_default_dates(study, replace(asked, cameras=(camera.camera,), regions=(), tags=()))
+    report = rates(study.database, query)
+    shown = {"series": camera_view.series_view(report, query.by), "notes": report.notes, **vars(details)}
+    return render_page(request, "camera.html", asked=asked, query=query, health=camera, row=row, **shown)
+
+
+@router.get("/cameras/{camera_id}/preview.png")
+def preview(study: TheStudy, camera: TheCamera, frame: int) -> Response:
+    with study.database.read() as connection:
+        model = models.counting_model(connection)
+        recent = reports_camera.latest_frames(connection, model.id, camera.id) if model else ()
+        shown = next((each for each in recent if each.id == frame), None)
+        if not model or not shown:
+            raise HTTPException(404, "this is not the camera's latest frame")
+        widest = max((f.x2 - f.x1 for f in reports_camera.frame_faces(connection, model.id, frame)), default=0)
+    try:
+        picture = coarse_png(study.frames.get(shown.frame_key), widest)
+    except UnreadableFrame:
+        picture = None
+    if picture is None:
+        raise HTTPException(404, "the frame is gone from the store, or damaged")
+    return Response(picture, media_type="image/png")
