@@ -29,6 +29,8 @@ class Cells:
     offsets: Floats
     """Known parts of each cell's logit, which the adjusted rate leaves out."""
     offset_variances: Floats
+    portions: Floats | None = None
+    """For each unit, its part of its camera's weight in the average. None means that every unit is a whole camera."""
 
     @classmethod
     def without_offsets(cls, masked: Counts, unmasked: Counts, effort: Counts | None = None) -> Self:
@@ -80,7 +82,8 @@ class AdjustedRates:
         watched = watched_shares(effort)
         volumes = all_sizes.sum(axis=1)[self.units] / watched.sum(axis=1)
         watched = watched if self.linked.all() else watched[:, self.linked]
-        self.shares = volumes / volumes.sum()
+        weights = volumes if cells.portions is None else volumes * cells.portions[self.units]
+        self.shares = weights / weights.sum()
         rates, offset_sightings = np.zeros((2, sizes.shape[1]))
         self._slopes = np.empty(sizes.shape)
         for rows in blocks(sizes):

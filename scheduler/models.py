@@ -9,7 +9,7 @@ from inference.models.shipped import SHIPPED
 from scheduler.errors import SettingsError
 from scheduler.study import Study
 from storage import backlog, models
-from storage.database import Connection, Lock, lock
+from storage.database import Lock, lock
 from storage.models import Abilities
 
 if TYPE_CHECKING:
@@ -35,11 +35,12 @@ def pin_model(study: Study) -> int:
         return counting.id
     if chosen:
         check(chosen)
+    abilities = _abilities(file := chosen or resolve(SHIPPED))
     with study.database.write() as connection:
         lock(connection, Lock.MODELS)
         if not chosen and (counting := models.counting_model(connection)):  # another process was quicker
             return counting.id
-        model_id = register(connection, chosen or resolve(SHIPPED))
+        model_id = models.register(connection, file.hash, file.name, file.data, abilities)
         models.count_with(connection, model_id)
     return model_id
 
@@ -52,13 +53,11 @@ def check(file: ModelFile) -> None:
         raise SettingsError(f"{file.name} finds faces but cannot tell masks: give it a second stage")
 
 
-def register(connection: Connection, file: ModelFile) -> int:
+def _abilities(file: ModelFile) -> Abilities:
     from inference.models.loading import load_model
 
     rule = load_model(file.data).rule
-    abilities = Abilities(rule.counts_people, rule.fair_range.good_light, rule.fair_range.poor_light)
-    lock(connection, Lock.MODELS)
-    return models.register(connection, file.hash, file.name, file.data, abilities)
+    return Abilities(rule.counts_people, rule.fair_range.good_light, rule.fair_range.poor_light)
 
 
 def study_detector(study: Study, model_id: int | None = None) -> "Detector":
@@ -77,8 +76,10 @@ def add_model(study: Study, model: ModelName | None) -> int:
         return pin_model(study)
     check(file := resolve(model))
     pin_model(study)
+    abilities = _abilities(file)
     with study.database.write() as connection:
-        return register(connection, file)
+        lock(connection, Lock.MODELS)
+        return models.register(connection, file.hash, file.name, file.data, abilities)
 
 
 def queue_again(study: Study, model_id: int, camera_ids: Sequence[int], *, switch: bool) -> None:

@@ -30,7 +30,8 @@ class Worker:
         self.name = f"{socket.gethostname()}:{os.getpid()}:{secrets.token_hex(2)}"
         self.device: str | None = None
         self.stopping = threading.Event()
-        self._worked = dict.fromkeys(roles, self.clock())
+        self.seen_at = self.clock()  # the time of the latest heartbeat
+        self._worked = dict.fromkeys(roles, self.seen_at)
         self._has_worked: set[str] = set()
         self._gone = threading.Event()
 
@@ -39,7 +40,7 @@ class Worker:
         self._has_worked.add(role)
 
     def report(self) -> None:
-        now = self.clock()
+        now = self.seen_at = self.clock()
         with self.study.database.read() as connection:
             for role in self._worked:
                 if role in self._has_worked or (role in IDLE and IDLE[role](connection)):

@@ -9,7 +9,7 @@ import sqlalchemy as sa
 from sqlalchemy import bindparam
 
 from storage.database import Connection
-from storage.rows import all_rows
+from storage.rows import all_rows, first_row
 from storage.schema import CORNERS, STORED, Time, analyses, cameras, captures, faces, fixtures, models
 
 # These limits are numbers of frames, not days, so that neither a long study nor a dense archive makes a search slower.
@@ -73,7 +73,7 @@ def _frames(count: int, *, later: bool = False) -> sa.Subquery:
     return near.limit(count).subquery()
 
 
-def _sightings(frames: sa.Subquery) -> sa.Select[*tuple[Any, ...]]:
+def _sightings(frames: sa.Subquery, fixture_id: int | None = None) -> sa.Select[*tuple[Any, ...]]:
     return (
         sa.select(*faces.c[CORNERS], faces.c.fingerprint.label("fingerprint"), faces.c.capture_id, faces.c.number)
         .add_columns(faces.c.counted_as, frames.c.captured_at)
@@ -81,7 +81,7 @@ def _sightings(frames: sa.Subquery) -> sa.Select[*tuple[Any, ...]]:
         .join(analyses, analyses.c.capture_id == frames.c.id)
         .join(faces)
         .where(*(analyses.c[name] == bindparam(name) for name in ("model_id", "width", "height")))
-        .where(faces.c.fixture_id.is_(None), faces.c.fingerprint.is_not(None))
+        .where(faces.c.fixture_id == fixture_id, faces.c.fingerprint.is_not(None))
     )
 
 
@@ -129,6 +129,15 @@ def frame_before(connection: Connection, camera_id: int, at: datetime) -> str | 
     """The key of the camera's last stored frame up to that time."""
     query = sa.select(captures.c.frame_key).where(captures.c.camera_id == camera_id, captures.c.captured_at <= at)
     return connection.scalars(query.where(STORED).order_by(captures.c.captured_at.desc()).limit(1)).first()
+
+
+def frame_key(connection: Connection, capture_id: int) -> str | None:
+    return connection.scalars(sa.select(captures.c.frame_key).where(captures.c.id == capture_id, STORED)).first()
+
+
+def latest_sighting(connection: Connection, fixture: Fixture) -> Sighting | None:
+    query = _sightings(_frames(RECENT_FRAMES), fixture.id).order_by(sa.desc("captured_at")).limit(1)
+    return first_row(Sighting, connection.execute(query, {**fixture.scope._asdict(), "at": fixture.last_seen_at}))
 
 
 def current(connection: Connection, camera_ids: Collection[int], times: Collection[datetime]) -> list[Fixture]:

@@ -10,6 +10,7 @@ import sqlalchemy as sa
 from storage import facts
 from storage.cameras import split_tags
 from storage.database import Connection
+from storage.exclusions import not_excluded
 from storage.rows import all_rows
 from storage.schema import camera_states, cameras, daily_counts, hourly_counts
 
@@ -68,6 +69,7 @@ class CameraHour(NamedTuple):
 def selected_totals(table: sa.Table, selection: Selection) -> Iterator[sa.ColumnElement[bool]]:
     """The conditions on `daily_counts` or `hourly_counts`. Every report reads its totals through them."""
     yield table.c.model_id == selection.model_id
+    yield not_excluded(table)
     if selection.regions:
         yield table.c.camera_id.in_(sa.select(cameras.c.id).where(*_camera_conditions(selection)).correlate(None))
     elif selection.camera_ids:

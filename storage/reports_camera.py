@@ -7,6 +7,7 @@ from datetime import date, datetime
 import sqlalchemy as sa
 
 from storage.database import Connection
+from storage.exclusions import not_excluded
 from storage.faces import EXCLUSION
 from storage.rows import all_rows
 from storage.schema import CORNERS, STORED, analyses, cameras, captures, daily_counts, faces
@@ -48,7 +49,7 @@ class FrameFace:
 
 def last_days(connection: Connection, model_id: int, camera_ids: Collection[int]) -> dict[int, date]:
     """The last day on which each camera had an analysed frame."""
-    own = (daily_counts.c.camera_id == cameras.c.id, daily_counts.c.model_id == model_id)
+    own = (daily_counts.c.camera_id == cameras.c.id, daily_counts.c.model_id == model_id, not_excluded(daily_counts))
     last = sa.select(daily_counts.c.day).where(*own).order_by(daily_counts.c.day.desc()).limit(1).scalar_subquery()
     found = connection.execute(sa.select(cameras.c.id, last).where(cameras.c.id.in_(camera_ids)))
     return {camera_id: day for camera_id, day in found if day}

@@ -6,7 +6,7 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy import CheckConstraint, Column, ForeignKey, Index, Table
 
-REVISION = "0005"
+REVISION = "0006"
 SHORTEST_INTERVAL, LONGEST_INTERVAL = 1, 86_400
 DEFAULT_INTERVAL = (400, 500)
 PIXEL_ASPECTS = (0.25, 4)
@@ -261,6 +261,44 @@ faces = Table(
     sa.ForeignKeyConstraint(
         ["capture_id", "model_id"], ["analyses.capture_id", "analyses.model_id"], ondelete="CASCADE"
     ),
+)
+
+# A sample of each camera's recent frames, as fingerprints of the whole picture. Changes of view are found from them.
+scenes = Table(
+    "scenes",
+    metadata,
+    _camera(primary_key=True),
+    Column("slot", sa.Integer, primary_key=True),  # half hours since 1970
+    Column("captured_at", Time, nullable=False),
+    Column("fingerprint", sa.LargeBinary, nullable=False),
+    Column("checked", sa.Boolean, nullable=False, server_default=sa.false()),
+)
+Index("scenes_to_check", scenes.c.camera_id, postgresql_where=~scenes.c.checked, sqlite_where=~scenes.c.checked)
+
+view_changes = Table(
+    "view_changes",
+    metadata,
+    _camera(primary_key=True),
+    Column("old_view_at", Time, nullable=False),  # the last frame that is known to show the old view
+    Column("new_view_at", Time, primary_key=True),
+)
+
+# Local days, both included, that no report or view shows. NULL leaves that end open.
+exclusions = Table(
+    "exclusions",
+    metadata,
+    Column("id", sa.Integer, primary_key=True),
+    _camera(index=True),
+    Column("first_day", sa.Date),
+    Column("last_day", sa.Date),
+    Column("reason", sa.Text, nullable=False),
+    CheckConstraint("first_day <= last_day", "first_day_must_not_follow_last_day"),
+    CheckConstraint(
+        "(first_day IS NULL OR coalesce(date(first_day) = first_day, false)) "
+        "AND (last_day IS NULL OR coalesce(date(last_day) = last_day, false))",
+        "days_must_be_written_yyyy_mm_dd",
+    ),
+    sqlite_autoincrement=True,
 )
 
 COUNTS = ("frames", "masked", "unmasked", "unsure")

@@ -7,7 +7,7 @@ from typer.core import TyperGroup
 SECTIONS = {
     "Collect": ("demo", "run", "cameras", "import", "status"),
     "Results": ("rates", "trend", "effect", "profile", "compare", "calibrate", "serve"),
-    "What counts": ("zones", "fixtures", "recount", "reanalyse"),
+    "What counts": ("zones", "fixtures", "exclusions", "views", "recount", "reanalyse"),
     "Detectors": ("detect", "dataset", "train", "evaluate", "models", "lle"),
     "Copies of a study": ("backup", "transfer"),
     "Distributed stack": ("migrate", "beat", "worker", "health"),
@@ -20,4 +20,4 @@ class SectionedGroup(TyperGroup):
     def format_commands(self, ctx: Any, formatter: Any) -> None:
         for title, names in SECTIONS.items():
             with formatter.section(title):
-                formatter.write_dl([(name.ljust(9), self.commands[name].get_short_help_str(200)) for name in names])
+                formatter.write_dl([(name.ljust(10), self.commands[name].get_short_help_str(200)) for name in names])

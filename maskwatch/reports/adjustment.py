@@ -14,6 +14,7 @@ from maskwatch.reports import reliability
 from maskwatch.reports.hours import read_hours
 from maskwatch.reports.panel import Panel
 from maskwatch.reports.query import Period
+from maskwatch.reports.view_units import split_by_view
 from storage.database import Database
 from storage.reports_bulk import EFFORT_OF_A_DAY
 
@@ -71,7 +72,9 @@ def adjust(database: Database, model_id: int, panel: Panel, most_cameras: int | 
     cells = Cells(panel.masked * kept, panel.unmasked * kept, panel.effort * kept, days.offsets, days.variances)
     volumes, shares = sizes.sum(axis=1) / np.count_nonzero(panel.effort, axis=1) + TINY, watched_shares(panel.effort)
     watched = (volumes @ (shares * kept)) / np.maximum(volumes @ (cells.effort > 0), TINY)
-    return AdjustedPanel(panel, cells, panel.camera_ids, unusual_hours, watched)
+    with database.read() as connection:
+        cells, unit_camera_ids = split_by_view(connection, panel, cells)
+    return AdjustedPanel(panel, cells, unit_camera_ids, unusual_hours, watched)
 
 
 def _day_offsets(database: Database, model_id: int, panel: Panel, most_cameras: int | None) -> time_of_day.DayOffsets:

@@ -3,14 +3,15 @@
 from collections.abc import Mapping, Sequence
 
 from scheduler.pipeline.totals import refresh
-from scheduler.views.fixtures import ReadFrame, recognise_fixtures
+from scheduler.views.fixtures import recognise_fixtures
 from scheduler.views.frames import AnalysedFrame
-from scheduler.views.history import History
+from scheduler.views.history import History, ReadFrame
 from scheduler.views.zones import region_text, search_regions
-from storage import backlog, faces, fixtures
+from storage import backlog, faces, fixtures, view_changes
 from storage.camera_locks import locked_among
 from storage.database import Connection, Database, Lock, lock
 from storage.faces import AnalysisRow, FaceRow
+from storage.view_changes import Scene
 
 
 def count_frames(database: Database, worker: str, frames: Sequence[AnalysedFrame], read_frame: ReadFrame) -> None:
@@ -55,6 +56,7 @@ def write_counts(connection: Connection, model_id: int, frames: Sequence[Analyse
             for fixture_id in (fixture_ids.get(s),)
         ],
     )
+    view_changes.add_scenes(connection, [Scene(f.scope.camera_id, f.at, f.scene) for f in frames if f.scene])
     earlier = [(seen, fixture_id) for seen, fixture_id in fixture_ids.items() if seen.capture_id not in capture_ids]
     fixtures.mark(connection, model_id, earlier)
     fixtures.count_sightings(connection, list(fixture_ids.items()))

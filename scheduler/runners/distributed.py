@@ -27,6 +27,7 @@ from storage import backlog, workers
 from storage.errors import Unavailable
 
 log = logging.getLogger(__name__)
+MESSAGE_LIFE_SECONDS = 60  # older messages piled up while no worker ran, and are not worth a query
 WAKE_SECONDS = 2  # How often beat wakes the inference workers while frames wait.
 DRAIN_SECONDS = 20  # How long one task works through the backlog before it returns to Celery.
 
@@ -62,7 +63,7 @@ class DatabaseScheduler(Scheduler):  # type: ignore[misc]
     def _send_work(self) -> None:
         study, now = self.worker.study, self.worker.clock()
         for capture_id in tick.tick(study, now):
-            self._send(FETCH, capture_id)
+            self._send(FETCH, capture_id, now.timestamp())
         if time.monotonic() - self._last_wake >= WAKE_SECONDS:
             self._last_wake = time.monotonic()
             with study.database.read() as connection:
@@ -72,9 +73,9 @@ class DatabaseScheduler(Scheduler):  # type: ignore[misc]
                     self._send(INFER)
         self.worker.worked(BEAT)
 
-    def _send(self, role: str, *arguments: int) -> None:
+    def _send(self, role: str, *arguments: float) -> None:
         try:
-            self.app.send_task(role, arguments, queue=role, expires=60)
+            self.app.send_task(role, arguments, queue=role)
         except OperationalError as error:
             raise Unavailable(f"cannot reach Redis: {error}") from error
 
@@ -83,8 +84,10 @@ def run_fetch_worker() -> None:
     failures = FailureLog("Collection")
     with _start_role(FETCH) as (app, worker):
 
-        def fetch(capture_id: int) -> None:
-            failures.run(partial(collect, worker, capture_id))
+        def fetch(capture_id: int, sent_at: float) -> None:
+            # Celery's own expiry would compare the beat's clock with this machine's. Both of these are the database's.
+            if worker.seen_at.timestamp() - sent_at < MESSAGE_LIFE_SECONDS:
+                failures.run(partial(collect, worker, capture_id))
 
         app.task(name=FETCH)(fetch)
         _run_celery_worker(app, worker, FETCH, pool_cls="threads", concurrency=worker.study.settings.fetch_threads)

@@ -19,6 +19,7 @@ from scheduler.pipeline.recount import catch_up
 from scheduler.retry import FailureLog, repeat, retry
 from scheduler.runners.maintenance import start_maintenance
 from scheduler.study import Study
+from scheduler.views.changes import check_views
 from scheduler.worker import BEAT, FETCH, INFER, Worker
 from storage import attempts, backlog, schedule, workers
 from storage.attempts import EndedAttempt
@@ -150,6 +151,7 @@ def drain_backlog(
                 waiting = backlog.size(connection, priority)
             show_waiting(waiting)
             if not (waiting or coming):
+                check_views(backlog_worker.study)
                 return finish_switch(backlog_worker.study)
         if not done:
             time.sleep(0.05)

@@ -12,11 +12,13 @@ from scheduler.pipeline.orphans import delete_orphans
 from scheduler.pipeline.recount import catch_up
 from scheduler.retry import repeat
 from scheduler.study import Study
+from scheduler.views.changes import check_views
 from scheduler.worker import Worker
 from storage import captures, workers
 from storage.errors import NotDeleted
 
 EXPIRE_AT_ONCE = 500
+SCENES_A_CHECK = 4  # two hours' worth; a change of view takes a day to show in any case
 
 
 def start_maintenance(worker: Worker) -> list[threading.Thread]:
@@ -28,6 +30,7 @@ def start_maintenance(worker: Worker) -> list[threading.Thread]:
         ("The check of the clock", lambda: pull_schedule_back(study, clock()), 3),
         ("Recounting", lambda: catch_up(study), 5),
         ("Measuring the light of old frames", lambda: backfill_light(study), 60),
+        ("The check for changes of view", lambda: check_views(study, SCENES_A_CHECK), 60),
         ("The switch of model", lambda: finish_switch(study), 5),
         ("Clearing silent workers", lambda: _forget_workers(study, clock()), 60),
         ("Expiry of old frames", lambda: expire(study, clock()), 60),

@@ -2,13 +2,12 @@
 
 from collections.abc import Sequence
 
-from scheduler.views.fingerprints import HasBox, boxes_of, same_place
 from storage import fixtures, models
 from storage.database import Connection
-from storage.fixtures import Fixture, Scope
+from storage.fixtures import Fixture, Scope, Sighting
 
 
-def is_ignored_at(place: HasBox, scope: Scope, known: Sequence[Fixture]) -> bool:
+def is_ignored_at(place: Fixture | Sighting, scope: Scope, known: Sequence[Fixture]) -> bool:
     """Whether a new fixture there is left out. Its own model's fixtures decide, or else other models'."""
     there = _at(place, scope, known)
     own = [fixture for fixture in there if fixture.model_id == scope.model_id]
@@ -28,16 +27,11 @@ def share_decisions(connection: Connection, camera_id: int) -> None:
                 fixtures.set_ignored(connection, fixture.id, ignored)
 
 
-def _at(place: HasBox, scope: Scope, known: Sequence[Fixture]) -> list[Fixture]:
-    """Models draw boxes of different sizes around one thing, so between models it is enough to hold its centre."""
-    overlaps = same_place(boxes_of(known), boxes_of([place]))
-    return [
-        fixture
-        for fixture, overlap in zip(known, overlaps, strict=True)
-        if (fixture.width, fixture.height) == (scope.width, scope.height)
-        and (overlap or (fixture.model_id != scope.model_id and (_holds(fixture, place) or _holds(place, fixture))))
-    ]
+def _at(place: Fixture | Sighting, scope: Scope, known: Sequence[Fixture]) -> list[Fixture]:
+    """Models draw boxes of different sizes around one thing, so it is enough that one box holds the other's centre."""
+    same_size = (fixture for fixture in known if (fixture.width, fixture.height) == (scope.width, scope.height))
+    return [fixture for fixture in same_size if _holds(fixture, place) or _holds(place, fixture)]
 
 
-def _holds(outer: HasBox, inner: HasBox) -> bool:
+def _holds(outer: Fixture | Sighting, inner: Fixture | Sighting) -> bool:
     return outer.x1 <= (inner.x1 + inner.x2) / 2 <= outer.x2 and outer.y1 <= (inner.y1 + inner.y2) / 2 <= outer.y2

@@ -18,7 +18,8 @@ Fingerprints = NDArray[np.int8]  # one a row
 SIDE = 12
 MARGIN = 0.1  # more would let a shared background make two faces alike
 SAME_PLACE = 0.3  # intersection over union
-_LOG = np.log(np.arange(256, dtype=np.float32) + 20)  # a change of gain becomes an offset; the 20 damps dark noise
+# On this scale a change of gain becomes an offset. The 20 damps the noise of dark pixels.
+LOG_LEVELS = np.log(np.arange(256, dtype=np.float32) + 20)
 
 
 class HasBox(Protocol):
@@ -51,7 +52,7 @@ def fingerprints_at(grey: Grey, boxes: Boxes) -> Fingerprints:
     patches = np.empty((len(boxes), SIDE, SIDE), np.uint8)
     for patch, (x1, y1, x2, y2) in zip(patches, edges.tolist(), strict=True):
         cv2.resize(grey[y1:y2, x1:x2], (SIDE, SIDE), patch, interpolation=cv2.INTER_AREA)
-    light = _LOG[patches]
+    light = LOG_LEVELS[patches]
     contrast = (light - _blur() @ light @ _blur().T).reshape(-1, SIDE * SIDE)
     return np.asarray(contrast * (127 / np.abs(contrast).max(axis=1, keepdims=True, initial=0.01)), np.int8)
 

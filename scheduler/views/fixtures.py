@@ -4,18 +4,18 @@ An earlier sighting is compared with what the present frame shows at that very p
 the detector fired there this time, nor how it drew the box. Nothing here writes: the count step stores the result.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from datetime import timedelta
-from functools import lru_cache
 from itertools import compress
 from typing import TypeVar
 
 import numpy as np
 
+from scheduler.views import panning
 from scheduler.views.decisions import is_ignored_at
-from scheduler.views.fingerprints import Grey, boxes_of, fingerprints_at, from_bytes, same_place, similarity
+from scheduler.views.fingerprints import boxes_of, fingerprints_at, from_bytes, same_place, similarity
 from scheduler.views.frames import AnalysedFrame
-from scheduler.views.history import History
+from scheduler.views.history import History, ReadFrame
 from storage.database import Database
 from storage.fixtures import Fixture, Sighting
 
@@ -24,18 +24,21 @@ SHAKEN_OVERLAP = 0.6  # what is left of a box's overlap with itself when the cam
 ALIKE_FRAMES = 3  # two frames will do if they are identical
 LASTING = timedelta(minutes=30)  # nobody waiting at a crossing holds still for this long
 MOST_SUSPECTS = 16  # in one frame; the rest get their turn in the next
+MOST_MOVED_SUSPECTS, MOST_COMPARED = 3, 8  # fewer, since each comparison may read a frame
+STEADY_PAIRS = 4  # after so many pairs of frames without a movement, a batch takes its camera for a fixed one
 
-ReadFrame = Callable[[str], Grey | None]  # a stored frame by its key
 Seen = TypeVar("Seen", Sighting, Fixture)
 
 
 def recognise_fixtures(database: Database, frames: Sequence[AnalysedFrame], read_frame: ReadFrame) -> History:
     """Which faces in these frames, and in their cameras' earlier frames, are fixtures."""
-    history, read_frame = History(database, frames), lru_cache(1)(read_frame)
+    history = History(database, frames, read_frame)
     for frame in frames:
         _match_known_fixtures(frame, history)
     for frame in frames:
-        _discover_fixtures(frame, history, read_frame)
+        recent = history.recent_sightings(frame)
+        _discover_fixtures(frame, recent, history)
+        _follow_panning(frame, recent, history)
     return history
 
 
@@ -47,8 +50,8 @@ def _match_known_fixtures(frame: AnalysedFrame, history: History) -> None:
                 history.assign([sighting], present[same.argmax()])
 
 
-def _discover_fixtures(frame: AnalysedFrame, history: History, read_frame: ReadFrame) -> None:
-    if not (recent := history.recent_sightings(frame)):
+def _discover_fixtures(frame: AnalysedFrame, recent: Sequence[Sighting], history: History) -> None:
+    if not recent:
         return
     latest = sorted({sighting.captured_at for sighting in recent})[-2:]
     beside_a_face = zip(recent, _has_face_at(frame, recent), strict=True)
@@ -56,22 +59,65 @@ def _discover_fixtures(frame: AnalysedFrame, history: History, read_frame: ReadF
     for _ in range(MOST_SUSPECTS):
         if not suspects:
             break
-        _check_suspect(frame, suspects[0], history, read_frame)
+        _check_suspect(frame, suspects[0], history)
         suspects = list(compress(suspects, ~same_place(boxes_of(suspects), boxes_of(suspects[:1]))))
 
 
-def _check_suspect(frame: AnalysedFrame, suspect: Sighting, history: History, read_frame: ReadFrame) -> None:
+def _check_suspect(frame: AnalysedFrame, suspect: Sighting, history: History) -> None:
     there = _at_place_of(suspect, history.sightings_overlapping(frame, suspect))
     alike = [(seen, score) for seen, score in zip(there, _similarities(frame, there), strict=True) if score >= ALIKE]
     sightings = [seen for seen, _ in alike]
-    if not alike or not (_lasts(frame, alike) or _was_there_before(frame, sightings, history, read_frame)):
+    if not alike or not (_lasts(frame, alike) or _was_there_before(frame, sightings, history)):
         return
     # The same lamp by day and by night is two fixtures.
     fixture = next(iter(_still_shown(frame, _at_place_of(suspect, history.fixtures_in(frame.scope)))), None)
-    if fixture is None:
-        ignored = is_ignored_at(suspect, frame.scope, history.fixtures_of(frame.scope.camera_id))
-        fixture = history.add_fixture(frame, suspect, ignored=ignored)
-    history.assign(sightings, fixture)
+    history.assign(sightings, fixture or _new_fixture(frame, suspect, history))
+
+
+def _new_fixture(frame: AnalysedFrame, seen: Sighting, history: History) -> Fixture:
+    ignored = is_ignored_at(seen, frame.scope, history.fixtures_of(frame.scope.camera_id))
+    return history.add_fixture(frame, seen, ignored=ignored)
+
+
+def _follow_panning(frame: AnalysedFrame, recent: Sequence[Sighting], history: History) -> None:
+    """Finds fixtures that are at another place in each frame, because the camera has moved."""
+    faces = [face for face in frame.sightings if face.counted_as and face not in history.assigned]
+    known = history.fixtures_in(frame.scope)
+    earlier: list[Fixture | Sighting] = [*known, *(seen for seen in recent if seen not in history.assigned)]
+    movements = history.movements[frame.scope]
+    if (len(movements) >= STEADY_PAIRS and not any(movements)) or not faces or not earlier:
+        return
+    scores = panning.look_alikes(faces, earlier)
+    long_ago = np.array([isinstance(seen, Fixture) or abs(frame.at - seen.captured_at) >= LASTING for seen in earlier])
+    promise = (scores * long_ago).max(axis=1)
+    for row in np.argsort(-promise)[:MOST_MOVED_SUSPECTS]:
+        if promise[row]:
+            # Known fixtures come first, then sightings from long ago, then the rest; each by similarity.
+            rank = scores[row] + long_ago + (np.arange(len(earlier)) < len(known))
+            columns = [column for column in np.argsort(-rank) if scores[row, column]][:MOST_COMPARED]
+            _check_moved_suspect(frame, faces[row], [earlier[column] for column in columns], history)
+            if not any(movements):
+                break
+
+
+def _check_moved_suspect(
+    frame: AnalysedFrame, face: Sighting, look_alikes: Sequence[Fixture | Sighting], history: History
+) -> None:
+    fixture, alike = None, []
+    for other in look_alikes:
+        seen = history.latest_sighting(other) if isinstance(other, Fixture) else other
+        if seen is None or seen.capture_id == frame.capture_id or (older := history.picture_of(seen, frame)) is None:
+            continue
+        comparison = panning.compare(frame, face, older, seen)
+        history.movements[frame.scope].append(comparison.camera_moved)
+        if not any(history.movements[frame.scope]):
+            return  # so a fixed camera costs one read a frame at most
+        if comparison.similarity >= ALIKE and isinstance(other, Fixture):
+            fixture = fixture or other
+        elif comparison.similarity >= ALIKE and seen not in history.assigned:
+            alike.append((seen, comparison.similarity))
+    if fixture or _lasts(frame, alike):
+        history.assign([face, *(seen for seen, _ in alike)], fixture or _new_fixture(frame, face, history))
 
 
 def _lasts(frame: AnalysedFrame, alike: Sequence[tuple[Sighting, float]]) -> bool:
@@ -81,14 +127,13 @@ def _lasts(frame: AnalysedFrame, alike: Sequence[tuple[Sighting, float]]) -> boo
     return any(score >= IDENTICAL and abs(frame.at - sighting.captured_at) >= LASTING for sighting, score in alike)
 
 
-def _was_there_before(frame: AnalysedFrame, alike: Sequence[Sighting], history: History, read_frame: ReadFrame) -> bool:
+def _was_there_before(frame: AnalysedFrame, alike: Sequence[Sighting], history: History) -> bool:
     """A sign may have hung there for hours before it first passed for a face: an older frame shows whether it did."""
     if len({sighting.capture_id for sighting in alike}) < 2:
         return False
     first = min(alike, key=lambda sighting: sighting.captured_at)
-    key = history.frame_before(frame, min(frame.at - LASTING, first.captured_at - timedelta(seconds=1)))
-    older = read_frame(key) if key else None
-    if older is None or older.shape != frame.grey.shape:
+    older = history.picture_before(frame, min(frame.at - LASTING, first.captured_at - timedelta(seconds=1)))
+    if older is None:
         return False
     return bool(similarity(from_bytes([first.fingerprint]), fingerprints_at(older, boxes_of([first])))[0] >= ALIKE)
 

@@ -5,24 +5,28 @@ batch's own sightings, and what is learnt from them, are kept here in memory and
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime
+from functools import lru_cache
 from itertools import chain
 
+from scheduler.views.fingerprints import Grey
 from scheduler.views.frames import AnalysedFrame
 from storage import fixtures
 from storage.database import Connection, Database
 from storage.fixtures import Fixture, Scope, Sighting
 
 RECENT_SIGHTINGS = 300
+ReadFrame = Callable[[str], Grey | None]  # a stored frame by its key
 
 
 class History:
-    def __init__(self, database: Database, frames: Sequence[AnalysedFrame]) -> None:
+    def __init__(self, database: Database, frames: Sequence[AnalysedFrame], read_frame: ReadFrame) -> None:
         self.new_fixtures: list[Fixture] = []  # with negative ids until they are stored
         self.assigned: dict[Sighting, Fixture] = {}
-        self._database, self._frames = database, frames
-        self._captures = {frame.capture_id for frame in frames}
+        self.movements: dict[Scope, list[bool]] = defaultdict(list)  # for each pair of frames that was compared
+        self._database, self._frames, self._read_frame = database, frames, lru_cache(4)(read_frame)
+        self._captures = {frame.capture_id: frame for frame in frames}
         self._batch: dict[Scope, list[AnalysedFrame]] = defaultdict(list)
         for frame in sorted(frames, key=lambda frame: frame.at):
             self._batch[frame.scope].append(frame)
@@ -62,9 +66,24 @@ class History:
         overlapping = (s for s in batch if s.x1 < x2 and s.x2 > x1 and s.y1 < y2 and s.y2 > y1)
         return self._stored(stored) + self._unassigned(overlapping)
 
-    def frame_before(self, frame: AnalysedFrame, at: datetime) -> str | None:
+    def latest_sighting(self, fixture: Fixture) -> Sighting | None:
+        if own := next((seen for seen in reversed(self.assigned) if self.assigned[seen].id == fixture.id), None):
+            return own
         with self._database.read() as connection:
-            return fixtures.frame_before(connection, frame.scope.camera_id, at)
+            return fixtures.latest_sighting(connection, fixture)
+
+    def picture_before(self, frame: AnalysedFrame, at: datetime) -> Grey | None:
+        """The camera's last picture up to that time."""
+        with self._database.read() as connection:
+            key = fixtures.frame_before(connection, frame.scope.camera_id, at)
+        return self._picture(key, frame)
+
+    def picture_of(self, sighting: Sighting, frame: AnalysedFrame) -> Grey | None:
+        if sighting.capture_id in self._captures:
+            return self._captures[sighting.capture_id].grey
+        with self._database.read() as connection:
+            key = fixtures.frame_key(connection, sighting.capture_id)
+        return self._picture(key, frame)
 
     def add_fixture(self, frame: AnalysedFrame, seen: Sighting, *, ignored: bool) -> Fixture:
         number, box = -1 - len(self.new_fixtures), (seen.x1, seen.y1, seen.x2, seen.y2)
@@ -75,6 +94,10 @@ class History:
 
     def assign(self, sightings: Iterable[Sighting], fixture: Fixture) -> None:
         self.assigned.update(dict.fromkeys(sightings, fixture))
+
+    def _picture(self, key: str | None, like: AnalysedFrame) -> Grey | None:
+        grey = self._read_frame(key) if key else None
+        return grey if grey is not None and grey.shape == like.grey.shape else None
 
     def _read_fixtures(self, connection: Connection) -> list[Fixture]:
         cameras = {scope.camera_id for scope in self._batch}

@@ -119,10 +119,11 @@ def test_the_distributed_stack_survives(monkeypatch, camera_server):
         for name, value in settings.items():
             monkeypatch.setenv(name, value)
         study = exits.enter_context(Study())
+        # Every clock is wrong. The workers' are within 15 minutes, past which S3 refuses a request.
         roles = [*ROLES.values(), ROLES["beat"]]
         beat, fetch, infer, second_beat = services = [
             exits.enter_context(Service(*role, program=SABOTAGED, env={"CLOCK_SHIFT": str(shift)}))
-            for role, shift in zip(roles, (0, -3600, 86_400, 600), strict=True)
+            for role, shift in zip(roles, (-3600, -600, 600, 86_400), strict=True)
         ]
         trial = Trial(study, camera_server, services)
 
