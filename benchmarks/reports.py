@@ -34,16 +34,18 @@ COMMAND = [sys.executable, "-m", "maskwatch"]
 FILL = """
 SELECT setseed(0);
 INSERT INTO daily_counts (camera_id, model_id, day, frames, masked, unmasked, unsure, frames_expected,
-                          rate_low, rate_high, reliable)
-SELECT id, 1, current_date - age, 8 * hours, round(n * p), n - round(n * p), 9, 192, p * 0.95, p * 0.95 + 0.05, true
+                          rate_low, rate_high, reliable, people, face_width, too_small)
+SELECT id, 1, current_date - age, 8 * hours, round(n * p), n - round(n * p), 9, 192, p * 0.95, p * 0.95 + 0.05,
+       id % 9 > 0, 2 * n, 10 + id % 9 + age % 3, n * (id % 9 = 0)::int
 FROM (
     SELECT id, age, hours, (hours * (1 + id % 97 * 0.6 * (0.5 + random())))::int AS n,
            1 / (1 + exp(age / 100.0 - id % 31 / 15.0 - 0.5 * random() - 0.5)) AS p
     FROM generate_series(:days - 1, 0, -1) AS age, least(24, 12 + 12 * age) AS hours, cameras ORDER BY age DESC, id
 ) AS cells;
-INSERT INTO hourly_counts (camera_id, model_id, day, hour, frames, masked, unmasked, unsure)
+INSERT INTO hourly_counts (camera_id, model_id, day, hour, frames, masked, unmasked, unsure, people, face_width, too_small)
 SELECT camera_id, 1, day, (day + n * interval '1 hour') AT TIME ZONE 'UTC', 8,
-       (masked + n) / (frames / 8), (unmasked + n) / (frames / 8), 0
+       (masked + n) / (frames / 8), (unmasked + n) / (frames / 8), 0, people / (frames / 8), face_width,
+       too_small / (frames / 8)
 FROM daily_counts, generate_series(0, frames / 8 - 1) AS n WHERE day > current_date - 14 ORDER BY day, n, camera_id;
 UPDATE camera_states SET last_attempt_at = now(), last_frame_at = now(), last_outcome = 'ok';
 UPDATE camera_states SET last_outcome = 'offline', failures = 5, failing_since = now() WHERE camera_id % 9 = 0;
