@@ -42,7 +42,8 @@ FROM (
            1 / (1 + exp(age / 100.0 - id % 31 / 15.0 - 0.5 * random() - 0.5)) AS p
     FROM generate_series(:days - 1, 0, -1) AS age, least(24, 12 + 12 * age) AS hours, cameras ORDER BY age DESC, id
 ) AS cells;
-INSERT INTO hourly_counts (camera_id, model_id, day, hour, frames, masked, unmasked, unsure, people, face_width, too_small)
+INSERT INTO hourly_counts (camera_id, model_id, day, hour, frames, masked, unmasked, unsure, people, face_width,
+                           too_small)
 SELECT camera_id, 1, day, (day + n * interval '1 hour') AT TIME ZONE 'UTC', 8,
        (masked + n) / (frames / 8), (unmasked + n) / (frames / 8), 0, people / (frames / 8), face_width,
        too_small / (frames / 8)

@@ -144,7 +144,10 @@ class AdjustedRates:
 
     def _influence(self, weights: Floats) -> Influence:
         own = weights[self.linked]
-        return self.fit.influence(self._slopes @ own, self._slopes.sum(axis=0)[:, None] * own)
+        # In a daily trend each estimate is one step's rate, and the product would take long to change nothing.
+        each_step = own.shape[0] == own.shape[1] and np.array_equal(own, np.eye(len(own)))
+        camera_slopes = self._slopes if each_step else self._slopes @ own
+        return self.fit.influence(camera_slopes, self._slopes.sum(axis=0)[:, None] * own)
 
     def _for_every_step(self, values: Floats) -> Floats:
         spread = np.zeros(len(self.linked))

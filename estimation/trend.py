@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from estimation.adjustment import AdjustedRates, Cells
-from estimation.fixed_effects import TINY, Counts, Floats, Indices
+from estimation.fixed_effects import TINY, Counts, Floats, Indices, blocks
 from estimation.intervals import Interval, clustered_interval, interval_from_sums, rate_interval
 
 # From this many cameras on, NumPy is faster than the loop in `rate_interval`.
@@ -16,20 +16,19 @@ def pooled_trend(masked: Counts, unmasked: Counts) -> list[Interval | None]:
     """Each period's pooled rate, clustered by camera. The arrays are cameras by periods."""
     if len(masked) < MANY_CAMERAS:
         return list(map(rate_interval, masked.T.tolist(), unmasked.T.tolist()))
-    sizes = masked + unmasked
-    totals, found = sizes.sum(axis=0), []
-    rates, shares = masked.sum(axis=0) / np.maximum(totals, 1), sizes / np.maximum(totals, 1)
-    rest = np.maximum(1 - shares, TINY)
-    spreads = ((masked - rates * sizes) ** 2 / rest).sum(axis=0)
-    squares = shares * shares
-    terms = squares / rest
-    sums = np.column_stack([rates, totals, spreads, squares.sum(axis=0), terms.sum(axis=0), (terms**2).sum(axis=0)])
-    for at, (cameras, row) in enumerate(zip(np.count_nonzero(sizes, axis=0), sums.tolist(), strict=True)):
-        alone = cameras < 2
-        found.append(
-            rate_interval(masked[:, at].tolist(), unmasked[:, at].tolist()) if alone else interval_from_sums(*row)
-        )
-    return found
+    hits = masked.sum(axis=0)
+    totals = np.maximum(hits + unmasked.sum(axis=0), 1)
+    rates, sums = hits / totals, np.zeros((5, len(hits)))
+    for rows in blocks(masked):
+        sizes = masked[rows] + unmasked[rows]
+        shares = sizes / totals
+        rest, squares = np.maximum(1 - shares, TINY), shares * shares
+        terms = squares / rest
+        sums += np.sum([sizes > 0, (masked[rows] - rates * sizes) ** 2 / rest, squares, terms, terms * terms], axis=1)
+    return [
+        interval_from_sums(*own) if cameras > 1 else rate_interval(masked[:, at].tolist(), unmasked[:, at].tolist())
+        for at, (cameras, *own) in enumerate(np.column_stack([sums[0], rates, totals, *sums[1:]]).tolist())
+    ]
 
 
 def period_weights(adjusted: AdjustedRates, period_of_step: Indices, step_weights: Floats) -> Floats:

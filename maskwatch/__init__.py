@@ -8,11 +8,11 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from maskwatch.api import compare, effect, profile, rates, trend
+    from maskwatch.api import compare, effect, export, profile, rates, trend
     from maskwatch.detection import detect
     from maskwatch.research.evaluation.api import evaluate
 
-__all__ = ["compare", "detect", "effect", "evaluate", "profile", "rates", "trend"]
+__all__ = ["compare", "detect", "effect", "evaluate", "export", "profile", "rates", "trend"]
 _MODULES = {"detect": "maskwatch.detection", "evaluate": "maskwatch.research.evaluation.api"}
 
 

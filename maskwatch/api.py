@@ -168,6 +168,23 @@ def compare(
     return Rows(found.pairs if pairs else found.summary)
 
 
+def export(
+    folder: File,
+    *,
+    camera: Names = None,
+    region: Names = None,
+    tag: Names = None,
+    start: Day = None,
+    end: Day = None,
+    model: str | None = None,
+) -> Rows:
+    """Writes a Frictionless data package into a new or empty folder, and gives a row for each of its files."""
+    from maskwatch.reports.export import export
+
+    with _database() as database:
+        return Rows(export(database, Query.parse(camera, region, start, end, model=model, tag=tag), Path(folder)))
+
+
 def _draw(report: "Drawable", plot: File | None, marks: Sequence[Mark] = ()) -> None:
     if plot:
         from maskwatch.reports import figures

@@ -55,6 +55,7 @@ class CameraDay(NamedTuple):
 
 class CameraHour(NamedTuple):
     camera_id: int
+    day: date
     hour: datetime
     frames: int
     masked: int

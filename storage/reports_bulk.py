@@ -20,6 +20,7 @@ from storage.schema import Time, cameras, daily_counts, hourly_counts
 # Effort measures how long a camera was watched. Its unit is a tenth of a frame at the default interval, which puts
 # an archive's days and scheduled days on one scale.
 EFFORT_OF_A_DAY, EFFORT_OF_A_FRAME = 1920, 10
+NULLABLE = ("people", "face_width_tenths")
 JULIAN_DAY_OF_1970 = 2440587.5
 
 
@@ -147,7 +148,8 @@ def _gather(column: sa.ColumnElement[Any], postgres: bool) -> sa.ColumnElement[A
 
     PostgreSQL sends them in binary, because psycopg2 makes a Python object of each element of an `array_agg`.
     """
-    column = sa.func.coalesce(column, sa.literal_column("-1"))
+    if getattr(column, "name", None) in NULLABLE:
+        column = sa.func.coalesce(column, sa.literal_column("-1"))
     if postgres:
         return sa.func.string_agg(sa.func.int4send(column), sa.literal_column("''::bytea"))
     return sa.func.json_group_array(column)

@@ -18,7 +18,7 @@ from storage.reports import CameraDay, CameraHour, Selection
 from storage.schema import COUNTS
 
 RATE = ("mask_rate", "rate_low", "rate_high", "reliable")
-# A row holds more than a report's columns: `too_small`, `too_dark` and `precise`, from which `reliable` is made.
+# A row holds more than a report's columns: such as `too_small` and `too_dark`, from which `reliable` is made.
 Cells = dict[str, Any]
 
 
@@ -53,7 +53,11 @@ def raw_interval(row: Cells) -> Interval | None:
     """The row's interval, which is `reliable` if it is precise enough, whatever the conditions were."""
     if row["rate_low"] is None or row["mask_rate"] is None:
         return None
-    return Interval(row["mask_rate"], row["rate_low"], row["rate_high"], row["precise"])
+    found = Interval(row["mask_rate"], row["rate_low"], row["rate_high"], bool(row.get("precise", row["reliable"])))
+    if "precise" not in row and row["why_unreliable"] in (TOO_SMALL, TOO_DARK):
+        # A stored day's flag cannot say whether the day was precise too, which matters once it is corrected.
+        return replace(found, reliable=wilson(found.rate, effective_size(found)).reliable)
+    return found
 
 
 def rate_cells(found: Interval | None, counts: Cells, imprecise: str = TOO_FEW) -> Cells:
@@ -73,12 +77,8 @@ def _hour(hour: CameraHour) -> Cells:
 
 def _day(day: CameraDay) -> Cells:
     row, sightings = day._asdict(), day.masked + day.unmasked
-    row["mask_rate"] = rate = day.masked / sightings if sightings else None
+    row["mask_rate"] = day.masked / sightings if sightings else None
     row["coverage"] = min(day.frames / day.frames_expected, 1.0) if day.frames_expected else None
-    row["precise"] = day.reliable
-    if day.why_unreliable in (TOO_SMALL, TOO_DARK) and rate is not None and day.rate_high and day.rate_low is not None:
-        # The stored flag cannot say whether such a day was precise too, which matters once it is corrected.
-        row["precise"] = wilson(rate, effective_size(Interval(rate, day.rate_low, day.rate_high, False))).reliable
     return row
 
 

@@ -43,7 +43,7 @@ def points(row: Mapping[str, Any], column: str) -> str:
 
 def _drift(row: Mapping[str, Any]) -> str:
     what = "the gap between the two" if row["control"] else "the rate"
-    measured = f"In a week before the date, {what} moved by {points(row, 'weekly_drift')}."
+    measured = f"Before the date, {what} moved each week by {points(row, 'weekly_drift')}."
     if row["weekly_drift_low"] <= 0 <= row["weekly_drift_high"]:
         return f"{measured} So there is no sign that {'they were not parallel' if row['control'] else 'it was moving'}."
     found = "They did not run parallel" if row["control"] else "It was already moving"

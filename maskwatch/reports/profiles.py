@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from estimation.adjustment import AdjustedRates, Cells
-from estimation.fixed_effects import Counts, Floats
+from estimation.fixed_effects import Counts, Floats, blocks
 from estimation.intervals import Interval, widened
 from estimation.profiles import WEEK, per_frame, weekday_rates
 from estimation.time_of_day import HOURS, usual_days
@@ -109,10 +109,12 @@ def _by_weekday(database: Database, selection: Selection) -> _Profile | None:
     weekdays = (days[:, None] % WEEK == np.arange(WEEK)).astype(float)
     usable = adjusted.usable if adjusted.has_sightings else np.zeros(len(days), bool)
     rates = weekday_rates(adjusted.fitted, days, usable) if usable.any() else [None] * WEEK
-    counts = ClockHours(*(getattr(panel, name) @ weekdays for name in ClockHours._fields))
     # A day that lost its night, or has had only its night so far, says little about the day's crowd.
-    whole = usual_days(panel.effort)
-    crowd = ClockHours(*((getattr(panel, name) * whole) @ weekdays for name in ClockHours._fields))
+    whole, sums = usual_days(panel.effort), np.zeros((2, len(ClockHours._fields), len(panel.camera_ids), WEEK))
+    for rows in blocks(whole):
+        own = np.array([getattr(panel, name)[rows] for name in ClockHours._fields], float)
+        sums[:, :, rows] = own @ weekdays, (own * whole[rows]) @ weekdays
+    counts, crowd = ClockHours(*sums[0]), ClockHours(*sums[1])
     objections = [reliability.FEW_WEEKS if weeks < LEAST_WEEKS else None for weeks in usable @ weekdays]
     return _Profile(panel.camera_ids, counts, rates, objections, crowd)
 

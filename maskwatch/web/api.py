@@ -18,6 +18,7 @@ from maskwatch.reports.trend_rows import ADJUSTED, POOLED
 from maskwatch.reports.trends import COUNT_COLUMNS, FLAG_COLUMNS, TrendReport
 from maskwatch.tables.writing import Format, as_text
 from maskwatch.web import camera_view, listing
+from maskwatch.web.export import zipped_export
 from maskwatch.web.parameters import DateFilters, Filters, Marks, Question, TheCamera, TheStudy, Trends, Wanted, one_of
 from storage.schema import COUNTS
 
@@ -100,6 +101,13 @@ def get_profile(
 ) -> Response:
     """The adjusted rate by local hour or by weekday: the rows of `maskwatch profile`."""
     return _rows_or_figure("profile", profiles.profile(study.database, query, choice(ProfileBy, by)), form)
+
+
+@router.get("/export", name="export", response_class=Response, responses={200: {"content": {"application/zip": {}}}})
+def get_export(study: TheStudy, query: DateFilters) -> Response:
+    """The data package of `maskwatch export`, as a ZIP file."""
+    saved_as = {"Content-Disposition": 'attachment; filename="maskwatch-export.zip"'}
+    return Response(zipped_export(study.database, query), media_type="application/zip", headers=saved_as)
 
 
 @router.get("/cameras", name="cameras", responses=_rows_of("Camera", listing.COLUMNS))

@@ -5,17 +5,29 @@ from pathlib import Path
 
 import pytest
 
+from scheduler.study import Study
 from tests.manual.pages import PAGES, Example, examples
 from tests.manual.running import run_command, run_example
+from tests.totals import add_camera, add_days
 
 # This page trains models on a study of its own, in tests/maskwatch/research/lle/test_study.py.
 TESTED_ELSEWHERE = {"docs/papers.md"}
+WITH_A_MANDATE = {"docs/dashboard.md", "docs/mandate-study.md", "docs/rates.md"}
+
+
+def add_mandate():
+    """An effect needs daily totals on both sides of 30 November 2020, which would be slow to count from frames."""
+    with Study() as study:
+        for region, after in (("Illinois", 70), ("Indiana", 50)):
+            add_days(study, add_camera(study, f"{region.lower()}-mall", region), [50] * 28 + [after] * 28, hours=3)
 
 
 @pytest.mark.parametrize(
     "page", [page for page in PAGES if page not in TESTED_ELSEWHERE and any(e.runnable for e in examples(page))]
 )
 def test_examples_run(page, example_folder, example_cameras):
+    if page in WITH_A_MANDATE:
+        add_mandate()
     for example in examples(page):
         if example.runnable:
             run_example(example, example_cameras)

@@ -9,6 +9,7 @@ from datetime import UTC, date, datetime, timedelta
 from pathlib import Path, PurePosixPath
 
 from maskwatch.errors import InputError
+from maskwatch.folders import new_folder
 from maskwatch.labels import LabelledFace, LabelledImage
 from maskwatch.labels.names import SampledName, camera_in_names, parse_sampled_name, sampled_stem
 from maskwatch.labels.records import MODEL_LABELLED
@@ -16,7 +17,7 @@ from maskwatch.reports.query import Query
 from maskwatch.reports.scope import scopes
 from maskwatch.research.datasets.choices import Among, LabelFormat
 from maskwatch.research.datasets.formats import WRITERS
-from maskwatch.research.datasets.writing import new_folder, write_files
+from maskwatch.research.datasets.writing import write_files
 from scheduler.days import DAY, day_start, hour_of
 from scheduler.study import Study
 from storage import reports, samples

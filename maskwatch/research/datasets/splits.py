@@ -8,12 +8,13 @@ from pathlib import Path
 from typing import Any
 
 from inference.faces import CLASSES
+from maskwatch.folders import new_folder
 from maskwatch.labels import ClassMap, LabelledImage, read_label_sets
 from maskwatch.labels.reader import fold_files
 from maskwatch.research.datasets.choices import Grouping
 from maskwatch.research.datasets.folds import assign_folds, groups_of
 from maskwatch.research.datasets.formats import coco_text
-from maskwatch.research.datasets.writing import new_folder, write_files
+from maskwatch.research.datasets.writing import write_files
 
 COLUMNS = ("fold", "groups", "pictures", *CLASSES, "face", "names")
 MAX_NAMES_SHOWN = 5

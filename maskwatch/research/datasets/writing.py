@@ -4,13 +4,12 @@ import logging
 import os
 import shutil
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from maskwatch.errors import InputError
+from maskwatch.folders import new_folder
 from maskwatch.labels import LabelledImage
 from maskwatch.labels.files import picture_size
 from maskwatch.research.datasets.choices import LabelFormat
@@ -18,23 +17,6 @@ from maskwatch.research.datasets.folds import cameras_of
 from maskwatch.research.datasets.formats import WRITERS
 
 logger = logging.getLogger(__name__)
-
-
-@contextmanager
-def new_folder(folder: Path) -> Iterator[Path]:
-    """Yields a place to write, whose contents appear in `folder` on success. Pictures show people, so it is private."""
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-        raise InputError(f"{folder} is not an empty folder, and may hold labelling work: give a new one")
-    made = not folder.exists()
-    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-    try:
-        with TemporaryDirectory(dir=folder, prefix=".unfinished-") as scratch:
-            yield Path(scratch)
-            for entry in list(Path(scratch).iterdir()):
-                entry.rename(folder / entry.name)
-    finally:
-        if made and not any(folder.iterdir()):
-            folder.rmdir()
 
 
 def write_files(folder: Path, files: Mapping[str, str]) -> None:

@@ -14,11 +14,11 @@ from inference.detector import Detector, usable_cores
 from inference.models.resolver import attach_second_stage, resolve
 from inference.rule import Rule
 from maskwatch.errors import InputError
+from maskwatch.folders import new_folder
 from maskwatch.labels import LabelledImage
 from maskwatch.labels.boxes import GroundTruth
 from maskwatch.labels.checks import check_present
 from maskwatch.labels.copies import families
-from maskwatch.research.datasets.writing import new_folder
 from maskwatch.research.evaluation.api import Progress, quiet
 from maskwatch.research.evaluation.detectors import run_model
 from maskwatch.research.lle.comparison import MODELS

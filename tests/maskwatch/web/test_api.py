@@ -58,11 +58,12 @@ def test_rows_are_those_of_the_python_api_and_are_described(filled, client):
 
 
 @pytest.mark.parametrize("study", ["sqlite"], indirect=True)
-def test_reports_come_as_figures(filled, client):
+def test_reports_come_as_files(filled, client):
     for path, kind, words in (
         (f"/api/trend?group=region&mark={days_ago(10)}=Mandate&format=svg", "image/svg+xml", b"Mandate"),
         (f"/api/effect?date={days_ago(10)}&format=pdf", "application/pdf", b"%PDF"),
         ("/api/profile?format=png", "image/png", b"PNG"),
+        ("/api/export?region=south", "application/zip", b"datapackage.json"),
     ):
         answer = client.get(path)
         assert answer.headers["content-type"] == kind and words in answer.content

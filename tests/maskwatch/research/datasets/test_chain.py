@@ -24,7 +24,7 @@ def test_from_stored_frames_to_scores():
     missed = {"id": 0, "image_id": 1, "category_id": 1, "bbox": [0, 0, 9, 9]}
     corrected = json.dumps(labels | {"annotations": [*labels["annotations"], missed]})
     Path("sample/annotations.json").write_text(corrected)
-    assert "labelling work" in maskwatch("dataset", "sample", "sample", code=1).stderr
+    assert "not an empty folder" in maskwatch("dataset", "sample", "sample", code=1).stderr
     assert Path("sample/annotations.json").read_text() == corrected
 
     # YOLO keeps nothing but names and boxes.

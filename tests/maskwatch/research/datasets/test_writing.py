@@ -8,10 +8,11 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from maskwatch.errors import InputError
+from maskwatch.folders import new_folder
 from maskwatch.labels import LabelledFace, LabelledImage, read_labels
 from maskwatch.research.datasets.choices import LabelFormat
 from maskwatch.research.datasets.folds import cameras_of
-from maskwatch.research.datasets.writing import convert, new_folder
+from maskwatch.research.datasets.writing import convert
 
 YOLO = (LabelFormat.yolo, LabelFormat.darknet)
 FACE = LabelledFace((1, 2, 11, 22), "mask", attributes={"model_labelled": True})
@@ -87,7 +88,7 @@ def test_labels_without_their_pictures(caplog):
 def test_nothing_is_overwritten_or_left_half_made():
     work = picture("out/work.png")
     for taken in (work, work.parent):
-        with pytest.raises(InputError, match="labelling work"), new_folder(taken):
+        with pytest.raises(InputError, match="not an empty folder"), new_folder(taken):
             pass
     with pytest.raises(KeyboardInterrupt), new_folder(Path("new")) as scratch:
         picture(scratch / "a.png")

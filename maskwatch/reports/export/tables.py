@@ -1,0 +1,132 @@
+"""The tables of a data package. Their rows are read as they are written, so that any study takes flat memory."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import asdict, dataclass, replace
+from datetime import UTC, date
+from typing import Any
+from zoneinfo import ZoneInfo
+
+from maskwatch.reports.export.privacy import Privacy
+from maskwatch.reports.export.summary import Summary
+from maskwatch.reports.query import Period, Query
+from maskwatch.reports.rates import rates
+from maskwatch.reports.scope import Scope
+from scheduler.days import hour_of
+from storage import cameras, exclusions, reports, view_changes
+from storage.cameras import split_tags
+from storage.database import Database
+from storage.schema import COUNTS
+
+Row = dict[str, Any]
+UNFAIR = ("too_small", "too_dark")
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    name: str
+    description: str
+    columns: Sequence[str]
+    rows: Iterable[Row]
+    key: Sequence[str] = ()
+
+
+class Contents:
+    """`summary` is complete once the rows of all tables have been read, in their order."""
+
+    def __init__(self, database: Database, query: Query, scope: Scope, advance: Callable[[int], None]) -> None:
+        self._database, self._query, self.scope, self._advance = database, query, scope, advance
+        with database.read() as connection:
+            self._zones = {each.id: each.timezone for each in reports.selected_cameras(connection, scope.selection)}
+            self._cameras = [camera for camera in cameras.every(connection) if camera.id in self._zones]
+        self.privacy, self.summary = Privacy(self._cameras), Summary()
+
+    def tables(self) -> Iterator[Table]:
+        daily = rates(self._database, replace(self._query, by=Period.day))
+        yield Table(
+            "daily_counts",
+            "One row for each camera and local day that has an analysed frame.",
+            (*(name for name in daily.columns if name != "region"), *UNFAIR),
+            self._days(daily.rows),
+            ("camera", "day"),
+        )
+        yield Table(
+            "hourly_counts",
+            "One row for each camera and hour that has an analysed frame. A day's hours add up to its counts.",
+            ("camera", "hour", "day", "local_time", *COUNTS, "people", "face_width", *UNFAIR),
+            self._hours(),
+            ("camera", "hour"),
+        )
+        yield Table(
+            "cameras",
+            "One row for each camera that was chosen for the package, whether or not it has counts.",
+            ("camera", "region", "tags", "latitude", "longitude", "timezone", "min_interval", "max_interval"),
+            self._camera_rows(),
+            ("camera",),
+        )
+        yield Table(
+            "exclusions",
+            "The days that the study left out. They are in no other table.",
+            ("camera", "first_day", "last_day", "reason"),
+            self._exclusions(),
+        )
+        yield Table(
+            "view_changes",
+            "When a camera was turned, zoomed or replaced. An adjusted trend gives each view its own effect.",
+            ("camera", "old_view_at", "new_view_at"),
+            self._view_changes(),
+        )
+
+    def _days(self, rows: Iterable[Row]) -> Iterator[Row]:
+        for row in rows:
+            self.summary.add_day(row)
+            yield row | {"camera": self.privacy.names[row["camera_id"]]}
+
+    def _hours(self) -> Iterator[Row]:
+        for camera in self._cameras:
+            name, zone = self.privacy.names[camera.id], self._zones[camera.id]
+            clock = ZoneInfo(zone) if zone else UTC
+            with self._database.read() as connection:
+                selection = replace(self.scope.selection, camera_ids=(camera.id,), regions=())
+                hours = reports.camera_hours(connection, selection)
+            for hour in hours:
+                local = hour.hour.astimezone(clock)
+                yield hour._asdict() | {"camera": name, "local_time": f"{local.hour:02}:{local.minute:02}"}
+            self._advance(1)
+
+    def _camera_rows(self) -> Iterator[Row]:
+        for camera in self._cameras:
+            scheduled = camera.url is not None
+            row = {
+                "camera": self.privacy.names[camera.id],
+                "region": self.privacy.text(camera.id, camera.region),
+                "tags": self.privacy.text(camera.id, ", ".join(split_tags(camera.tags))),
+                "latitude": camera.latitude,
+                "longitude": camera.longitude,
+                "timezone": self._zones[camera.id],
+                "min_interval": camera.min_interval if scheduled else None,
+                "max_interval": camera.max_interval if scheduled else None,
+            }
+            self.summary.add_camera(camera.id, row)
+            yield row
+
+    def _exclusions(self) -> Iterator[Row]:
+        with self._database.read() as connection:
+            every = exclusions.of(connection, self._zones)
+        for each in (each for each in every if self._within_dates(each.first_day, each.last_day)):
+            self.summary.exclusions += 1
+            reason = self.privacy.text(each.camera_id, each.reason)
+            yield asdict(each) | {"camera": self.privacy.names[each.camera_id], "reason": reason}
+
+    def _view_changes(self) -> Iterator[Row]:
+        with self._database.read() as connection:
+            every = view_changes.of(connection, self._zones)
+        for each in every:
+            zone = self._zones[each.camera_id] or "UTC"
+            if self._within_dates(hour_of(each.old_view_at, zone).day, hour_of(each.new_view_at, zone).day):
+                self.summary.view_changes += 1
+                yield asdict(each) | {"camera": self.privacy.names[each.camera_id]}
+
+    def _within_dates(self, first: date | None, last: date | None) -> bool:
+        """Whether any of these days is among the chosen ones. None leaves an end open."""
+        starts, ends = (first, self._query.first), (last, self._query.last)
+        return max(filter(None, starts), default=date.min) <= min(filter(None, ends), default=date.max)
