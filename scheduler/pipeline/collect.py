@@ -24,8 +24,8 @@ from storage.schedule import HostPause
 # These cameras do answer, and their next picture may be good, so they keep their schedule.
 NO_BACK_OFF = {Outcome.OK, Outcome.STALE, Outcome.UNUSABLE, Outcome.CORRUPT, Outcome.BUSY}
 LONGEST_WRITE = timedelta(minutes=5)  # to store a frame and record it, retries included
-# A store that takes frames but will not list them must not hold up a camera for good.
-LONGEST_RECOVERY = timedelta(hours=1)
+# A store that takes frames but will not list them must not hold up a camera for long.
+LONGEST_RECOVERY = timedelta(minutes=2)
 
 
 def collect(worker: Worker, capture_id: int) -> None:

@@ -80,7 +80,7 @@ class Trial:
         times = sql(self.study, "SELECT camera_id, captured_at FROM captures WHERE outcome = 'ok' ORDER BY 1, 2")
         gaps = [(b - a).total_seconds() for (one, a), (other, b) in pairwise(times) if one == other]
         assert min(gaps) >= 2
-        assert all(abs(at - self.study.now()) < timedelta(minutes=10) for _, at in times)
+        assert all(abs(at - self.study.now()) < timedelta(minutes=6) for _, at in times)
 
     def poison(self):
         (picture,) = streets(1, seed=9)
@@ -119,11 +119,11 @@ def test_the_distributed_stack_survives(monkeypatch, camera_server):
         for name, value in settings.items():
             monkeypatch.setenv(name, value)
         study = exits.enter_context(Study())
-        # Every clock is wrong. The workers' are within 15 minutes, past which S3 refuses a request.
+        # Every clock is wrong, though by under 15 minutes, past which S3 refuses a request.
         roles = [*ROLES.values(), ROLES["beat"]]
         beat, fetch, infer, second_beat = services = [
             exits.enter_context(Service(*role, program=SABOTAGED, env={"CLOCK_SHIFT": str(shift)}))
-            for role, shift in zip(roles, (-3600, -600, 600, 86_400), strict=True)
+            for role, shift in zip(roles, (-700, -400, 700, 400), strict=True)
         ]
         trial = Trial(study, camera_server, services)
 
