@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from estimation.trend import pooled_trend
 from maskwatch.reports import reliability
-from maskwatch.reports.camera_rates import Cells, camera_rows, period_start, rate_cells
+from maskwatch.reports.camera_rates import Cells, camera_rows, period_start, rate_cells, raw_interval
 from maskwatch.reports.query import Group, Period
 from storage import reports_bulk
 from storage.database import Database
@@ -34,7 +34,7 @@ def pooled_rows(database: Database, selection: Selection, by: Period, group: Gro
             own = {period_start(row, by): row for row in camera_rows(connection, selection, by, *sighted[region])}
             for row in rows[region]:
                 if found := own.get(row[by]):
-                    row |= {name: found[name] for name in ("face_width", *rate_cells(None, row))}
+                    row |= rate_cells(raw_interval(found), row) | {"face_width": found["face_width"]}
     for region in sorted(rows, key=lambda region: (region is None, region)):
         yield from sorted(rows[region], key=itemgetter(by))
 
