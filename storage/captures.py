@@ -54,6 +54,14 @@ def add_archived(connection: Connection, rows: Sequence[Mapping[str, Any]]) -> i
     return len(added)
 
 
+def add_expired(connection: Connection, camera_id: int, times: Sequence[datetime], spacing: float) -> list[int]:
+    """Record frames that have no picture, as the demo's history needs. Returns their ids, in order of time."""
+    shared = {"camera_id": camera_id, "spacing": spacing, "outcome": "ok"}
+    rows = [shared | {"due_at": at, "captured_at": at} for at in times]
+    added = connection.execute(sa.insert(captures).returning(captures.c.captured_at, captures.c.id), rows)
+    return [capture_id for _, capture_id in sorted(added)]
+
+
 def expirable(connection: Connection, before: datetime, most: int) -> list[StoredFrame]:
     """Old frames that no model still has to analyse."""
     needed = (sa.exists().where(table.c.capture_id == captures.c.id) for table in (waiting, set_aside))

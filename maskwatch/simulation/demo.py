@@ -1,31 +1,40 @@
-"""A throwaway study of simulated cameras."""
+"""A throwaway study of simulated cameras: a mandate in one region, and another region as its control."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
+from urllib.parse import urlencode
 
 from maskwatch.cameras import editing
 from maskwatch.cameras.validation import validate
-from maskwatch.reports.query import Group, Period, Query
+from maskwatch.reports.query import Group, Query
 from maskwatch.reports.rates import rates
-from maskwatch.simulation.history import simulate_history
+from maskwatch.simulation.history import DAYS, SimulatedCamera, simulate_history
 from maskwatch.simulation.scenes import scenes
 from maskwatch.simulation.server import CameraServer
 from scheduler.models import pin_model
-from scheduler.pipeline.timing import utc_now
+from scheduler.runners.maintenance import expire_before
 from scheduler.settings import load_settings
 from scheduler.study import Study
+from scheduler.views.fixtures import LASTING
+from storage import facts
 
-# Each camera's region, and the share of its figures that wear a mask.
+REGION, CONTROL = "centre", "coast"
+# One camera starts late and one has an outage, so the pooled trend jumps where the adjusted one does not.
 CAMERAS = {
-    "demo-harbour": ("coast", 0.55),
-    "demo-market": ("centre", 0.75),
-    "demo-pier": ("coast", 0.35),
-    "demo-station": ("centre", 0.9),
+    "demo-campus": SimulatedCamera(REGION, 0.65, under_mandate=True),
+    "demo-ferry": SimulatedCamera(CONTROL, 0.4),
+    "demo-harbour": SimulatedCamera(CONTROL, 0.5),
+    "demo-market": SimulatedCamera(REGION, 0.75, under_mandate=True),
+    "demo-pier": SimulatedCamera(CONTROL, 0.25, absent=range(10, 17)),
+    "demo-station": SimulatedCamera(REGION, 0.9, under_mandate=True, absent=range(DAYS - 9, DAYS + 1)),
 }
 COLUMNS = ("camera", "day", "frames", "masked", "unmasked", "unsure", "mask_rate", "simulated_rate")
+# Every figure has the same face, and a face that is seen at one place for LASTING is taken for a poster. So the
+# pictures expire before that, which also keeps a demo that is left running from filling the disk.
+PICTURES_KEPT = 0.8 * LASTING
 
 
 @contextmanager
@@ -33,21 +42,29 @@ def simulated_study() -> Iterator[Study]:
     """Whatever the settings say, nothing here touches the user's own database or frames."""
     with (
         TemporaryDirectory(prefix="maskwatch-demo-") as folder,
-        CameraServer() as server,
         Study(load_settings().in_folder(Path(folder))) as study,
+        CameraServer() as server,
     ):
         pin_model(study)
-        for seed, (name, (region, share)) in enumerate(CAMERAS.items()):
-            url = server.show(name, (scene.jpeg for scene in scenes(seed, share)))
-            editing.add(study, validate(name=name, url=url, timezone="UTC", region=region, interval="2-3"))
-        simulate_history(study, {name: share for name, (_, share) in CAMERAS.items()})
+        for seed, (name, camera) in enumerate(CAMERAS.items()):
+            url = server.show(name, _pictures(study, seed, camera.share))
+            editing.add(study, validate(name=name, url=url, timezone="UTC", region=camera.region, interval="3-4"))
+        mandate = simulate_history(study, CAMERAS)
+        with study.database.write() as connection:
+            facts.put(connection, facts.OVERVIEW, urlencode({"control": CONTROL, "date": mandate}))
         yield study
 
 
 def todays_rates(study: Study) -> list[dict[str, Any]]:
     """Empty until every camera has been counted."""
-    query = Query.parse(None, None, utc_now().date().isoformat(), None, Period.day, None)
-    rows = [
-        {**row, "simulated_rate": CAMERAS[row["camera"]][1]} for row in rates(study.database, query, Group.camera).rows
-    ]
+    today = rates(study.database, Query(first=study.now().date()), Group.camera).rows
+    rows = [{**row, "simulated_rate": CAMERAS[row["camera"]].share} for row in today if row["camera"] in CAMERAS]
     return rows if len(rows) == len(CAMERAS) else []
+
+
+def _pictures(study: Study, seed: int, share: float) -> Iterator[bytes]:
+    """Old pictures expire before each new one is served, since a timer would be late after the computer has slept."""
+    for scene in scenes(seed, share):
+        while expire_before(study, study.now() - PICTURES_KEPT):
+            pass
+        yield scene.jpeg

@@ -1,81 +1,127 @@
-"""Made-up weeks of totals, so that the demo's charts have something to show."""
+"""Made-up weeks of frames and faces, so that the demo's charts have something to show.
 
-from collections.abc import Iterator, Mapping, Sequence
+They are stored as frames whose pictures have expired. So the totals are derived as any others are, and a recount, a
+zone or a change of time zone does to them what it does to a real history.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 
 import numpy as np
+from numpy.typing import NDArray
+from scipy.special import expit, logit
 
+from inference.faces import AWAY
 from maskwatch.errors import InputError
-from scheduler.days import day_length, day_start, hour_of
+from maskwatch.simulation.scenes import SIZE
+from scheduler.days import day_start, hour_of
 from scheduler.pipeline.edits import adopt_edits
-from scheduler.pipeline.timing import utc_now
-from scheduler.pipeline.totals import sum_days
+from scheduler.pipeline.totals import rebuild
 from scheduler.study import Study
-from storage import facts, models, reports, totals
+from storage import captures, faces, facts, models, reports, totals
+from storage.database import Connection
+from storage.faces import AnalysisRow, FaceRow
+from storage.models import StudyModel
 
-FRAMES_AN_HOUR = 8
-# How far the logit of the rate climbs over the history, most of it around a mandate in the middle.
-RISE = 2.2
+DAYS, DAYS_SINCE_MANDATE = 63, 28
+SPACING = timedelta(hours=1)  # Real cameras give eight times as many frames, which would take too long to make up.
+BUSIEST, QUIETEST = 24, 1.5  # The mean number of heads in a frame.
+UNSURE_SHARE, AWAY_SHARE = 0.05, 0.12
+FACE_WIDTH = 25  # The median, in pixels, as in the live scenes.
+DARK_HOURS = (2, 3)
+# In logits: what the mandate adds, what rush hours add, and what weekends take away.
+MANDATE, RUSH_HOUR, WEEKEND = 1.25, 0.35, 0.2
+Floats = NDArray[np.float64]
 
 
-def simulate_history(
-    study: Study,
-    cameras: Sequence[str] | Mapping[str, float],
-    days: int = 90,
-    seed: int = 0,
-    now: datetime | None = None,
-) -> None:
-    """Fills the days before each camera's today, and marks the study as simulated.
+@dataclass(frozen=True)
+class SimulatedCamera:
+    region: str
+    share: float
+    """The share of faces with a mask at the end of the history."""
+    under_mandate: bool = False
+    absent: range = range(0)
+    """How many days ago it gave no frames."""
 
-    A mapping gives each camera's rate at the end, so that the history leads up to its live scenes. The camera with the
-    lowest rate has an outage, and the one with the highest starts late: the pooled trend jumps, the adjusted does not.
-    """
-    random, now = np.random.default_rng(seed), now or utc_now()
-    shares = dict(cameras) if isinstance(cameras, Mapping) else {name: random.uniform(0.5, 0.9) for name in cameras}
-    ranked = sorted(shares, key=shares.__getitem__)
-    absences = {ranked[0]: (0.66, 0.8), ranked[-1]: (0, 0.2)} if len(ranked) > 2 else {}
-    weather = random.normal(0, 0.06, days)
+
+def simulate_history(study: Study, cameras: Mapping[str, SimulatedCamera], seed: int = 0) -> date:
+    """Fills the days before each camera's today, and marks the study as simulated. Returns the mandate's first day."""
+    random, now = np.random.default_rng(seed), study.now()
+    # The weather and the news move every camera alike, which is what a control region takes out.
+    ages = np.arange(DAYS + 1)
+    shared = random.normal(0, 0.04, DAYS + 1) - 0.25 * ages / DAYS
     with study.database.write() as connection:
         model = models.counting_model(connection)
         if model is None:
             raise InputError("a study needs its model before a history can be simulated")
         facts.put(connection, "simulated", "true")
-        # Settles each camera's zone now: settling it later would rebuild the totals from faces, and there are none.
         adopt_edits(connection, now)
-        ids = reports.camera_ids(connection, list(shares))
+        ids = reports.camera_ids(connection, list(cameras))
         zones = totals.timezones(connection, list(ids.values()))
-        for name, camera_id in sorted(ids.items()):
-            zone = zones[camera_id] or "UTC"
+        for name, camera in cameras.items():
+            levels = logit(camera.share) + shared - MANDATE * camera.under_mandate * (ages > DAYS_SINCE_MANDATE)
+            zone = zones[ids[name]] or "UTC"
             today = hour_of(now, zone).day
-            share, volume = min(max(shares[name], 0.02), 0.98), random.uniform(4, 9)
-            gone_from, gone_to = absences.get(name, (0, 0))
-            hourly: list[totals.HourRow] = []
-            for age in range(days, 0, -1):
-                if gone_from <= (progress := 1 - age / days) < gone_to:
-                    continue
-                logit = np.log(share / (1 - share)) - RISE / (1 + np.exp(14 * (progress - 0.42))) + weather[age - 1]
-                hourly += _hours(random, camera_id, model.id, today - timedelta(age), zone, logit, volume)
-            totals.save_hours(connection, hourly)
-            sum_days(connection, model.id, {(camera_id, hour["day"]) for hour in hourly}, {camera_id: zone})
+            days = {today - timedelta(age): levels[age] for age in range(DAYS, 0, -1) if age not in camera.absent}
+            _add_frames(connection, random, model, ids[name], zone, days)
+            rebuild(connection, ids[name])
+    return today - timedelta(DAYS_SINCE_MANDATE)
 
 
-def _hours(
-    random: np.random.Generator, camera_id: int, model_id: int, day: date, zone: str, logit: float, volume: float
-) -> Iterator[totals.HourRow]:
-    start, count = day_start(day, zone), day_length(day, zone) // timedelta(hours=1)
-    frames = np.maximum(random.binomial(FRAMES_AN_HOUR, random.uniform(0.9, 1), count), 1)
-    faces = random.poisson(volume * frames * np.exp(-(((np.arange(count) - 14) / 5) ** 2)))
-    masked = random.binomial(faces, 1 / (1 + np.exp(-logit - random.normal(0, 0.3, count))))
-    counts = np.column_stack([frames, masked, faces - masked, random.poisson(0.05 * faces)]).tolist()
-    for number, (seen, covered, bare, unsure) in enumerate(counts):
-        yield totals.HourRow(
-            camera_id=camera_id,
-            model_id=model_id,
-            day=day,
-            hour=start + timedelta(hours=number),
-            spacing=3600 / FRAMES_AN_HOUR,
-            frames=seen,
-            masked=covered,
-            unmasked=bare,
-            unsure=unsure,
+def _add_frames(
+    connection: Connection,
+    random: np.random.Generator,
+    model: StudyModel,
+    camera_id: int,
+    zone: str,
+    levels: Mapping[date, float],
+) -> None:
+    """`levels` holds the logit of each day's rate."""
+    times: list[datetime] = []
+    clock, logits = [], []
+    for day, level in levels.items():
+        start = day_start(day, zone)
+        for number in range((day_start(day + timedelta(1), zone) - start) // SPACING):
+            times.append(start + (number + 0.5) * SPACING)
+            clock.append((times[-1] - start) / timedelta(hours=1))
+            logits.append(level - WEEKEND * (day.weekday() >= 5))
+    hours = np.array(clock)
+    rush = _peak(hours, 8.5, 1.5) + _peak(hours, 17.5, 1.5)
+    shares = expit(logits + RUSH_HOUR * (rush - rush.mean()) + random.normal(0, 0.1, len(hours)))
+    heads = random.poisson(QUIETEST + (BUSIEST - QUIETEST) * _peak(hours, 14, 5))
+    ids = captures.add_expired(connection, camera_id, times, SPACING.total_seconds())
+    frames = [
+        AnalysisRow(capture_id, *SIZE, light="dark" if int(hour) in DARK_HOURS else "good")
+        for capture_id, hour in zip(ids, clock, strict=True)
+    ]
+    found = _faces(random, np.repeat(ids, heads), np.repeat(shares, heads), model)
+    faces.replace(connection, model.id, frames, found)
+
+
+def _faces(
+    random: np.random.Generator, capture_ids: NDArray[np.int64], shares: Floats, model: StudyModel
+) -> list[FaceRow]:
+    """One head for each of the ids, which come in order, with its chance of wearing a mask."""
+    count = len(capture_ids)
+    draws = random.random(count)
+    kinds = np.select(
+        [draws < UNSURE_SHARE, draws > 1 - AWAY_SHARE, random.random(count) < shares],
+        ["unsure", AWAY, "mask"],
+        "no_mask",
+    )
+    widths = FACE_WIDTH * random.lognormal(0, 0.12, count)
+    corners = random.uniform((0, 0.3), (0.95, 0.55), (count, 2)) * SIZE
+    boxes = np.hstack([corners, corners + np.outer(widths, (1, 1.25))]).round(1).tolist()
+    numbers = np.arange(count) - capture_ids.searchsorted(capture_ids)
+    return [
+        FaceRow(capture_id, number, x1, y1, x2, y2, 0.9, kind, kind)
+        for capture_id, number, (x1, y1, x2, y2), kind in zip(
+            capture_ids.tolist(), numbers.tolist(), boxes, kinds.tolist(), strict=True
         )
+        if kind != AWAY or model.counts_people
+    ]
+
+
+def _peak(hours: Floats, middle: float, width: float) -> Floats:
+    return np.exp(-(((hours - middle) / width) ** 2))

@@ -40,10 +40,13 @@ def start_maintenance(worker: Worker) -> list[threading.Thread]:
 
 def expire(study: Study, now: datetime) -> int:
     """Delete some frames older than MASKWATCH_KEEP_DAYS, if it is set. Returns how many."""
-    if study.settings.keep_days is None:
-        return 0
+    days = study.settings.keep_days
+    return 0 if days is None else expire_before(study, now - timedelta(days=days))
+
+
+def expire_before(study: Study, moment: datetime) -> int:
     with study.database.read() as connection:
-        frames = captures.expirable(connection, now - timedelta(days=study.settings.keep_days), EXPIRE_AT_ONCE)
+        frames = captures.expirable(connection, moment, EXPIRE_AT_ONCE)
     if not frames:
         return 0
     try:

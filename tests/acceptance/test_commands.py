@@ -110,10 +110,10 @@ def test_the_demo_counts_its_scenes_apart_from_the_users_study(tmp_path):
         wait_for(lambda: demo.output.count("demo-station") >= 2)
         metrics = requests.get(re.search(r"http://\S+", demo.output)[0] + "/metrics", timeout=30).text
         assert demo.stop() == 0
-        lines = [line.split() for line in demo.output.splitlines() if line.startswith("demo-")][-4:]
+        lines = [line.split() for line in demo.output.splitlines() if line.startswith("demo-")][-6:]
         assert "simulated" in demo.output
         assert not Path(re.search(r"data is in (\S+),", demo.output)[1]).exists()
-    assert 'maskwatch_cameras{state="ok"} 4.0' in metrics
+    assert 'maskwatch_cameras{state="ok"} 6.0' in metrics
     assert [float(line[-2][:-1]) for line in lines] == pytest.approx([float(line[-1][:-1]) for line in lines], abs=15)
     assert not (tmp_path / "home").exists()
 

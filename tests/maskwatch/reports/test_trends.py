@@ -5,9 +5,6 @@ from maskwatch.errors import InputError
 from maskwatch.reports.lines import trend_lines
 from maskwatch.reports.query import Period, Query
 from maskwatch.reports.trends import trend
-from maskwatch.simulation.history import simulate_history
-from scheduler.pipeline.recount import catch_up
-from storage.reports import is_simulated
 from tests.studies import sql
 from tests.totals import add_camera, add_days, add_hours, add_model
 
@@ -135,18 +132,3 @@ def test_a_grouped_trend_is_each_groups_own_trend(study):
         maskwatch.trend(tag="indor")
     with pytest.raises(InputError, match="none of the named cameras has the tag 'shop'"):
         maskwatch.rates("d", tag="shop")
-
-
-def test_a_simulated_history_is_marked_and_leads_up_to_the_live_rates(study):
-    add_model(study)
-    shares = {"a": 0.5, "b": 0.7, "c": 0.9}
-    for name in shares:
-        add_camera(study, name, timezone="America/New_York")
-    simulate_history(study, shares, days=30)
-    catch_up(study)
-    with study.database.read() as connection:
-        assert is_simulated(connection)
-    rows = maskwatch.trend()
-    assert len(rows) == 30 and set(column(rows, "cameras")) == {2, 3}
-    assert rows[0]["adjusted_rate"] < 0.4
-    assert [maskwatch.rates(name)[-1]["mask_rate"] for name in shares] == pytest.approx([0.5, 0.7, 0.9], abs=0.12)
