@@ -1,4 +1,4 @@
-"""Times rates, trends, pages and export on a large study in PostgreSQL.
+"""Times the reports, the pages and the exports on a large study in PostgreSQL.
 
 python -m benchmarks.reports [--cameras 10000] [--days 300]
 """
@@ -11,16 +11,20 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import date, timedelta
+from pathlib import Path
 
 import httpx
 import numpy as np
 import psutil
 import sqlalchemy as sa
 
+from benchmarks.timings.measuring import run_to_exit
 from estimation.fixed_effects import fit_effects
-from maskwatch.reports.query import Group, Period, Query
+from maskwatch.reports.effects import effect
+from maskwatch.reports.profiles import profile
+from maskwatch.reports.query import EffectQuery, Group, Period, ProfileBy, Query, TrendGroup
 from maskwatch.reports.rates import rates
 from maskwatch.reports.trends import trend
 from scheduler.pipeline.edits import adopt_edits
@@ -65,27 +69,55 @@ def fill(study: Study, cameras: int, days: int) -> None:
         connection.execution_options(isolation_level="AUTOCOMMIT").exec_driver_sql("VACUUM ANALYZE")
 
 
+def cpu_seconds() -> float:
+    """Of this process and all that it started, the database included."""
+    seconds = 0.0
+    for process in (psutil.Process(), *psutil.Process().children(recursive=True)):
+        with suppress(psutil.NoSuchProcess):
+            seconds += sum(process.cpu_times()[:4])
+    return seconds
+
+
 def print_timing(name: str, work: Callable[[int], object], runs: int) -> None:
-    seconds = []
+    seconds, cpu = [], cpu_seconds()
     for run in range(runs):
         started = time.perf_counter()
         work(run)
         seconds.append(time.perf_counter() - started)
-    print(f"{name:44} median {statistics.median(seconds) * 1000:8.1f} ms, worst {max(seconds) * 1000:8.1f} ms")
+    mean_cpu, median, worst = (cpu_seconds() - cpu) / runs, statistics.median(seconds), max(seconds)
+    print(f"{name:48} CPU {mean_cpu:7.3f} s, median {median:7.3f} s, worst {worst:7.3f} s", flush=True)
 
 
 def time_reports(study: Study, cameras: int) -> None:
-    database = study.database
+    database, today = study.database, study.now().date()
+    regions = tuple(f"region-{n}" for n in range(min(cameras, 50)))
+    halves = EffectQuery(today - timedelta(28), Query(regions=regions[::2]), regions[1::2])
     print_timing(
         "one camera's series", lambda n: list(rates(database, Query((f"camera-{n * 37 % cameras + 1}",))).rows), 50
     )
     print_timing("adjusted trend, by day", lambda _: trend(database, Query()), 3)
     print_timing("adjusted trend, by week", lambda _: trend(database, Query(by=Period.week)), 3)
     print_timing("adjusted trend, one region", lambda n: trend(database, Query(regions=(f"region-{n + 1}",))), 3)
+    print_timing("trend of each region", lambda _: trend(database, Query(), TrendGroup.region), 3)
+    print_timing("effect, half of the cameras against the rest", lambda _: effect(database, halves), 3)
+    print_timing("profile by weekday", lambda _: profile(database, Query(), ProfileBy.weekday), 3)
+    # Only these days have hourly rows. The profile samples as many from them as it would from a whole year.
+    print_timing("profile by hour", lambda _: profile(database, Query(first=today - timedelta(13))), 3)
     print_timing("rates by region", lambda _: list(rates(database, Query(), Group.region).rows), 1)
-    for arguments in (["rates", "--camera", "camera-1"], ["trend"]):
+    for arguments in (["rates", "--camera", "camera-1"], ["trend"], ["trend", "--group", "region"]):
         command = [*COMMAND, *arguments]
         print_timing(f"maskwatch {' '.join(arguments)}", lambda _, c=command: subprocess.check_output(c), 3)
+
+
+def time_data_package() -> None:
+    """For a tenth of the cameras, and then for all."""
+    for chosen in ([f"--region=region-{n}" for n in range(5)], []):
+        with tempfile.TemporaryDirectory() as folder:
+            cost = run_to_exit([*COMMAND, "export", folder, *chosen])
+            size = sum(file.stat().st_size for file in Path(folder).iterdir())
+        print(
+            f"data package of {size / 1e6:.0f} MB: CPU {cost.cpu_seconds:.0f} s, at most {cost.peak_bytes / 1e6:.0f} MB"
+        )
 
 
 @contextmanager
@@ -111,7 +143,7 @@ def time_pages() -> None:
             print_timing(f"page {path}", lambda n, p=path: client.get(p.format(n + 1)).raise_for_status(), 20)
 
 
-def time_export(days: int) -> None:
+def time_csv(days: int) -> None:
     for span in (days // 10, days):
         first = date.today() - timedelta(span - 1)  # noqa: DTZ011
         command = [*COMMAND, "rates", "--from", str(first), "--format", "csv"]
@@ -156,7 +188,8 @@ def main() -> None:
             fill(study, size.cameras, size.days)
             time_reports(study, size.cameras)
         time_pages()
-        time_export(size.days)
+        time_csv(size.days)
+        time_data_package()
     time_against_statsmodels()
 
 

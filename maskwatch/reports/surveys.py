@@ -9,18 +9,31 @@ from pathlib import Path
 
 from maskwatch.errors import InputError
 from maskwatch.reports.query import DateOrder, Unit
-from maskwatch.reports.survey_cells import date_order, is_missing, looks_like_date, number, parse_date
+from maskwatch.reports.survey_cells import find_date_order, is_missing, looks_like_date, parse_date, parse_number
 from maskwatch.tables.reading import Line, heading, read_sheets
 
-# As `heading` spells them, best first. COVIDcast has time_value, value and geo_value; IHME has mask_use_mean.
-DATES = ("timevalue", "date", "datetime", "day", "surveydate", "week", "month", "time")
-VALUES = ("maskusemean", "value", "adjustedrate", "maskrate")
-PLACES = ("geovalue", "locationname", "location", "place", "entity", "country", "state", "region", "county", "city")
-SIDE_FIGURES = re.compile(
+# Known headings, best first, in lower case and without punctuation. COVIDcast's exports have time_value, value and
+# geo_value, and IHME's have mask_use_mean.
+DATE_HEADINGS = ("timevalue", "date", "datetime", "day", "surveydate", "week", "month", "time")
+VALUE_HEADINGS = ("maskusemean", "value", "adjustedrate", "maskrate")
+PLACE_HEADINGS = (
+    "geovalue",
+    "locationname",
+    "location",
+    "place",
+    "entity",
+    "country",
+    "state",
+    "region",
+    "county",
+    "city",
+)
+# Headings of columns that hold other numbers: sample sizes, errors, bounds of intervals and codes.
+NOT_SHARES = re.compile(
     r"n|se|sd|moe|ci\d*|(row|location)?id|.*(fips|code)|index|unnamed\d*|year|month|week|wave|lag|base|count|weight|margin.*|std.*"
     r"|sample.*|.*(respondents|responses|error)|.*(lower|upper)(ci|bound|limit)?\d*|(rate|ci\d*)?(low|high|lo|hi)"
 )
-SUMMARIES = frozenset({"total", "totals", "grandtotal", "average", "mean", "sum", "overall"})
+SUMMARY_ROWS = frozenset({"total", "totals", "grandtotal", "average", "mean", "sum", "overall"})
 LINES_TO_FIRST_VALUE = 2000
 
 Survey = dict[str, dict[date, float]]
@@ -31,7 +44,7 @@ Survey = dict[str, dict[date, float]]
 class Table:
     names: list[str]
     lines: list[Line]
-    dates: int
+    date_column: int
 
     def cells(self, column: int) -> list[str]:
         return [line.cells[column] for line in self.lines]
@@ -45,48 +58,52 @@ def read_survey(
     path: Path, column: str | None = None, unit: Unit | None = None, order: DateOrder | None = None
 ) -> Survey:
     """Several values for one place and day are averaged; where there is an `issue` column, the latest issue wins."""
-    tables = [table for lines in read_sheets(path).values() if (table := _table(lines))]
+    tables = [table for lines in read_sheets(path).values() if (table := _find_table(lines))]
     try:
         if not tables:
             raise InputError("no row holds a date and a number")
         if len(tables) > 1:
             raise InputError("several sheets hold dates and numbers: save the one to use as a file of its own")
-        return _survey(tables[0], column, unit, order)
+        return _read_shares(tables[0], column, unit, order)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
 
 
-def _table(lines: list[Line]) -> Table | None:
-    """The rows under the last line of words that comes before a date and a number."""
+def _find_table(lines: list[Line]) -> Table | None:
+    """Finds the first line that holds a date and a number. The last line of words before it gives the headings."""
     width = max(len(line.cells) for line in lines)
     for line in lines:
         line.cells.extend([""] * (width - len(line.cells)))
     names, start = [""] * width, 0
     for at, line in enumerate(lines[:LINES_TO_FIRST_VALUE]):
-        ranks = [DATES.index(name) if name in DATES else len(DATES) for name in map(heading, names)]
-        dates = [c for c, cell in enumerate(line.cells) if looks_like_date(cell, serials=ranks[c] < len(DATES))]
-        if dates and any(number(cell) is not None for c, cell in enumerate(line.cells) if c not in dates):
+        ranks = [
+            DATE_HEADINGS.index(name) if name in DATE_HEADINGS else len(DATE_HEADINGS) for name in map(heading, names)
+        ]
+        dates = [c for c, cell in enumerate(line.cells) if looks_like_date(cell, serials=ranks[c] < len(DATE_HEADINGS))]
+        if dates and any(parse_number(cell) is not None for c, cell in enumerate(line.cells) if c not in dates):
             return Table(names, lines[start if any(names) else at :], min(dates, key=ranks.__getitem__))
-        is_units = any(rank < len(DATES) and not cell for rank, cell in zip(ranks, line.cells, strict=True))
-        is_words = not dates and all(number(cell) is None for cell in line.cells)
+        # A row of units, such as "%", lies under the headings and leaves the date's column empty.
+        is_units = any(rank < len(DATE_HEADINGS) and not cell for rank, cell in zip(ranks, line.cells, strict=True))
+        is_words = not dates and all(parse_number(cell) is None for cell in line.cells)
         if is_words and sum(map(bool, line.cells)) >= 2 and not is_units:
             names, start = line.cells, at + 1
     return None
 
 
-def _survey(table: Table, column: str | None, unit: Unit | None, order: DateOrder | None) -> Survey:
-    table = Table(table.names, [line for line in table.lines if _is_data(line, table.dates)], table.dates)
-    order = date_order({line.number: line.cells[table.dates] for line in table.lines}, order)
+def _read_shares(table: Table, column: str | None, unit: Unit | None, order: DateOrder | None) -> Survey:
+    table = Table(table.names, [line for line in table.lines if _is_data(line, table.date_column)], table.date_column)
+    order = find_date_order({line.number: line.cells[table.date_column] for line in table.lines}, order)
     values = _value_columns(table, column)
     scale = _scale(table, values, unit)
     issues = table.find(["issue"])
     places = _place_columns(table, values, issues)
-    latest: dict[tuple[str, date], tuple[date, float, int]] = {}  # the issue, and the sum and number of its values
+    # For each place and day: the latest issue, and the sum and the number of that issue's values.
+    latest: dict[tuple[str, date], tuple[date, float, int]] = {}
     for line in table.lines:
         for c in (c for c in values if not is_missing(line.cells[c])):
-            day, value = parse_date(line.cells[table.dates], order), number(line.cells[c])
+            day, value = parse_date(line.cells[table.date_column], order), parse_number(line.cells[c])
             if day is None:
-                raise InputError(f"line {line.number}: {line.cells[table.dates]!r} is not a date")
+                raise InputError(f"line {line.number}: {line.cells[table.date_column]!r} is not a date")
             if value is None or not 0 <= value <= scale:
                 raise InputError(f"line {line.number}: {line.cells[c]!r} is not a number from 0 to {scale}")
             parts = [line.cells[p] for p in places] + [table.names[c]] * (len(values) > 1 or not places)
@@ -102,24 +119,26 @@ def _survey(table: Table, column: str | None, unit: Unit | None, order: DateOrde
 
 
 def _is_data(line: Line, dates: int) -> bool:
-    """Footnotes, totals and repeated headings are not."""
+    """False for a footnote, a row of totals or a repeated row of headings."""
     if looks_like_date(line.cells[dates], serials=True):
         return True
-    return heading(next(filter(None, line.cells))) not in SUMMARIES and any(number(c) is not None for c in line.cells)
+    return heading(next(filter(None, line.cells))) not in SUMMARY_ROWS and any(
+        parse_number(c) is not None for c in line.cells
+    )
 
 
 def _value_columns(table: Table, column: str | None) -> list[int]:
-    if named := table.find([heading(column)] if column else VALUES):
+    if named := table.find([heading(column)] if column else VALUE_HEADINGS):
         return named[:1]
     if column:
         raise InputError(f"no column is named {column!r}; there are {', '.join(filter(None, table.names))}")
     numeric = [
         c
         for c, name in enumerate(table.names)
-        if c != table.dates
+        if c != table.date_column
         and (name or not any(table.names))
-        and not SIDE_FIGURES.fullmatch(heading(name))
-        and heading(name) not in PLACES
+        and not NOT_SHARES.fullmatch(heading(name))
+        and heading(name) not in PLACE_HEADINGS
         and _holds_shares(table.cells(c))
     ]
     if not numeric:
@@ -130,15 +149,16 @@ def _value_columns(table: Table, column: str | None) -> list[int]:
 
 
 def _holds_shares(cells: list[str]) -> bool:
-    given = [number(cell) for cell in cells if not is_missing(cell)]
+    given = [parse_number(cell) for cell in cells if not is_missing(cell)]
     return bool(given) and 2 * sum(value is not None and 0 <= value <= 100 for value in given) >= len(given)
 
 
 def _scale(table: Table, values: list[int], unit: Unit | None) -> int:
+    """What the file writes for everyone: 100 for percentages, or 1 for fractions."""
     if unit:
         return 100 if unit is Unit.percent else 1
     cells = [cell for c in values for cell in table.cells(c)]
-    found = [value for cell in cells if (value := number(cell))]
+    found = [value for cell in cells if (value := parse_number(cell))]
     above = sum(value > 1 for value in found)
     if 2 * above > len(found) or sum(cell.endswith("%") for cell in cells) >= max(len(found), 1):
         return 100
@@ -150,17 +170,17 @@ def _scale(table: Table, values: list[int], unit: Unit | None) -> int:
 
 def _place_columns(table: Table, values: list[int], issues: list[int]) -> list[int]:
     """The known place columns, and any other words or recurring codes that tell apart rows of one date."""
-    known = [c for c in table.find(PLACES) if c not in values]
+    known = [c for c in table.find(PLACE_HEADINGS) if c not in values]
     chosen = [c for c in known if len(set(table.cells(c))) > 1] or known[:1]
 
     def distinct(columns: list[int]) -> int:
-        return len({tuple(line.cells[c] for c in (table.dates, *issues, *columns)) for line in table.lines})
+        return len({tuple(line.cells[c] for c in (table.date_column, *issues, *columns)) for line in table.lines})
 
     for c in (c for c in range(len(table.names)) if c not in values):
         if distinct(chosen) == len(table.lines):
             break
         cells = set(table.cells(c))
-        words = all(number(cell) is None and not looks_like_date(cell) for cell in cells)
+        words = all(parse_number(cell) is None and not looks_like_date(cell) for cell in cells)
         codes = all(map(str.isdigit, cells)) and 2 * len(cells) <= len(table.lines)
         if (words or codes) and distinct([*chosen, c]) > distinct(chosen):
             chosen.append(c)
