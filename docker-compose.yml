@@ -38,6 +38,8 @@ x-environment: &environment
   MASKWATCH_DASHBOARD_PORT: ""
   MASKWATCH_DASHBOARD_PUBLISHED_ON_LOOPBACK: ""
   MASKWATCH_FRAMES_URL: ${MASKWATCH_FRAMES_URL:-s3://frames}
+  # The bundled store's volume is on the same disk as the home volume. With a store of your own, this names no folder.
+  MASKWATCH_FRAMES_DISK: ${MASKWATCH_FRAMES_DISK:-${MASKWATCH_FRAMES_URL:-/home/maskwatch}}
   SSL_CERT_FILE: ${SSL_CERT_FILE:+/etc/maskwatch/authorities.pem}
   HTTP_PROXY: ${HTTP_PROXY:-}
   HTTPS_PROXY: ${HTTPS_PROXY:-}

@@ -25,6 +25,7 @@ class Settings(BaseSettings):
     home: UserPath = user_data_path("maskwatch", appauthor=False)
     database_url: str | None = Field(None, repr=False)
     frames_url: str | None = None
+    frames_disk: UserPath | None = None
     broker_url: str | None = Field(None, repr=False)
 
     model: str | None = None
@@ -42,7 +43,7 @@ class Settings(BaseSettings):
     dashboard_token: SecretStr | None = None
     dashboard_published_on_loopback: bool = False
 
-    @field_validator("home", "frames_url", "gpu_locks", mode="before")
+    @field_validator("home", "frames_url", "frames_disk", "gpu_locks", mode="before")
     @classmethod
     def _refuse_shell_variable(cls, value: object) -> object:
         if isinstance(value, str) and (found := re.match(r"[$%](\w+)", value)):

@@ -12,7 +12,7 @@ from storage.captures import fetched_after
 from storage.database import Connection
 from storage.rows import all_rows
 from storage.schedule import SETTINGS, SPACING
-from storage.schema import backlog, camera_states, cameras, captures, open_attempts, set_aside
+from storage.schema import backlog, camera_states, cameras, captures, host_pauses, open_attempts, set_aside
 
 state = camera_states.c
 
@@ -26,6 +26,7 @@ class CameraStatus(NamedTuple):
     headers: str | None
     timezone: str | None
     region: str | None
+    tags: str | None
     enabled: bool
     removed_at: datetime | None
     spacing: float
@@ -33,7 +34,9 @@ class CameraStatus(NamedTuple):
     locked: bool
     problem: str | None
     host: str | None
+    paused_until: datetime | None  # the end of its host's latest pause, which may be past
     next_due_at: datetime | None
+    last_attempt_at: datetime | None
     last_outcome: str | None
     last_detail: str | None
     last_frame_at: datetime | None
@@ -56,7 +59,8 @@ _CAMERAS = (
     .add_columns(*(column for column in state if column.key in CameraStatus._fields and column.key not in cameras.c))
     .add_columns(SPACING.label("spacing"), state.settings.is_distinct_from(SETTINGS).label("edited"))
     .add_columns(cameras.c.id.in_(sa.bindparam("locked_ids", expanding=True)).label("locked"))
-    .outerjoin(camera_states)
+    .add_columns(host_pauses.c.until.label("paused_until"))
+    .select_from(cameras.outerjoin(camera_states).outerjoin(host_pauses, host_pauses.c.host == state.host))
     .order_by(cameras.c.name)
 )
 

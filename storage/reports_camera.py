@@ -1,19 +1,22 @@
 """Read-only queries for the dashboard's view of single cameras."""
 
-from collections.abc import Collection
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from datetime import date, datetime
+from datetime import datetime, timedelta
 
 import sqlalchemy as sa
 
 from storage.database import Connection
 from storage.exclusions import not_excluded
 from storage.faces import EXCLUSION
+from storage.reports import Selection
 from storage.rows import all_rows
 from storage.schema import CORNERS, STORED, analyses, cameras, captures, daily_counts, faces
 
 # How far back to look for a frame that is both analysed and still stored.
 NEWEST_ATTEMPTS = 5_000
+CAMERAS_A_QUERY = 5_000  # SQLite limits the number of values in a statement.
 
 
 @dataclass(frozen=True)
@@ -47,12 +50,35 @@ class FrameFace:
     """Why the face is left out of the totals, if it is."""
 
 
-def last_days(connection: Connection, model_id: int, camera_ids: Collection[int]) -> dict[int, date]:
-    """The last day on which each camera had an analysed frame."""
+def latest_days(connection: Connection, model_id: int, camera_ids: Sequence[int], days: int) -> Iterator[Selection]:
+    """Together these select, for each camera, so many days up to the last on which it had an analysed frame."""
     own = (daily_counts.c.camera_id == cameras.c.id, daily_counts.c.model_id == model_id, not_excluded(daily_counts))
     last = sa.select(daily_counts.c.day).where(*own).order_by(daily_counts.c.day.desc()).limit(1).scalar_subquery()
-    found = connection.execute(sa.select(cameras.c.id, last).where(cameras.c.id.in_(camera_ids)))
-    return {camera_id: day for camera_id, day in found if day}
+    for start in range(0, len(camera_ids), CAMERAS_A_QUERY):
+        query = sa.select(cameras.c.id, last).where(cameras.c.id.in_(camera_ids[start : start + CAMERAS_A_QUERY]))
+        by_last_day = defaultdict(list)
+        for camera_id, day in connection.execute(query):
+            if day:
+                by_last_day[day].append(camera_id)
+        for day, some in by_last_day.items():
+            yield Selection(model_id, tuple(some), first=day - timedelta(days - 1))
+
+
+def attempted_span(connection: Connection, camera_id: int) -> tuple[datetime, datetime] | None:
+    """The times of the camera's first and last scheduled attempts."""
+    return _span(connection, camera_id, captures.c.spacing.is_not(None))
+
+
+def analysed_span(connection: Connection, model_id: int, camera_id: int) -> tuple[datetime, datetime] | None:
+    """The times of the camera's first and last frames that this model has analysed, expired ones included."""
+    analysed = sa.exists().where(analyses.c.capture_id == captures.c.id, analyses.c.model_id == model_id)
+    return _span(connection, camera_id, analysed)
+
+
+def _span(connection: Connection, camera_id: int, chosen: sa.ColumnElement[bool]) -> tuple[datetime, datetime] | None:
+    times = sa.select(at := captures.c.captured_at).where(captures.c.camera_id == camera_id, chosen).limit(1)
+    first, last = connection.scalar(times.order_by(at)), connection.scalar(times.order_by(at.desc()))
+    return (first, last) if first and last else None
 
 
 def outcomes(connection: Connection, camera_id: int, since: datetime) -> list[OutcomeCount]:

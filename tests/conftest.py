@@ -1,4 +1,5 @@
 import os
+import shutil
 import signal
 from pathlib import Path
 
@@ -43,6 +44,19 @@ def postgres():
 def s3():
     with servers.S3() as server:
         yield server
+
+
+@pytest.fixture(scope="session")
+def browser():
+    """One for all tests: it takes seconds to start, and a thread can run only one Playwright at a time."""
+    from playwright.sync_api import expect, sync_playwright
+
+    program = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+    if program is None:
+        pytest.skip("needs chromium on the PATH")
+    expect.set_options(timeout=30_000)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program)
 
 
 @pytest.fixture(params=["sqlite", "postgresql"])

@@ -4,6 +4,11 @@ import hashlib
 from pathlib import Path
 
 SHIPPED = Path(__file__).parents[1] / "weights" / "detector.onnx"
+# The hashes of the models that releases have shipped, by release. A study on any but the present one is told of it.
+RELEASED = {
+    "0.1.0": "53f3ce91d9415eb104b38dec78fe364e79137a017eb0a9fb547d6e89691f52ae",
+    "0.2.0": "e66da6a4591b9368324ad45e54c1348457b3d9140f3ae9418b0391f22ef5ee09",
+}
 
 
 def model_hash(data: bytes) -> str:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from maskwatch.cli.output import Format, counted, note, print_rows
 
@@ -15,19 +15,19 @@ DETAILS = ("latitude", "longitude", "tags", "pixel_aspect", "rotation")
 
 
 def print_cameras(
-    cameras: Sequence["Camera"], form: Format, empty: str = "", actions: Mapping[str, str] | None = None
+    cameras: Sequence["Camera"], form: Format, empty: str = "", more: Mapping[str, Mapping[str, Any]] | None = None
 ) -> None:
-    """With passwords and tokens hidden. `actions`, by camera name, become a last column."""
+    """With passwords and tokens hidden. `more` holds each camera's cells for some last columns, by its name."""
     from collector.address import redact
 
     # A table for the terminal leaves out the details that no camera has.
     details = [n for n in DETAILS if form is not Format.table or any(getattr(c, n) is not None for c in cameras)]
     rows = (
         {name: getattr(camera, name) for name in (*COLUMNS, *details)}
-        | {"url": camera.url and redact(camera.url), "action": actions and actions[camera.name]}
+        | {"url": camera.url and redact(camera.url), **(more[camera.name] if more else {})}
         for camera in cameras
     )
-    print_rows([*COLUMNS, *details, *(["action"] if actions else [])], rows, form, empty)
+    print_rows([*COLUMNS, *details, *(next(iter(more.values())) if more else [])], rows, form, empty)
 
 
 def report(merged: "Merged", *, dry_run: bool = False) -> None:

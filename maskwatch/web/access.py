@@ -4,6 +4,7 @@ import ipaddress
 import re
 import secrets
 from base64 import b64decode
+from urllib.parse import urlsplit
 
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.responses import PlainTextResponse, Response
@@ -49,7 +50,11 @@ class Guard:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
-                MutableHeaders(scope=message).update(HEADERS)
+                headers = MutableHeaders(scope=message)
+                headers.update(HEADERS)
+                # Behind a TLS proxy, an absolute redirect would send the browser, and its token, to plain HTTP.
+                if "location" in headers:
+                    headers["location"] = urlsplit(headers["location"])._replace(scheme="", netloc="").geturl()
             await send(message)
 
         answer = self._refusal(scope) if scope["type"] == "http" else None

@@ -112,17 +112,19 @@ def get_export(study: TheStudy, query: DateFilters) -> Response:
 
 @router.get("/cameras", name="cameras", responses=_rows_of("Camera", listing.COLUMNS))
 def get_cameras(study: TheStudy, wanted: Wanted, form: Form = "json") -> StreamingResponse:
-    """Each camera's health, and its rate over the seven days up to its last day with data."""
+    """Each camera's health and verdict, and its rate over the seven days up to its last day with data."""
+    now = study.now()
     with study.database.read() as connection:
-        cameras = listing.matching(listing.read_cameras(connection), **wanted)
-    return _answer("cameras", Report(listing.COLUMNS, listing.all_cells(study.database, cameras)), form)
+        cameras = listing.matching(connection, listing.read_cameras(connection, now), wanted)
+    return _answer("cameras", Report(listing.COLUMNS, listing.all_cells(study.database, now, cameras)), form)
 
 
 @router.get("/cameras/{camera_id}", name="camera")
 def get_camera(study: TheStudy, camera: TheCamera) -> camera_view.Details:
-    """A camera's failures in the last seven days, its fixtures and zones, and the faces in its latest frame."""
+    """A camera's failures in the last seven days, its fixtures, zones, views, exclusions and latest faces."""
+    now = study.now()
     with study.database.read() as connection:
-        return camera_view.details(connection, camera.id)
+        return camera_view.details(connection, camera.id, now)
 
 
 def _rows_or_figure(

@@ -6,31 +6,39 @@ from fastapi import APIRouter, HTTPException, Request, Response
 
 from maskwatch.reports.rates import rates
 from maskwatch.web import camera_view
+from maskwatch.web.coverage import coverage
 from maskwatch.web.listing import listing, with_rates
 from maskwatch.web.pages import render_page, with_default_dates
 from maskwatch.web.parameters import Filters, TheCamera, TheStudy, Wanted
 from maskwatch.web.preview import coarse_png
+from scheduler.monitoring.health import State
+from scheduler.monitoring.verdicts import Verdict
 from storage import models, reports_camera
 from storage.errors import UnreadableFrame
 
 router = APIRouter(include_in_schema=False)
+UNSCHEDULED = (State.PAUSED, State.ARCHIVE, State.REMOVED)
 
 
 @router.get("/cameras")
 def camera_table(request: Request, study: TheStudy, wanted: Wanted, page: int = 1) -> Response:
+    now = study.now()
     with study.database.read() as connection:
-        cameras = listing(connection, wanted, page)
-    return render_page(request, "cameras.html", listing=cameras, wanted=wanted)
+        cameras = listing(connection, now, wanted, page)
+    wanted = {name: value for name, value in wanted.items() if value}
+    return render_page(request, "cameras.html", listing=cameras, wanted=wanted, states=State, verdicts=Verdict)
 
 
 @router.get("/cameras/{camera_id}")
 def camera_page(request: Request, study: TheStudy, camera: TheCamera, asked: Filters) -> Response:
+    now = study.now()
+    query = with_default_dates(study, replace(asked, cameras=(camera.name,), regions=(), tags=()))
     with study.database.read() as connection:
-        (row,), details = with_rates(connection, [camera]), camera_view.details(connection, camera.id)
-    query = with_default_dates(study, replace(asked, cameras=(camera.camera,), regions=(), tags=()))
+        (row,), details = with_rates(connection, now, [camera]), camera_view.details(connection, camera.id, now)
+        covered = coverage(connection, camera.id, query, None if camera.health.state in UNSCHEDULED else now)
     report = rates(study.database, query)
-    shown = {"series": camera_view.series_view(report, query.by), "notes": report.notes, **vars(details)}
-    return render_page(request, "camera.html", asked=asked, query=query, health=camera, row=row, **shown)
+    shown = {"series": camera_view.series_view(report, query.by, covered), "notes": report.notes, **vars(details)}
+    return render_page(request, "camera.html", asked=asked, query=query, now=now, row=row, coverage=covered, **shown)
 
 
 @router.get("/cameras/{camera_id}/preview.png")

@@ -1,10 +1,7 @@
 """What a camera's page shows."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from statistics import fmean
-from typing import Any
 
 from collector.outcome import Outcome
 from inference.faces import Box
@@ -13,11 +10,14 @@ from maskwatch.reports.query import Period, Series
 from maskwatch.reports.rates import CORRECTED, RATE
 from maskwatch.reports.scope import Report
 from maskwatch.web.chart import Chart, lay_out
+from maskwatch.web.coverage import Coverage
 from maskwatch.web.views import sizes
 from scheduler.monitoring.health import phrase
-from scheduler.pipeline.timing import utc_now
-from storage import fixtures, models, reports_camera, zones
+from scheduler.views.fixtures import LASTING
+from storage import exclusions, fixtures, models, reports_camera, view_changes, zones
 from storage.database import Connection
+from storage.exclusions import Exclusion
+from storage.view_changes import ViewChange
 
 FAILURES_SINCE = timedelta(days=7)
 
@@ -27,7 +27,7 @@ class SeriesView:
     chart: Chart | None
     sightings: int
     frames: int
-    coverage: float | None
+    bars_show_coverage: bool
 
 
 @dataclass(frozen=True)
@@ -74,38 +74,34 @@ class Details:
     fixtures: list[Fixture]
     zones: list[Shape]
     frame: LatestFrame | None
+    last_analysed_at: datetime | None
+    fixtures_known: bool
+    view_changes: list[ViewChange]
+    exclusions: list[Exclusion]
 
 
-def series_view(report: Report, by: Period) -> SeriesView:
+def series_view(report: Report, by: Period, covered: Coverage | None) -> SeriesView:
     rows = list(report.rows)
     if not rows:
-        return SeriesView(None, 0, 0, None)
+        return SeriesView(None, 0, 0, False)
     lines = [Line("Mask rate", runs(rows, by, RATE))]
     if CORRECTED[0] in report.columns:
         lines.append(Line("Corrected for detector errors", runs(rows, by, CORRECTED), Series.corrected))
     lines = [line for line in lines if line.runs]
-    scheduled = [row for row in rows if row.get("coverage") is not None]
-    if not scheduled:
+    if covered is None or by is Period.hour:
         bars = {row[by]: (row["frames"], f"Frames: {row['frames']:,}") for row in rows}
-        return SeriesView(lay_out(lines, by, bars), *sizes(rows), None)
-    bars = {
-        row[by]: (row["coverage"] or 0, f"Frames: {row['frames']:,} of {row['frames_expected'] or 0:,}") for row in rows
-    }
-    return SeriesView(lay_out(lines, by, bars, tallest=1), *sizes(rows), _coverage(scheduled, by))
+        return SeriesView(lay_out(lines, by, bars), *sizes(rows), False)
+    # The chart spans the whole schedule, so that an outage at either end shows as a gap.
+    bars = {by.start(day): (0, "No frames") for day in (covered.first_day, covered.last_day)}
+    for row in rows:
+        bars[row[by]] = (row["coverage"] or 0, f"Frames: {row['frames']:,} of {row['frames_expected'] or 0:,}")
+    return SeriesView(lay_out(lines, by, bars, tallest=1), *sizes(rows), True)
 
 
-def _coverage(rows: Sequence[dict[str, Any]], by: Period) -> float:
-    """The mean over periods, with those that have no row as zero, and without the last, which may be under way."""
-    covered = {row[by]: row["coverage"] for row in rows}
-    start, shares = min(covered), []
-    while start < max(covered):
-        shares.append(covered.get(start, 0.0))
-        start = by.after(start)
-    return fmean(shares or covered.values())
-
-
-def details(connection: Connection, camera_id: int) -> Details:
-    outcomes = reports_camera.outcomes(connection, camera_id, utc_now() - FAILURES_SINCE)
+def details(connection: Connection, camera_id: int, now: datetime) -> Details:
+    model = models.counting_model(connection)
+    analysed = reports_camera.analysed_span(connection, model.id, camera_id) if model else None
+    outcomes = reports_camera.outcomes(connection, camera_id, now - FAILURES_SINCE)
     return Details(
         attempts=sum(row.attempts for row in outcomes),
         failures=[
@@ -124,13 +120,16 @@ def details(connection: Connection, camera_id: int) -> Details:
             for row in fixtures.listed(connection, camera_id)
         ],
         zones=[Shape(row.kind, (row.x1, row.y1, row.x2, row.y2)) for row in zones.of(connection, [camera_id])],
-        frame=_latest_frame(connection, camera_id),
+        frame=_latest_frame(connection, model.id, camera_id) if model else None,
+        last_analysed_at=analysed[1] if analysed else None,
+        fixtures_known=bool(analysed and analysed[1] - analysed[0] >= LASTING),
+        view_changes=view_changes.of(connection, [camera_id]),
+        exclusions=exclusions.of(connection, [camera_id]),
     )
 
 
-def _latest_frame(connection: Connection, camera_id: int) -> LatestFrame | None:
-    model = models.counting_model(connection)
-    if not model or not (frames := reports_camera.latest_frames(connection, model.id, camera_id)):
+def _latest_frame(connection: Connection, model_id: int, camera_id: int) -> LatestFrame | None:
+    if not (frames := reports_camera.latest_frames(connection, model_id, camera_id)):
         return None
     frame = frames[0]
     faces = [
@@ -138,7 +137,7 @@ def _latest_frame(connection: Connection, camera_id: int) -> LatestFrame | None:
             "left-out" if face.excluded else face.counted_as,
             _fractions((face.x1, face.y1, face.x2, face.y2), frame.width, frame.height),
         )
-        for face in reports_camera.frame_faces(connection, model.id, frame.id)
+        for face in reports_camera.frame_faces(connection, model_id, frame.id)
         if face.counted_as
     ]
     return LatestFrame(frame.id, frame.captured_at, frame.width, frame.height, faces)

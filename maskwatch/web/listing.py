@@ -1,6 +1,6 @@
-"""The camera table: every camera's health, and recent rates for the cameras that are shown."""
+"""The camera table: every camera's health, and the verdicts and recent rates of the cameras that are shown."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
@@ -8,21 +8,25 @@ from math import ceil
 from typing import Any, NamedTuple
 
 from estimation.intervals import Interval
-from maskwatch.reports.camera_rates import RATE, camera_series, over_days
+from maskwatch.cameras.search import fold, natural_key
+from maskwatch.reports.camera_rates import RATE, Cells, camera_series, over_days
 from maskwatch.reports.lines import Point, runs
 from maskwatch.reports.query import Period, choice
 from maskwatch.reports.scope import interval_cells, interval_columns, unknown
 from maskwatch.web.chart import sparkline
-from scheduler.monitoring.health import State, camera_health
-from scheduler.pipeline.timing import utc_now
+from scheduler.monitoring.health import Health, State, camera_health
+from scheduler.monitoring.verdicts import RECENT_DAYS, Assessment, Verdict, assess_histories
 from storage import health, models, reports_camera
+from storage.cameras import split_tags
 from storage.database import Connection, Database
-from storage.reports import Selection
 
 PAGE = 50
-RECENT_DAYS, SPARKLINE_DAYS = 7, 28
+SPARKLINE_DAYS = 28
 RECENT = interval_columns("recent")
-COLUMNS = ("id", "camera", "region", "timezone", "state", "why", "last_frame_at", "last_day", *RECENT)
+COLUMNS = (
+    *("id", "camera", "region", "timezone", "state", "why", "last_frame_at", "last_day", *RECENT),
+    *("since", "until", "remedy", "verdict", "verdict_reason"),
+)
 RANK = {state: place for place, state in enumerate(State)}
 
 
@@ -30,114 +34,135 @@ class Camera(NamedTuple):
     """All that the dashboard knows of a camera. Its URL and headers can hold secrets, so they stop here."""
 
     id: int
-    camera: str
+    name: str
     region: str | None
+    tags: Sequence[str]
     timezone: str | None
-    state: State
-    why: str | None
     last_frame_at: datetime | None
+    health: Health
 
 
 @dataclass(frozen=True)
 class Row:
     """A camera and its latest days with data, which for an archive or a dead camera may be long ago."""
 
-    health: Camera
+    camera: Camera
+    assessment: Assessment
     last_day: date | None = None
+    is_old: bool = False
     recent: Interval | None = None
     runs: Sequence[Sequence[Point]] = ()
-
-    @property
-    def is_old(self) -> bool:
-        return self.last_day is not None and self.last_day < utc_now().date() - timedelta(2)
 
     @property
     def sparkline(self) -> str:
         return sparkline(self.runs, self.last_day, SPARKLINE_DAYS) if self.last_day else ""
 
     def cells(self) -> dict[str, Any]:
-        return self.health._asdict() | {"last_day": self.last_day} | interval_cells(RECENT, self.recent)
+        camera, found = self.camera, self.camera.health
+        return (
+            {"id": camera.id, "camera": camera.name, "region": camera.region, "timezone": camera.timezone}
+            | {"state": found.state, "why": found.why, "since": found.since, "until": found.until}
+            | {"remedy": found.remedy, "last_frame_at": camera.last_frame_at, "last_day": self.last_day}
+            | interval_cells(RECENT, self.recent)
+            | self.assessment.cells()
+        )
 
 
 @dataclass(frozen=True)
 class Listing:
+    now: datetime
     known: int
     regions: list[str]
-    states: list[str]
+    tags: list[str]
     summary: str
     count: int
+    hidden: int  # The removed cameras that match, and were not asked for.
     page: int
     pages: int
     rows: list[Row]
 
 
-def read_cameras(connection: Connection, camera_ids: Sequence[int] | None = None) -> list[Camera]:
+def read_cameras(connection: Connection, now: datetime, camera_ids: Sequence[int] | None = None) -> list[Camera]:
     """Those that need attention first."""
-    now = utc_now()
-    cameras = [
-        Camera(
-            row.id,
-            row.name,
-            row.region,
-            row.timezone,
-            found.state,
-            found.why,
-            row.last_frame_at,
-        )
-        for row in health.of_cameras(connection, camera_ids)
-        for found in (camera_health(row, now),)
-    ]
-    return sorted(cameras, key=lambda camera: RANK[camera.state])
+    cameras = (
+        Camera(c.id, c.name, c.region, split_tags(c.tags), c.timezone, c.last_frame_at, camera_health(c, now))
+        for c in health.of_cameras(connection, camera_ids)
+    )
+    return sorted(cameras, key=lambda camera: (RANK[camera.health.state], natural_key(camera.name)))
 
 
-def matching(cameras: Sequence[Camera], search: str = "", region: str = "", state: str = "") -> list[Camera]:
-    if region and region not in (regions := {camera.region for camera in cameras if camera.region}):
-        raise unknown("region", region, regions)
-    text, state = search.strip().casefold(), state and choice(State, state)
-    return [c for c in cameras if region in ("", c.region) and state in ("", c.state) and text in c.camera.casefold()]
+def matching(connection: Connection, cameras: Sequence[Camera], wanted: Mapping[str, str]) -> Sequence[Camera]:
+    """`wanted` may have a `search`, `region`, `tag`, `state` and `verdict`. An empty one chooses every camera."""
+    region, tag = wanted.get("region"), wanted.get("tag")
+    for kind, name, known in (("region", region, _regions), ("tag", tag, _tags)):
+        if name and name not in known(cameras):
+            raise unknown(kind, name, known(cameras))
+    cameras = [c for c in cameras if (not region or c.region == region) and (not tag or tag in c.tags)]
+    if text := fold(wanted.get("search", "")):
+        cameras = [camera for camera in cameras if text in fold(camera.name)]
+    if wanted.get("state"):
+        state = choice(State, wanted["state"])
+        cameras = [camera for camera in cameras if camera.health.state is state]
+    if wanted.get("verdict"):
+        verdict, assessments = choice(Verdict, wanted["verdict"]), _assess(connection, cameras)
+        cameras = [camera for camera in cameras if assessments[camera.id].verdict is verdict]
+    return cameras
 
 
-def listing(connection: Connection, wanted: Mapping[str, str], page: int = 1, size: int = PAGE) -> Listing:
-    cameras = read_cameras(connection)
-    chosen = matching(cameras, **wanted)
+def listing(
+    connection: Connection, now: datetime, wanted: Mapping[str, str], page: int = 1, size: int = PAGE
+) -> Listing:
+    cameras = read_cameras(connection, now)
+    found = matching(connection, cameras, wanted)
+    chosen = [camera for camera in found if wanted.get("state") or camera.health.state is not State.REMOVED]
+    states = Counter(camera.health.state for camera in chosen)
     pages = max(1, ceil(len(chosen) / size))
     page = min(max(page, 1), pages)
     return Listing(
+        now=now,
         known=len(cameras),
-        regions=sorted({camera.region for camera in cameras if camera.region}),
-        states=list(dict.fromkeys(camera.state.value for camera in cameras)),
-        summary=", ".join(
-            f"{count:,} {'OK' if state is State.OK else state}"
-            for state, count in Counter(c.state for c in chosen).items()
-        ),
+        regions=_regions(cameras),
+        tags=_tags(cameras),
+        summary=", ".join(f"{count:,} {'OK' if state is State.OK else state}" for state, count in states.items()),
         count=len(chosen),
+        hidden=len(found) - len(chosen),
         page=page,
         pages=pages,
-        rows=with_rates(connection, chosen[(page - 1) * size : page * size]),
+        rows=with_rates(connection, now, chosen[(page - 1) * size : page * size]),
     )
 
 
-def all_cells(database: Database, cameras: Sequence[Camera]) -> Iterator[dict[str, Any]]:
+def all_cells(database: Database, now: datetime, cameras: Sequence[Camera]) -> Iterator[dict[str, Any]]:
     for start in range(0, len(cameras), 200):
         with database.read() as connection:
-            rows = with_rates(connection, cameras[start : start + 200])
+            rows = with_rates(connection, now, cameras[start : start + 200])
         yield from (row.cells() for row in rows)
 
 
-def with_rates(connection: Connection, cameras: Sequence[Camera]) -> list[Row]:
-    model = models.counting_model(connection)
-    by_last_day = defaultdict(list)
-    series: dict[int, list[dict[str, Any]]] = {}
-    if model:
-        for camera_id, last in reports_camera.last_days(connection, model.id, [c.id for c in cameras]).items():
-            by_last_day[last].append(camera_id)
-        for last, ids in by_last_day.items():
-            selection = Selection(model.id, tuple(ids), first=last - timedelta(SPARKLINE_DAYS - 1))
+def with_rates(connection: Connection, now: datetime, cameras: Sequence[Camera]) -> list[Row]:
+    series: dict[int, list[Cells]] = {}
+    if model := models.counting_model(connection):
+        for selection in reports_camera.latest_days(connection, model.id, [c.id for c in cameras], SPARKLINE_DAYS):
             series |= camera_series(connection, selection, Period.day)
-    return [_row(camera, series[camera.id]) if camera.id in series else Row(camera) for camera in cameras]
+    assessments = _assess(connection, cameras)
+    return [_row(camera, assessments[camera.id], series.get(camera.id, ()), now) for camera in cameras]
 
 
-def _row(camera: Camera, days: Sequence[dict[str, Any]]) -> Row:
+def _row(camera: Camera, assessment: Assessment, days: Sequence[Cells], now: datetime) -> Row:
+    if not days:
+        return Row(camera, assessment)
     last = days[-1]["day"]
-    recent = [day for day in days if (last - day["day"]).days < RECENT_DAYS]
-    return Row(camera, last, over_days(recent), runs(days, Period.day, RATE))
+    recent = over_days(day for day in days if (last - day["day"]).days < RECENT_DAYS)
+    return Row(camera, assessment, last, last < now.date() - timedelta(2), recent, runs(days, Period.day, RATE))
+
+
+def _assess(connection: Connection, cameras: Sequence[Camera]) -> dict[int, Assessment]:
+    return assess_histories(connection, {camera.id: camera.health for camera in cameras})
+
+
+def _regions(cameras: Sequence[Camera]) -> list[str]:
+    return sorted({camera.region for camera in cameras if camera.region}, key=natural_key)
+
+
+def _tags(cameras: Sequence[Camera]) -> list[str]:
+    return sorted({tag for camera in cameras for tag in camera.tags}, key=natural_key)

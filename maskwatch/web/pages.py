@@ -27,10 +27,11 @@ DAYS_OF_HOURS = 7
 @router.get("/")
 def overview(request: Request, study: TheStudy, trends: Trends, asked: Filters) -> Response:
     started, query = time.monotonic(), with_default_dates(study, asked)
+    now = study.now()
     with study.database.read() as connection:
         scopes(connection, query)  # a mistaken name is an error page; too large a trend is not
         cameras = listing(
-            connection, {"region": query.regions[0]} if len(query.regions) == 1 else {}, size=OVERVIEW_CAMERAS
+            connection, now, {"region": query.regions[0]} if len(query.regions) == 1 else {}, size=OVERVIEW_CAMERAS
         )
     report, pending, problem = None, False, None
     try:

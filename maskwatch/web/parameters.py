@@ -76,16 +76,19 @@ def _wanted(
     search: Annotated[str, fastapi.Query(description="Only cameras whose name holds this text.")] = "",
     region: Annotated[str, fastapi.Query(description="Only this region.")] = "",
     state: Annotated[str, fastapi.Query(description="Only cameras in this state, such as failing.")] = "",
+    tag: Annotated[str, fastapi.Query(description="Only cameras with this tag.")] = "",
+    verdict: Annotated[str, fastapi.Query(description="Only cameras with this verdict, such as good.")] = "",
 ) -> dict[str, str]:
-    return {"search": search, "region": region, "state": state}
+    return {"search": search, "region": region, "state": state, "tag": tag, "verdict": verdict}
 
 
 TheStudy = Annotated[Study, Depends(_study)]
 
 
 def _camera(study: TheStudy, camera_id: Annotated[int, fastapi.Path(description="Its id in /api/cameras.")]) -> Camera:
+    now = study.now()
     with study.database.read() as connection:
-        found = read_cameras(connection, [camera_id]) if 0 <= camera_id < 2**31 else []
+        found = read_cameras(connection, now, [camera_id]) if 0 <= camera_id < 2**31 else []
     if not found:
         raise HTTPException(404, "no camera has this id")
     return found[0]

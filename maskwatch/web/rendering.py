@@ -12,9 +12,9 @@ from jinja2 import Environment, PackageLoader
 from maskwatch.reports.query import Period, Query
 from maskwatch.tables.writing import counted
 from maskwatch.web.chart import period_name
-from maskwatch.web.listing import Camera
 from scheduler.monitoring.health import State
-from scheduler.pipeline.timing import utc_now
+from scheduler.monitoring.remedies import for_camera
+from scheduler.monitoring.verdicts import Verdict
 
 DASH, MINUS = "\N{EN DASH}", "\N{MINUS SIGN}"
 
@@ -32,6 +32,7 @@ def _templates() -> Environment:
     templates.filters |= {
         "ago": _ago,
         "counted": counted,
+        "for_camera": for_camera,
         "link": _link,
         "moment": lambda at: period_name(at, Period.hour) if at else "none fetched",
         "number": "{:,}".format,
@@ -41,15 +42,15 @@ def _templates() -> Environment:
         "points": lambda change: f"{100 * change:+.1f} pts".replace("-", MINUS),
         "sentence": _sentence,
         "tone": _tone,
-        "word": lambda state: "OK" if state is State.OK else state.capitalize(),
+        "word": lambda state: "OK" if state is State.OK else state.replace("_", " ").capitalize(),
     }
     return templates
 
 
-def _ago(at: datetime | None) -> str:
+def _ago(at: datetime | None, now: datetime) -> str:
     if at is None:
         return DASH
-    minutes = int((utc_now() - at).total_seconds() // 60)
+    minutes = int((now - at).total_seconds() // 60)
     if minutes < 120:
         return f"{minutes} min ago" if minutes > 0 else "just now"
     return f"{minutes // 60} h ago" if minutes < 48 * 60 else f"{minutes // (24 * 60):,} days ago"
@@ -63,9 +64,10 @@ def _link(query: Query, **more: str) -> str:
 
 def _sentence(phrase: str | None) -> str:
     """From words that were made to follow a camera's name."""
-    text = (phrase or "").removeprefix("is ")
+    text = (phrase or "").removeprefix("is ").removesuffix(".")
     return text[:1].upper() + text[1:]
 
 
-def _tone(camera: Camera) -> str:
-    return "bad" if camera.state.needs_attention else "good" if camera.state is State.OK else "idle"
+def _tone(value: State | Verdict) -> str:
+    bad = value.needs_attention if isinstance(value, State) else value in (Verdict.UNFIT, Verdict.FAILING)
+    return "bad" if bad else "good" if value in (State.OK, Verdict.GOOD) else "idle"

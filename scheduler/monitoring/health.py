@@ -1,15 +1,19 @@
 """How the cameras and the pipeline are doing."""
 
+import shutil
 import socket
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from enum import StrEnum
+from pathlib import Path
 
 from collector.outcome import Outcome
+from scheduler.monitoring import remedies
 from scheduler.pipeline.clock_changes import TOLERANCE
 from scheduler.pipeline.edits import check_camera
 from scheduler.pipeline.timing import FAILURES_BEFORE_BACK_OFF
+from scheduler.settings import Settings
 from scheduler.study import Study
 from scheduler.worker import BEAT, FETCH, INFER
 from storage import attempts, backlog, health, models, workers
@@ -19,7 +23,7 @@ from storage.workers import Heartbeat
 
 OVERDUE = timedelta(minutes=2)
 STALLED = {BEAT: timedelta(minutes=1), FETCH: timedelta(minutes=10), INFER: timedelta(minutes=10)}
-LOCKED = "is locked by an open transaction in another session: commit that, or roll it back"
+LOCKED = "is locked by an open transaction in another session"
 OURS = {
     attempts.MISSED: "was not fetched in time",
     attempts.INTERRUPTED: "was cut off in mid-fetch",
@@ -32,6 +36,7 @@ class State(StrEnum):
 
     MISCONFIGURED = "misconfigured"
     FAILING = "failing"
+    BLOCKED = "blocked"  # its host has asked to be left alone
     UNCOLLECTED = "uncollected"  # the fault is on our side
     OK = "ok"
     NEW = "new"
@@ -41,7 +46,11 @@ class State(StrEnum):
 
     @property
     def needs_attention(self) -> bool:
-        return self in (State.MISCONFIGURED, State.FAILING, State.UNCOLLECTED)
+        return self.is_cameras_fault or self is State.UNCOLLECTED
+
+    @property
+    def is_cameras_fault(self) -> bool:
+        return self in (State.MISCONFIGURED, State.FAILING, State.BLOCKED)
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,6 +58,8 @@ class Health:
     state: State
     since: datetime | None = None
     why: str | None = None
+    remedy: str | None = None
+    until: datetime | None = None  # when a blocked host is asked again
 
 
 def phrase(outcome: str) -> str:
@@ -60,19 +71,27 @@ def camera_health(camera: CameraStatus, now: datetime) -> Health:
     if camera.removed_at:
         return Health(State.REMOVED, camera.removed_at)
     if problem := check_camera(camera).problem if camera.edited else camera.problem:
-        return Health(State.MISCONFIGURED, why=problem)
+        return Health(State.MISCONFIGURED, why=problem, remedy=remedies.MISCONFIGURED)
     if not camera.enabled:
         return Health(State.ARCHIVE if camera.url is None else State.PAUSED)
     if camera.locked:
-        return Health(State.UNCOLLECTED, camera.last_frame_at, LOCKED)
-    why = camera.last_outcome and ": ".join(filter(None, (phrase(camera.last_outcome), camera.last_detail)))
-    if _is_failing(camera) and camera.last_outcome != attempts.NOT_STORED:
-        return Health(State.FAILING, camera.failing_since, why)
-    if camera.next_due_at and now - camera.next_due_at > OVERDUE and camera.last_outcome not in OURS:
-        return Health(State.UNCOLLECTED, camera.next_due_at, "is due, and nothing is fetching it")
-    if camera.last_outcome in (*OURS, Outcome.BUSY):
-        return Health(State.UNCOLLECTED, camera.last_frame_at, why)
-    return Health(State.OK if camera.last_frame_at else State.NEW, why=why if camera.failures else None)
+        return Health(State.UNCOLLECTED, camera.last_frame_at, LOCKED, remedies.LOCKED)
+    blocked_since = camera.failing_since or camera.last_frame_at
+    if camera.paused_until and camera.paused_until > now:
+        why = f"{phrase(Outcome.BLOCKED)}, so it is left alone until {camera.paused_until:%Y-%m-%d %H:%M:%S} UTC"
+        return Health(State.BLOCKED, blocked_since, why, remedies.BY_OUTCOME[Outcome.BLOCKED], camera.paused_until)
+    outcome = camera.last_outcome or ""  # An address that has not been tried has none, whatever an earlier one gave.
+    why = outcome and ": ".join(filter(None, (phrase(outcome), camera.last_detail)))
+    remedy = remedies.BY_OUTCOME.get(outcome)
+    if outcome in (*OURS, Outcome.BUSY):
+        return Health(State.UNCOLLECTED, camera.last_frame_at, why, remedy)
+    if _is_failing(camera) and outcome != Outcome.BLOCKED:
+        return Health(State.FAILING, camera.failing_since, why, remedy)
+    if camera.next_due_at and now - camera.next_due_at > OVERDUE:
+        return Health(State.UNCOLLECTED, camera.next_due_at, "is due, and nothing is fetching it", remedies.NOT_RUNNING)
+    if outcome == Outcome.BLOCKED:
+        return Health(State.BLOCKED, blocked_since, why, remedy)
+    return Health(State.OK if outcome and camera.last_frame_at else State.NEW, why=why if camera.failures else None)
 
 
 def _is_failing(camera: CameraStatus) -> bool:
@@ -104,6 +123,15 @@ class Overview:
         """If each working camera keeps sending frames the size of its last."""
         working = (camera for camera, _ in self.cameras if camera.enabled and not _is_failing(camera))
         return float(sum((camera.last_frame_bytes or 0) * 86_400 / camera.spacing for camera in working))
+
+    def free_disk(self, settings: Settings) -> int | None:
+        """The bytes left for frames. None if their disk is not known, or if expiry will keep it from filling."""
+        folder = settings.frames_disk or Path(settings.frames)
+        if not folder.is_dir():
+            return None
+        free = shutil.disk_usage(folder).free
+        fits = settings.keep_days and self.bytes_a_day * settings.keep_days <= free + self.stored_bytes
+        return None if fits else free
 
 
 def overview(study: Study, now: datetime) -> Overview:

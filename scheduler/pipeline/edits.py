@@ -95,7 +95,8 @@ def _state(camera: EditedCamera, soon: datetime, now: datetime) -> dict[str, Any
     if camera.is_new:
         return state | {"timezone": zone, "next_due_at": soon}
     if unpack_fetch_state(camera) is None or camera.last_attempt_at is None:
-        return state | {"next_due_at": soon, "failures": 0, "failing_since": None}
+        untried = {"failures": 0, "failing_since": None, "last_outcome": None, "last_detail": None}
+        return state | untried | {"next_due_at": soon}
     earliest, latest = (
         camera.last_attempt_at + timedelta(seconds=s) for s in (camera.min_interval, camera.max_interval)
     )

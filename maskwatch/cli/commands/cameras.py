@@ -66,7 +66,7 @@ def import_(
     with Study() as study:
         if dry_run:
             merged, cameras = preview(study, entries, timezone)
-            print_cameras(cameras, form, actions=merged.actions)
+            print_cameras(cameras, form, more={name: {"action": action} for name, action in merged.actions.items()})
         else:
             merged = merge(study, entries, timezone)
     report(merged, dry_run=dry_run)
@@ -79,13 +79,20 @@ def list_(
     removed: Annotated[bool, typer.Option("--removed", help="List the removed cameras instead.")] = False,
     form: FormatOption = Format.table,
 ) -> None:
-    """List the cameras, with passwords and tokens hidden."""
+    """List the cameras and their verdicts, with passwords and tokens hidden."""
+    from maskwatch.cameras.search import natural_key
+    from scheduler.monitoring.verdicts import assess_cameras
     from scheduler.study import Study
     from storage import cameras
 
-    with Study() as study, study.database.read() as connection:
-        chosen = [camera for camera in cameras.every(connection) if bool(camera.removed_at) == removed]
-    print_cameras(chosen, form, "No camera was removed." if removed else NO_CAMERAS)
+    with Study() as study:
+        now = study.now()
+        with study.database.read() as connection:
+            chosen = [camera for camera in cameras.every(connection) if bool(camera.removed_at) == removed]
+            assessments = assess_cameras(connection, now)
+    chosen = sorted((camera for camera in chosen if camera.id in assessments), key=lambda c: natural_key(c.name))
+    verdicts = {camera.name: assessments[camera.id].cells() for camera in chosen}
+    print_cameras(chosen, form, "No camera was removed." if removed else NO_CAMERAS, verdicts)
 
 
 @group.command()

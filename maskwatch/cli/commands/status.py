@@ -24,16 +24,22 @@ def status(
     form: FormatOption = Format.table,
 ) -> None:
     """Say which cameras are failing and why, and how the workers and storage are doing."""
-    from maskwatch.cli.status import COLUMNS, camera_rows, summary
+    from maskwatch.cli.status import COLUMNS, TABLE_COLUMNS, camera_rows, remedies, summary, verdict_counts
     from scheduler.monitoring.health import overview
+    from scheduler.monitoring.verdicts import assess_histories
     from scheduler.study import Study
 
     with Study() as study:
         seen = overview(study, study.now())
+        with study.database.read() as connection:
+            assessments = assess_histories(connection, {camera.id: found for camera, found in seen.cameras})
     table = form is Format.table
-    (print if table else note)("\n".join(summary(seen, study)) + "\n")
-    rows = camera_rows(seen, troubled_only=table and not every and len(seen.cameras) > MOST_SHOWN)
-    print_rows(COLUMNS, rows, form, "No camera needs attention." if seen.cameras else NO_CAMERAS)
+    (print if table else note)("\n".join([*summary(seen, study), *verdict_counts(seen, assessments)]) + "\n")
+    rows = camera_rows(seen, assessments, troubled_only=table and not every and len(seen.cameras) > MOST_SHOWN)
+    empty = "No camera needs attention." if seen.cameras else NO_CAMERAS
+    print_rows(TABLE_COLUMNS if table else COLUMNS, rows, form, empty)
+    if table and (lines := list(remedies(rows))):
+        print("\nWhat to do:", *lines, sep="\n  ")
 
 
 @app.command()

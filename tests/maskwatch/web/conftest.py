@@ -46,3 +46,15 @@ def url(study):
 def client(url):
     with httpx.Client(base_url=url, trust_env=False, timeout=60) as client:
         yield client
+
+
+@pytest.fixture
+def page(browser, url):
+    """Fails the test on any script error, blocked content, or request to another address."""
+    page, troubles = browser.new_page(base_url=url), []
+    page.on("console", lambda message: message.type == "error" and troubles.append(message.text))
+    page.on("pageerror", troubles.append)
+    page.on("request", lambda request: request.url.startswith((url, "data:")) or troubles.append(request.url))
+    yield page
+    page.close()
+    assert troubles == []

@@ -1,7 +1,5 @@
-import shutil
-
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 import maskwatch
 from maskwatch.web.trend_cache import TrendCache
@@ -10,28 +8,6 @@ from tests.totals import add_camera
 
 pytestmark = pytest.mark.parametrize("study", ["sqlite"], indirect=True)
 SCRIPT = "<script>window.hacked=1</script>"
-expect.set_options(timeout=30_000)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    program = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
-    if program is None:
-        pytest.skip("needs chromium on the PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program)
-
-
-@pytest.fixture
-def page(browser, url):
-    """Fails the test on any script error, blocked content, or request to another address."""
-    page, troubles = browser.new_page(base_url=url), []
-    page.on("console", lambda message: message.type == "error" and troubles.append(message.text))
-    page.on("pageerror", troubles.append)
-    page.on("request", lambda request: request.url.startswith((url, "data:")) or troubles.append(request.url))
-    yield page
-    page.close()
-    assert troubles == []
 
 
 def test_names_stay_text_from_the_overview_to_a_cameras_frame(filled, page):
