@@ -30,6 +30,7 @@ GROUPS = [
         _cases(
             "--help",
             "migrate",
+            "cameras import list.csv --dry-run",
             "cameras import list.csv",
             "cameras add plaza {url} --timezone UTC",
             "cameras test plaza",

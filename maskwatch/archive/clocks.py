@@ -16,8 +16,8 @@ def clock_zone_of(archive: Archive, typed: str | None) -> str | None:
         return LOCAL if typed.strip().lower() == LOCAL else zone_name(typed)
     if file := amos_file(archive):
         raise InputError(
-            f"{file} is filed as in the AMOS collection, whose times are not the cameras' own: say which zone they "
-            f"are in with --clock-zone, such as UTC or America/Chicago, or {LOCAL} for each camera's"
+            f"{file} is filed as in the AMOS collection, whose times are not the cameras' own: say which time zone "
+            f"they are in with --clock-zone, such as UTC or America/Chicago, or {LOCAL} for each camera's"
         )
     return None
 

@@ -8,7 +8,14 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from maskwatch.archive.choices import TimeSource
-from maskwatch.archive.evidence import Reading, Witnesses, may_be_a_number, sample_indexes, spacing_objection
+from maskwatch.archive.evidence import (
+    Reading,
+    Witnesses,
+    exif_objection,
+    may_be_a_number,
+    sample_indexes,
+    spacing_objection,
+)
 from maskwatch.archive.files import EXIF, FILE_TIME, ArchiveFile
 from maskwatch.archive.formats import Format, Trust, timestamps_in
 from maskwatch.archive.templates import as_pattern, template_of, time_fields_in
@@ -47,6 +54,8 @@ class Dater:
             for file in own:
                 if not file.taken and not self._date_by_content(file):
                     skipped[reason].append(file.path)
+            if not self.time_from and (objection := exif_objection([file for file in own if file.time_from == EXIF])):
+                raise _disagreement(objection)
 
     def _readings(
         self, formats: Sequence[Format], files: Sequence[ArchiveFile], timestamps: Sequence[Sequence[Timestamp]]

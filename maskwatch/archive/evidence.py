@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 from functools import cached_property, lru_cache
@@ -73,7 +73,7 @@ class Witnesses:
         return self._sample(file_time)
 
     def objection(self, reading: Reading) -> str | None:
-        return self._exif_objection(reading) or _folder_objection(reading)
+        return self._disagreement_with_exif(reading) or _folder_objection(reading.dated)
 
     def confirm(self, reading: Reading) -> bool:
         """For a reading with no objection. Copying changes a file's time, so that can confirm but never object."""
@@ -87,7 +87,7 @@ class Witnesses:
     def _sample(self, read: Callable[[Path], datetime | None]) -> dict[int, datetime]:
         return {at: time for at in sample_indexes(len(self._files)) if (time := read(self._files[at].path))}
 
-    def _exif_objection(self, reading: Reading) -> str | None:
+    def _disagreement_with_exif(self, reading: Reading) -> str | None:
         """The two may be in different zones if the name or the user says so, but they must keep in step."""
         gaps: list[timedelta] = []
         for at, exif in self.exif.items():
@@ -114,7 +114,7 @@ def may_be_a_number(reading: Reading) -> bool:
     mostly_fails = 2 * len(times) < len(reading.files)
     if "%s" in template:
         return mostly_fails
-    if not re.search(r"(?<!T)%H(%M|[-_.]%M(?!.?%S))", template):
+    if not re.search(r"(?<!T)%H(%M|[-_./]%M(?!.?%S))", template):
         return False
     in_first_hour = all(time.hour == 0 for time in times)
     if "%S" in template:
@@ -149,6 +149,14 @@ def spacing_objection(reading: Reading) -> str | None:
     return None
 
 
+def exif_objection(files: Sequence[ArchiveFile]) -> str | None:
+    """Why the times that EXIF gave these files cannot be right, as when the camera's clock was never set."""
+    dated = [(file, file.taken) for file in files if file.taken]
+    if len(dated) > 2 and len({time for _, time in dated}) == 1:
+        return f"the EXIF of {dated[0][0].path} and {len(dated) - 1:,} more says {dated[0][1]:%Y-%m-%d %H:%M:%S}"
+    return (objection := _folder_objection(dated)) and f"by its EXIF, {objection}"
+
+
 def _counts_up(numbers: Collection[int]) -> bool:
     """Whether most of the numbers follow another by one."""
     return len(numbers) > 1 and 2 * sum(b - a == 1 for a, b in pairwise(sorted(numbers))) >= len(numbers)
@@ -160,11 +168,11 @@ def _is_near(one: datetime, other: datetime) -> bool:
     return abs(wall_clock(one) - wall_clock(other)) <= ZONE_DIFFERENCE
 
 
-def _folder_objection(reading: Reading) -> str | None:
+def _folder_objection(dated: Iterable[tuple[ArchiveFile, datetime]]) -> str | None:
     """A folder may be named after the first of many days, so one file of its date is enough."""
     strays: dict[str, tuple[ArchiveFile, datetime]] = {}
     matched = set()
-    for file, time in reading.dated:
+    for file, time in dated:
         if (inner := file.folder.inner) not in matched and (days := _folder_days(inner)):
             if days[0] - DAY <= time.date() <= days[1] + DAY:
                 matched.add(inner)

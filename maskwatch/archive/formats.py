@@ -83,7 +83,8 @@ _CLOCKS_AFTER_A_FOLDER_DATE = [
     _compile(rf"(?<!0)(?={_FULL_CLOCK})"),
     # Dahua has a folder for each hour, or for each minute.
     _compile(r"/(?P<H>00)/(?P<M>00)[/.-](?P<S>00)(?![./-]?0)"),
-    _compile(rf"(?<!0)(?<!0[-_.:])(?<!/00/)(?P<H>00)[-_.:h]?(?P<M>00)(?![-.:]00){_HALF_AND_ZONE}"),
+    # Four digits after IMG_ or a letter are a photo camera's counter.
+    _compile(rf"(?<![0a-z])(?<!IMG_|DSC_)(?<!0[-_.:])(?<!/00/)(?P<H>00)[-_.:h]?(?P<M>00)(?![-.:x]00){_HALF_AND_ZONE}"),
     _compile(r"/(?P<H>00)/(?P<M>00)$(?<!/00/00/00)"),
 ]
 

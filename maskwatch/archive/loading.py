@@ -97,7 +97,7 @@ class Loader:
             self.corrections[camera.camera_id][frame.id] = picture.taken
         elif picture.file.time_from != FILE_TIME:
             remedy = (
-                f"say which zone its time is in with --clock-zone ZONE, or --clock-zone {LOCAL}"
+                f"say which time zone its time is in with --clock-zone ZONE, or --clock-zone {LOCAL}"
                 if is_zone
                 else "say where its time is with --time-from or --pattern"
             )

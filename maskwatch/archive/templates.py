@@ -8,7 +8,6 @@ from maskwatch.archive.evidence import FOLDER_DATE, Reading
 _VARYING = re.compile(
     "|".join(
         (
-            r"(?<![^/_-])\d\d+(?=-%Y%m%d%H%M%S-(?:\d\d|snapshot)$)",  # motion's event number
             r"(?<=%Y%m%d%H%M%S-)(?:\d\d|snapshot)$",  # motion's frame within the second
             r"(?<=_)(?:TIMING|[A-Z_]*(?:DETECTION|ALARM|TARGET|CROSSING)[A-Z_]*)$",  # Hikvision's kind of event
             r"\[[A-Z]\]\[\d+@\d+\]\[\d+\]$",  # Dahua's

@@ -70,11 +70,15 @@ def columns_of(header: Line | None, rows: Sequence[Line]) -> list[Column]:
     ]
 
 
+def names_setting(title: str, setting: str) -> bool:
+    return heading(title) in HEADINGS[setting][0].split("|")
+
+
 def known_headings(line: Line) -> set[str]:
     """The settings that this line's cells would name if it were the header."""
-    names = set(map(heading, line.cells))
-    known = {setting for setting, (sure, _) in HEADINGS.items() if sure and names & set(sure.split("|"))}
-    return known | ({"url"} if names & set(HEADINGS["url"][1].split("|")) else set())
+    titles = [title for title in line.cells if heading(title)]
+    known = {setting for setting in HEADINGS if any(names_setting(title, setting) for title in titles)}
+    return known | ({"url"} if any(re.fullmatch(HEADINGS["url"][1], heading(title)) for title in titles) else set())
 
 
 def assign_columns(columns: Sequence[Column], chosen: Mapping[str, str]) -> dict[str, Column]:

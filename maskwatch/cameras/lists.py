@@ -7,7 +7,7 @@ from itertools import dropwhile
 from pathlib import Path
 
 from maskwatch.cameras.cells import MISSING, is_url, plain_text, position_in
-from maskwatch.cameras.columns import assign_columns, columns_of, known_headings
+from maskwatch.cameras.columns import assign_columns, columns_of, known_headings, names_setting
 from maskwatch.cameras.validation import validate
 from maskwatch.errors import InputError
 from maskwatch.tables.reading import HEADING_ROWS, Line, heading, read_sheets
@@ -85,7 +85,7 @@ def _entries(lines: list[Line], source: str, chosen: Mapping[str, str]) -> Itera
     layout = Layout(
         tuple((setting, str(column)) for setting, column in found.items()),
         tuple(column.title for column in columns if column.title and column.index not in places.values()),
-        any(column.title and heading(column.title) != heading(setting) for setting, column in found.items()),
+        any(column.title and not names_setting(column.title, setting) for setting, column in found.items()),
     )
     # Columns that the user has not chosen may exist in a list with no header too.
     width = len(columns) if header or chosen else max(places.values()) + 1

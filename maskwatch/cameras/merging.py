@@ -9,7 +9,7 @@ from collector.address import redact
 from collector.errors import AddressError
 from maskwatch.cameras.lists import Entry, Layout
 from maskwatch.cameras.names import name_for
-from maskwatch.cameras.positions import check_position
+from maskwatch.cameras.positions import check_position, mirrored_camera
 from maskwatch.cameras.validation import Values, validate
 from maskwatch.errors import InputError
 from scheduler.days import zone_name
@@ -126,6 +126,11 @@ def _good_rows(entries: Sequence[Entry], known: Mapping[str, Camera], merged: Me
                 owners.setdefault(url, name)
             if other and other in good and good[other].get("url") == url:
                 merged.shared_addresses.append((other, name))
+    if (mirrored := mirrored_camera(good)) and not (mirrored in known and known[mirrored].timezone):
+        merged.problems.append(
+            f"{mirrored!r} is far from all the other cameras, at longitude {good.pop(mirrored)['longitude']:g}: "
+            "correct its sign, or give its row a time zone"
+        )
     return good
 
 

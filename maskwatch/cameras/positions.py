@@ -1,5 +1,6 @@
 """Checks a camera's position for the usual slips, which would give it another continent's days."""
 
+from collections.abc import Mapping
 from datetime import UTC, datetime, timedelta
 from zoneinfo import ZoneInfo
 
@@ -11,6 +12,7 @@ from storage.cameras import Camera
 
 # A study may well count a whole country's days in one of its zones.
 NEARBY = timedelta(hours=3)
+NEIGHBOURS = 15  # degrees
 _ANY_TIME = datetime(2020, 1, 1, tzinfo=UTC)
 
 
@@ -31,6 +33,19 @@ def check_position(values: Values, camera: Camera | None) -> None:
         raise InputError(f"{where}: latitude and longitude seem to be swapped")
     if zone != "UTC" and _fits(latitude, -longitude, zone):
         raise InputError(f"{where}, far from {zone}: the longitude seems to have the wrong sign")
+
+
+def mirrored_camera(rows: Mapping[str, Values]) -> str | None:
+    """The one camera of a list that is in the other hemisphere, and would be among the rest with its sign changed."""
+    both = {"latitude", "longitude"}
+    places = {name: (row["latitude"], row["longitude"]) for name, row in rows.items() if row.keys() >= both}
+    west, east = ([name for name, place in places.items() if sign * place[1] > 0] for sign in (-1, 1))
+    alone, rest = sorted((west, east), key=len)
+    if len(alone) != 1 or len(rest) < 2 or rows[alone[0]].get("timezone"):
+        return None
+    latitude, longitude = places[alone[0]]
+    is_among = any(abs(latitude - places[n][0]) + abs(longitude + places[n][1]) < NEIGHBOURS for n in rest)
+    return alone[0] if is_among and NEIGHBOURS < abs(longitude) < 180 - NEIGHBOURS else None
 
 
 def _fits(latitude: float, longitude: float, zone: str) -> bool:

@@ -86,6 +86,9 @@ def _enabled(text: str) -> bool:
 
 def _degrees(setting: str, text: str, limit: int, hemispheres: str) -> float:
     """Reads -73.98, -73,98, 73.98 W and 73°58'48"W. `hemispheres` holds the positive letter and the negative."""
+    # Programs write a number near zero with an exponent.
+    if re.fullmatch(r"-?\d(\.\d+)?[eE][-+]\d\d?", text) and abs(float(text)) <= limit:
+        return float(text)
     if match := _DEGREES.fullmatch(text.upper()):
         degrees, minutes, seconds = (_number(match[part] or "0") for part in ("degrees", "minutes", "seconds"))
         value, sign = degrees + minutes / 60 + seconds / 3600, match["before"] + match["after"]

@@ -38,7 +38,7 @@ def report(merged: "Merged", *, dry_run: bool = False) -> None:
     for layout in dict.fromkeys(merged.layouts):
         if layout.guessed or dry_run:
             found = ", ".join(f"{setting} from {column}" for setting, column in layout.columns)
-            note(f"Read {found}. --column SETTING=HEADING chooses another column.")
+            note(f"Read {found}. `cameras import --column SETTING=HEADING` chooses another.")
         if layout.unused:
             note(f"Columns that are not used: {', '.join(layout.unused)}.")
     if shared := merged.shared_addresses:
@@ -52,7 +52,7 @@ def report(merged: "Merged", *, dry_run: bool = False) -> None:
     left_out = f"; {counted(len(merged.problems), 'bad row')} left out" if merged.problems else ""
     note(
         f"{'Dry run, nothing was stored: ' if dry_run else ''}{counted(counts[Action.added], 'camera')} added, "
-        f"{counts[Action.changed]} changed, {counts[Action.unchanged]} unchanged{left_out}."
+        f"{counts[Action.changed]:,} changed, {counts[Action.unchanged]:,} unchanged{left_out}."
     )
     note_missing_zones(merged.without_zone)
 

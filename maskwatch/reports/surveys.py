@@ -1,10 +1,12 @@
 """Reads a survey of mask use: any table of dates and shares, with its places in a column or side by side."""
 
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
+from functools import cache
 from pathlib import Path
 
 from maskwatch.errors import InputError
@@ -97,6 +99,13 @@ def _read_shares(table: Table, column: str | None, unit: Unit | None, order: Dat
     scale = _scale(table, values, unit)
     issues = table.find(["issue"])
     places = _place_columns(table, values, issues)
+    spellings: dict[str, str] = {}
+
+    @cache
+    def spelling(place: str) -> str:
+        """A place keeps its first spelling, so that "NY", "ny" and "NY." are not three short series."""
+        return spellings.setdefault(unicodedata.normalize("NFKC", place).casefold().rstrip("."), place)
+
     # For each place and day: the latest issue, and the sum and the number of that issue's values.
     latest: dict[tuple[str, date], tuple[date, float, int]] = {}
     for line in table.lines:
@@ -107,7 +116,7 @@ def _read_shares(table: Table, column: str | None, unit: Unit | None, order: Dat
             if value is None or not 0 <= value <= scale:
                 raise InputError(f"line {line.number}: {line.cells[c]!r} is not a number from 0 to {scale}")
             parts = [line.cells[p] for p in places] + [table.names[c]] * (len(values) > 1 or not places)
-            key = ", ".join(filter(None, parts)) or "survey", day
+            key = spelling(", ".join(filter(None, parts)) or "survey"), day
             issue = (issues and parse_date(line.cells[issues[0]], order)) or date.min
             newest, total, count = latest.get(key, (issue, 0, 0))
             if issue >= newest:

@@ -23,7 +23,7 @@ def import_(
     timezone: Timezone = None,
     region: Region = None,
     clock_zone: Annotated[
-        str | None, typer.Option(metavar="ZONE", help="The zone of times that name none, or local for the camera's.")
+        str | None, typer.Option(metavar="ZONE", help="The time zone of times that name none, or local.")
     ] = None,
     camera: Annotated[str | None, typer.Option(metavar="NAME", help="All of DIR is this one camera.")] = None,
     pattern: Annotated[
@@ -100,5 +100,5 @@ def _explain(loader: "Loader", without_zone: int) -> None:
         note("To place them, import again with --timezone ZONE --clock-zone local.")
         return
     if loader.zones_assumed and not loader.clock_zone:
-        note("Times that name no zone were read as each camera's own. If they are not, import again with --clock-zone.")
+        note("Times with no offset were read as each camera's own. If they are not, import again with --clock-zone.")
     note_missing_zones(without_zone)

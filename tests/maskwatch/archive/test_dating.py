@@ -224,6 +224,13 @@ def test_folders_of_other_days_stop_the_import_unless_they_name_the_first():
     stopped("its folder has another date")
 
 
+def test_exif_is_checked_too():
+    write("a/2020-11-23/IMG_{n:04}.jpg", TIMES, exif=timedelta(days=-7000))
+    stopped("by its EXIF, .* its folder has another date")
+    write("a/2020-11-23/IMG_{n:04}.jpg", [START] * 4, exif=timedelta())
+    stopped("and 3 more says 2020-11-23 09:50")
+
+
 def test_a_twelve_hour_clock_stops_the_import():
     write("a/%Y%m%d-%I%M%S.jpg", [START + timedelta(hours=hours) for hours in range(36)])
     stopped("12-hour clock")
@@ -237,6 +244,8 @@ def test_a_twelve_hour_clock_stops_the_import():
         ("%Y%m%d_10{n:02}", 3),
         ("%Y%m%d_{n:06}", 3),
         ("%Y%m%d/{n:06}", 3),
+        ("%F/IMG_12{n}3", 3),
+        ("%F/01/{n:02}", 3),
     ],
 )
 def test_a_counter_after_a_date_is_not_a_time(template, count):
@@ -260,6 +269,7 @@ def test_a_counter_after_an_iso_time_is_not_an_offset():
         ("roads/TfL_%Y%m%d_%H%M_00001.0#859.jpg", ["00001.04859", "00001.05859"]),
         ("roads/%Y%m%d/%H%M/A#.jpg", ["A4", "A5"]),
         ("quay/%Y%m%d-%H%M%S_0#.jpg", ["04", "05"]),
+        ("quay/0#-%Y%m%d%H%M%S-00.jpg", ["04", "05"]),
         ("view#_{epoch}.jpg", ["view4", "view5"]),
     ],
 )

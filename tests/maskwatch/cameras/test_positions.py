@@ -39,6 +39,14 @@ def test_a_position_set_by_sql_gives_the_zone_too(study):
     assert zones(study) == ["Pacific/Auckland", "Europe/Paris"]
 
 
+@pytest.mark.parametrize(("odd", "added"), [("40.75,73.98", 2), ("35.68,139.69", 3), ("40.75,73.98,Asia/Bishkek", 3)])
+def test_a_lost_minus_sign_shows_against_the_other_rows(laptop, odd, added):
+    rows = (f"{n},{NOWHERE}?{n},{place}\n" for n, place in enumerate(("42.36,-71.06", "39.95,-75.17", odd)))
+    Path("list.csv").write_text("name,url,lat,lon,timezone\n" + "".join(rows))
+    assert ("correct its sign" in said("import", "list.csv")) == (added == 2)
+    assert len(zones(laptop)) == added
+
+
 def test_a_position_does_not_shift_days_that_are_already_counted(study):
     count_frames(study, insert_camera(study), [(START, faces(1))])
     Path("list.csv").write_text("name,lat,lon\nplaza,-36.85,174.76\n")

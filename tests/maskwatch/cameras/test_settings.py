@@ -45,7 +45,7 @@ def test_tags_set_by_sql_may_be_untidy(study):
 
 
 @pytest.mark.parametrize(
-    "text", ["-73.98", "-73,98", "\u221273.98°", "73.98 W", "w73.98", "73°58'48\"W", "73° 58.8' W"]
+    "text", ["-73.98", "-73,98", "-7.398E+01", "\u221273.98°", "73.98 W", "w73.98", "73°58'48\"W", "73° 58.8' W"]
 )
 def test_a_longitude_as_people_write_it(text):
     assert validate(longitude=text) == {"longitude": pytest.approx(-73.98)}

@@ -40,6 +40,11 @@ def test_tables_as_people_save_them(tmp_path, text):
     assert shares == pytest.approx(CLEAN)
 
 
+def test_a_place_may_be_spelt_in_several_ways(tmp_path):
+    survey = read_survey(write(tmp_path, "date,state,value\n2020-11-02,NY,81\n2020-11-03,ny,82\n2020-11-04,NY.,83\n"))
+    assert {place: len(days) for place, days in survey.items()} == {"NY": 3}
+
+
 def test_a_workbook_with_a_sheet_of_notes(tmp_path):
     book = openpyxl.Workbook()
     book.active.append(["About this survey"])
