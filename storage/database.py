@@ -71,6 +71,12 @@ class Database:
             ) from error
 
     @contextmanager
+    def read_without_transaction(self) -> Iterator[Connection]:
+        """Each query stands alone, so slow work between queries keeps no transaction open."""
+        with self.read() as connection:
+            yield connection if self.is_sqlite else connection.execution_options(isolation_level="AUTOCOMMIT")
+
+    @contextmanager
     def write(self, *, time_limits: bool = True) -> Iterator[Connection]:
         """One transaction. On SQLite it is the only writer from its first statement on."""
         with self._one_writer, self.read() as connection, connection.begin():

@@ -30,8 +30,21 @@ class ViewChange:
     new_view_at: datetime
 
 
+def slot_of(moment: datetime) -> int:
+    return int(moment.timestamp()) // SLOT_SECONDS
+
+
+def taken_slots(connection: Connection, wanted: Sequence[tuple[int, int]]) -> set[tuple[int, int]]:
+    """Pairs of a camera and a slot. The result holds all of `wanted` that have a scene, and perhaps others."""
+    camera_ids, slots = map(set, zip(*wanted, strict=True))
+    query = sa.select(scenes.c.camera_id, scenes.c.slot).where(
+        scenes.c.camera_id.in_(camera_ids), scenes.c.slot.in_(slots)
+    )
+    return {(row.camera_id, row.slot) for row in connection.execute(query)}
+
+
 def add_scenes(connection: Connection, new: Sequence[Scene]) -> None:
-    if rows := [scene._asdict() | {"slot": int(scene.captured_at.timestamp()) // SLOT_SECONDS} for scene in new]:
+    if rows := [scene._asdict() | {"slot": slot_of(scene.captured_at)} for scene in new]:
         connection.execute(insert_new(connection, scenes), rows)
 
 

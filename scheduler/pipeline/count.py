@@ -6,25 +6,27 @@ from scheduler.pipeline.totals import refresh
 from scheduler.views.fixtures import recognise_fixtures
 from scheduler.views.frames import AnalysedFrame
 from scheduler.views.history import History, ReadFrame
+from scheduler.views.scenes import new_scenes
 from scheduler.views.zones import region_text, search_regions
 from storage import backlog, faces, fixtures, view_changes
 from storage.camera_locks import locked_among
 from storage.database import Connection, Database, Lock, lock
 from storage.faces import AnalysisRow, FaceRow
-from storage.view_changes import Scene
 
 
 def count_frames(database: Database, worker: str, frames: Sequence[AnalysedFrame], read_frame: ReadFrame) -> None:
     """The frames were analysed by one model. Those that another worker has counted meanwhile are left out."""
     while frames:
         model_id, camera_ids = frames[0].scope.model_id, {frame.scope.camera_id for frame in frames}
-        history = recognise_fixtures(database, frames, read_frame)
+        with database.read_without_transaction() as connection:
+            history, scenes = recognise_fixtures(connection, frames, read_frame), new_scenes(connection, frames)
         with database.write() as connection:
             locked = locked_among(connection, camera_ids)
             backlog.release(connection, model_id, [f.capture_id for f in frames if f.scope.camera_id in locked], worker)
             lock(connection, Lock.TOTALS, camera_ids - locked)
             ours = backlog.hold(connection, model_id, [f.capture_id for f in frames if f.scope.camera_id not in locked])
             if len(ours) == len(frames) and history.is_current(connection):
+                view_changes.add_scenes(connection, scenes)
                 return write_counts(connection, model_id, frames, history)
         # Something changed while fixtures were being recognised, so that is done again for the remaining frames.
         frames = [frame for frame in frames if frame.capture_id in ours]
@@ -56,7 +58,6 @@ def write_counts(connection: Connection, model_id: int, frames: Sequence[Analyse
             for fixture_id in (fixture_ids.get(s),)
         ],
     )
-    view_changes.add_scenes(connection, [Scene(f.scope.camera_id, f.at, f.scene) for f in frames if f.scene])
     earlier = [(seen, fixture_id) for seen, fixture_id in fixture_ids.items() if seen.capture_id not in capture_ids]
     fixtures.mark(connection, model_id, earlier)
     fixtures.count_sightings(connection, list(fixture_ids.items()))

@@ -16,7 +16,7 @@ from scheduler.views.decisions import is_ignored_at
 from scheduler.views.fingerprints import boxes_of, fingerprints_at, from_bytes, same_place, similarity
 from scheduler.views.frames import AnalysedFrame
 from scheduler.views.history import History, ReadFrame
-from storage.database import Database
+from storage.database import Connection
 from storage.fixtures import Fixture, Sighting
 
 ALIKE, IDENTICAL = 0.85, 0.94  # similarities of two fingerprints
@@ -30,9 +30,9 @@ STEADY_PAIRS = 4  # after so many pairs of frames without a movement, a batch ta
 Seen = TypeVar("Seen", Sighting, Fixture)
 
 
-def recognise_fixtures(database: Database, frames: Sequence[AnalysedFrame], read_frame: ReadFrame) -> History:
+def recognise_fixtures(connection: Connection, frames: Sequence[AnalysedFrame], read_frame: ReadFrame) -> History:
     """Which faces in these frames, and in their cameras' earlier frames, are fixtures."""
-    history = History(database, frames, read_frame)
+    history = History(connection, frames, read_frame)
     for frame in frames:
         _match_known_fixtures(frame, history)
     for frame in frames:
@@ -81,14 +81,16 @@ def _new_fixture(frame: AnalysedFrame, seen: Sighting, history: History) -> Fixt
 
 def _follow_panning(frame: AnalysedFrame, recent: Sequence[Sighting], history: History) -> None:
     """Finds fixtures that are at another place in each frame, because the camera has moved."""
+    movements = history.movements[frame.scope]
+    if len(movements) >= STEADY_PAIRS and not any(movements):
+        return
     faces = [face for face in frame.sightings if face.counted_as and face not in history.assigned]
     known = history.fixtures_in(frame.scope)
     earlier: list[Fixture | Sighting] = [*known, *(seen for seen in recent if seen not in history.assigned)]
-    movements = history.movements[frame.scope]
-    if (len(movements) >= STEADY_PAIRS and not any(movements)) or not faces or not earlier:
+    long_ago = np.array([isinstance(seen, Fixture) or abs(frame.at - seen.captured_at) >= LASTING for seen in earlier])
+    if not (faces and long_ago.any()):
         return
     scores = panning.look_alikes(faces, earlier)
-    long_ago = np.array([isinstance(seen, Fixture) or abs(frame.at - seen.captured_at) >= LASTING for seen in earlier])
     promise = (scores * long_ago).max(axis=1)
     for row in np.argsort(-promise)[:MOST_MOVED_SUSPECTS]:
         if promise[row]:

@@ -8,7 +8,6 @@ import numpy as np
 
 from inference.faces import Box, Face
 from scheduler.views.fingerprints import Boxes, Fingerprints, Grey, fingerprints_at
-from scheduler.views.scenes import scene_of
 from storage.fixtures import Scope, Sighting
 
 
@@ -24,10 +23,8 @@ class AnalysedFrame:
     boxes: Boxes = field(init=False)
     fingerprints: Fingerprints = field(init=False)
     sightings: list[Sighting] = field(init=False)
-    scene: bytes | None = field(init=False)
 
     def __post_init__(self) -> None:
-        self.scene = scene_of(self.grey)
         self.boxes = np.array([face.box for face in self.faces], np.float64).reshape(-1, 4)
         self.fingerprints = fingerprints_at(self.grey, self.boxes)
         self.sightings = [

@@ -8,12 +8,12 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime
 from functools import lru_cache
-from itertools import chain
+from itertools import chain, islice
 
 from scheduler.views.fingerprints import Grey
 from scheduler.views.frames import AnalysedFrame
 from storage import fixtures
-from storage.database import Connection, Database
+from storage.database import Connection
 from storage.fixtures import Fixture, Scope, Sighting
 
 RECENT_SIGHTINGS = 300
@@ -21,17 +21,16 @@ ReadFrame = Callable[[str], Grey | None]  # a stored frame by its key
 
 
 class History:
-    def __init__(self, database: Database, frames: Sequence[AnalysedFrame], read_frame: ReadFrame) -> None:
+    def __init__(self, connection: Connection, frames: Sequence[AnalysedFrame], read_frame: ReadFrame) -> None:
         self.new_fixtures: list[Fixture] = []  # with negative ids until they are stored
         self.assigned: dict[Sighting, Fixture] = {}
         self.movements: dict[Scope, list[bool]] = defaultdict(list)  # for each pair of frames that was compared
-        self._database, self._frames, self._read_frame = database, frames, lru_cache(4)(read_frame)
+        self._connection, self._frames, self._read_frame = connection, frames, lru_cache(4)(read_frame)
         self._captures = {frame.capture_id: frame for frame in frames}
         self._batch: dict[Scope, list[AnalysedFrame]] = defaultdict(list)
         for frame in sorted(frames, key=lambda frame: frame.at):
             self._batch[frame.scope].append(frame)
-        with database.read() as connection:
-            self.stored_fixtures = self._read_fixtures(connection)
+        self.stored_fixtures = self._read_fixtures(self._connection)
         self._by_camera: dict[int, list[Fixture]] = defaultdict(list)
         for fixture in self.stored_fixtures:
             self._by_camera[fixture.camera_id].append(fixture)
@@ -52,16 +51,16 @@ class History:
         others = [other for other in self._batch[frame.scope] if other is not frame]
         earlier = [other for other in others if other.at <= frame.at]
         near = others[: len(earlier) + fixtures.NEXT_FRAMES]
-        recent = self._unassigned(chain.from_iterable(other.sightings for other in reversed(near)))
-        with self._database.read() as connection:
-            recent += self._stored(fixtures.recent_sightings(connection, frame.scope, frame.at, RECENT_SIGHTINGS))
+        in_batch = chain.from_iterable(other.sightings for other in reversed(near))
+        recent = list(islice((seen for seen in in_batch if seen not in self.assigned), RECENT_SIGHTINGS))
+        if len(recent) < RECENT_SIGHTINGS or not earlier:
+            recent += self._stored(fixtures.recent_sightings(self._connection, frame.scope, frame.at, RECENT_SIGHTINGS))
         return sorted(recent, key=lambda sighting: sighting.captured_at, reverse=True)[:RECENT_SIGHTINGS]
 
     def sightings_overlapping(self, frame: AnalysedFrame, place: Sighting) -> list[Sighting]:
         """Those that belong to no fixture, this frame's included."""
         x1, y1, x2, y2 = place.x1, place.y1, place.x2, place.y2
-        with self._database.read() as connection:
-            stored = fixtures.sightings_overlapping(connection, frame.scope, frame.at, (x1, y1, x2, y2))
+        stored = fixtures.sightings_overlapping(self._connection, frame.scope, frame.at, (x1, y1, x2, y2))
         batch = chain.from_iterable(other.sightings for other in self._batch[frame.scope])
         overlapping = (s for s in batch if s.x1 < x2 and s.x2 > x1 and s.y1 < y2 and s.y2 > y1)
         return self._stored(stored) + self._unassigned(overlapping)
@@ -69,20 +68,17 @@ class History:
     def latest_sighting(self, fixture: Fixture) -> Sighting | None:
         if own := next((seen for seen in reversed(self.assigned) if self.assigned[seen].id == fixture.id), None):
             return own
-        with self._database.read() as connection:
-            return fixtures.latest_sighting(connection, fixture)
+        return fixtures.latest_sighting(self._connection, fixture)
 
     def picture_before(self, frame: AnalysedFrame, at: datetime) -> Grey | None:
         """The camera's last picture up to that time."""
-        with self._database.read() as connection:
-            key = fixtures.frame_before(connection, frame.scope.camera_id, at)
+        key = fixtures.frame_before(self._connection, frame.scope.camera_id, at)
         return self._picture(key, frame)
 
     def picture_of(self, sighting: Sighting, frame: AnalysedFrame) -> Grey | None:
         if sighting.capture_id in self._captures:
             return self._captures[sighting.capture_id].grey
-        with self._database.read() as connection:
-            key = fixtures.frame_key(connection, sighting.capture_id)
+        key = fixtures.frame_key(self._connection, sighting.capture_id)
         return self._picture(key, frame)
 
     def add_fixture(self, frame: AnalysedFrame, seen: Sighting, *, ignored: bool) -> Fixture:

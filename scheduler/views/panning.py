@@ -38,7 +38,9 @@ class Comparison:
 def look_alikes(faces: Sequence[Sighting], earlier: Sequence[Sighting | Fixture]) -> NDArray[np.float32]:
     """Faces by earlier things: their similarity where they are alike and at different places, and otherwise 0."""
     ours, theirs = (from_bytes(seen.fingerprint for seen in own).astype(np.float32) for own in (faces, earlier))
-    scores = ours @ theirs.T / np.maximum(np.outer(np.linalg.norm(ours, axis=1), np.linalg.norm(theirs, axis=1)), 1)
+    # A matrix product would wake BLAS's threads, whose waiting costs far more than this small sum.
+    products = np.einsum("ik,jk->ij", ours, theirs)
+    scores = products / np.maximum(np.outer(np.linalg.norm(ours, axis=1), np.linalg.norm(theirs, axis=1)), 1)
     here, there = boxes_of(faces), boxes_of(earlier)
     growth = np.maximum(here[:, 2] - here[:, 0], 1)[:, None] / np.maximum(there[:, 2] - there[:, 0], 1)
     alike = (scores >= LOOK_ALIKE) & (np.maximum(growth, 1 / growth) <= MOST_GROWTH)

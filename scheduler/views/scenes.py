@@ -4,13 +4,17 @@ It is the direction of the edges in each cell of a coarse grid. It ignores which
 wall against the sky looks alike by day and by night.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from scheduler.views.fingerprints import LOG_LEVELS, Grey
+from scheduler.views.frames import AnalysedFrame
+from storage import view_changes
+from storage.database import Connection
+from storage.view_changes import Scene
 
 GRID = (16, 10)
 CELL = 8  # pixels a side, after shrinking
@@ -19,11 +23,22 @@ NOISE = 0.04  # an edge under this may be the sensor's or the encoder's
 LEAST_DETAIL = 0.15  # the share of pixels on an edge under which a frame shows too little, as in fog or darkness
 
 
+def new_scenes(connection: Connection, frames: Sequence[AnalysedFrame]) -> list[Scene]:
+    """The scenes of those frames whose camera has none yet for that half hour."""
+    slots = [(frame.scope.camera_id, view_changes.slot_of(frame.at)) for frame in frames]
+    taken, scenes = view_changes.taken_slots(connection, slots), []
+    for frame, slot in zip(frames, slots, strict=True):
+        if slot not in taken and (fingerprint := scene_of(frame.grey)):
+            taken.add(slot)
+            scenes.append(Scene(frame.scope.camera_id, frame.at, fingerprint))
+    return scenes
+
+
 def scene_of(grey: Grey) -> bytes | None:
     """None where the frame shows too little to tell its view."""
     size = (GRID[0] * CELL, GRID[1] * CELL)
     # Shrinking in two steps is several times as fast, and still averages 16 pixels for each.
-    sampled = cv2.resize(grey, (size[0] * 4, size[1] * 4), interpolation=cv2.INTER_LINEAR)
+    sampled = cv2.resize(grey, (size[0] * 4, size[1] * 4), interpolation=cv2.INTER_NEAREST)
     levels = LOG_LEVELS[np.asarray(cv2.resize(sampled, size, interpolation=cv2.INTER_AREA), np.uint8)]
     across, down = (cv2.Sobel(levels, cv2.CV_32F, *axis, scale=0.25) for axis in ((1, 0), (0, 1)))
     energy = across * across + down * down
