@@ -235,6 +235,14 @@ services:
       <<: *check
       test: [CMD, python, -c, "import urllib.request as r; r.urlopen('http://127.0.0.1:8470/healthz')"]
 
+  # Runs only when asked for: docker compose run --rm --service-ports review
+  review:
+    <<: *application
+    profiles: [review]
+    restart: "no"
+    entrypoint: [maskwatch, review, --published]
+    ports: ["127.0.0.1:8471:8471"]
+
 volumes:
   postgres:
   frames:

@@ -5,6 +5,8 @@ Standard library only, like `intervals`.
 
 from collections.abc import Iterable
 
+from estimation.intervals import Interval, effective_size, wilson
+
 TOO_SMALL = "faces too small for the model"
 TOO_DARK = "light too poor for the model"
 TOO_FEW = "too few sightings"
@@ -17,6 +19,13 @@ def why_unreliable(sightings: float, too_small: float, too_dark: float, *, preci
     if too_small + too_dark > MOST_UNFAIR_SHARE * sightings:
         return TOO_SMALL if too_small >= too_dark else TOO_DARK
     return None if precise else TOO_FEW
+
+
+def was_precise(why: str | None, rate: float, low: float, high: float) -> bool:
+    """A stored reason cannot say whether an unfair rate was precise, which matters once that rate is corrected."""
+    if why in (TOO_SMALL, TOO_DARK):
+        return wilson(rate, effective_size(Interval(rate, low, high, False))).reliable
+    return why is None
 
 
 def median_width(parts: Iterable[tuple[float | None, float]]) -> float | None:

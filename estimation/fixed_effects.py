@@ -59,7 +59,7 @@ class Fit:
     period_information: Floats
     """The Fisher information of the period effects, once the camera effects are eliminated."""
 
-    def rates(self, rows: slice) -> Floats:
+    def rates(self, rows: slice | Bools) -> Floats:
         """The fitted rates of these cameras in every period, without the offsets."""
         odds: Floats = np.outer(np.exp(self.camera[rows]), np.exp(self.period))
         return odds / (1 + odds)

@@ -146,7 +146,7 @@ def compare(
     column: str | None = None,
     unit: str | None = None,
     date_order: str | None = None,
-    series: str = "adjusted",
+    series: str | None = None,
     pairs: bool = False,
     camera: Names = None,
     region: Names = None,
@@ -163,7 +163,7 @@ def compare(
     shares = read_survey(Path(survey), column, choice(Unit, unit) if unit else None, order)
     with _database() as database:
         query = Query.parse(camera, region, start, end, by, model, tag)
-        found = comparison.compare(database, query, shares, names(place), choice(Series, series))
+        found = comparison.compare(database, query, shares, names(place), choice(Series, series) if series else None)
     _draw(found, plot, parse_marks(mark))
     return Rows(found.pairs if pairs else found.summary)
 

@@ -33,7 +33,7 @@ class FaceRow(NamedTuple):
     fixture_id: int | None = None
 
 
-def _outside_zones(camera_id: Any, x: Any, y: Any) -> sa.ColumnElement[bool]:
+def outside_zones(camera_id: Any, x: Any, y: Any) -> sa.ColumnElement[bool]:
     def has_zone(kind: str, *where: sa.ColumnElement[bool]) -> sa.Exists:
         return sa.exists().where(zones.c.camera_id == camera_id, zones.c.kind == kind, *where).correlate_except(zones)
 
@@ -46,12 +46,12 @@ _Y = (faces.c.y1 + faces.c.y2) * 0.5 / sa.cast(analyses.c.height, sa.Float)
 _FIXTURE = sa.exists().where(fixtures.c.id == faces.c.fixture_id, fixtures.c.ignored).correlate_except(fixtures)
 
 # Why a face is left out of the totals, or NULL. For a query over captures, analyses and faces.
-EXCLUSION = sa.case((_FIXTURE, "fixture"), (_outside_zones(captures.c.camera_id, _X, _Y), "zone"))
+EXCLUSION = sa.case((_FIXTURE, "fixture"), (outside_zones(captures.c.camera_id, _X, _Y), "zone"))
 
 
 def is_outside_zones(connection: Connection, camera_id: int, x: float, y: float) -> bool:
     """For a point in fractions of the frame."""
-    return bool(connection.scalar(sa.select(_outside_zones(camera_id, x, y))))
+    return bool(connection.scalar(sa.select(outside_zones(camera_id, x, y))))
 
 
 def fixture_boxes(connection: Connection, model_id: int, capture_id: int) -> list[tuple[float, float, float, float]]:

@@ -100,7 +100,7 @@ def _tune(connection: Connection) -> None:
 def _camera_periods(selection: Selection, by: str, names: Sequence[str], postgres: bool) -> sa.Subquery:
     """One row for each camera and period."""
     table, period = hourly_counts if by == "hour" else daily_counts, _period_start(by, postgres).label("period")
-    values = (_count(table, name, added_up=by != "day").label(name) for name in names)
+    values = (_count(table, name, added_up=by != "day").label(name) for name in dict.fromkeys(names))
     query = sa.select(table.c.camera_id, period, *values).where(*selected_totals(table, selection))
     return (query if by == "day" else query.group_by(table.c.camera_id, period)).subquery()
 

@@ -51,7 +51,7 @@ def in_random_order(
 
     So the order is the same on both databases, and frames that arrive later do not reshuffle the earlier ones.
     """
-    sort_key = _sort_key(seed)
+    sort_key = random_key(seed)
     columns = (*captures.c["id", "camera_id", "captured_at", "frame_key"], *analyses.c["width", "height"])
     query = sa.select(*columns).join_from(captures, analyses).where(STORED, analyses.c.model_id == model_id)
     if camera_ids is not None:
@@ -86,7 +86,7 @@ def counted_faces(connection: Connection, model_id: int, capture_ids: Collection
     return found
 
 
-def _sort_key(seed: str) -> sa.ColumnElement[int]:
+def random_key(seed: str) -> sa.ColumnElement[int]:
     """A random polynomial of the id, modulo a prime: uniform, and independent between any five frames."""
     rng = random.Random(seed)
     sort_key: sa.ColumnElement[int] = sa.literal(rng.randrange(PRIME), sa.BigInteger)

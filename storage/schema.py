@@ -6,7 +6,7 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy import CheckConstraint, Column, ForeignKey, Index, Table
 
-REVISION = "0006"
+REVISION = "0007"
 SHORTEST_INTERVAL, LONGEST_INTERVAL = 1, 86_400
 DEFAULT_INTERVAL = (400, 500)
 PIXEL_ASPECTS = (0.25, 4)
@@ -339,6 +339,9 @@ daily_counts = Table(
     Column("reliable", sa.Boolean, nullable=False),
     *_conditions(),
     Column("why_unreliable", sa.Text),
+    # All four are NULL for a camera without a correction.
+    *(Column(name, sa.Float) for name in ("corrected_rate", "corrected_low", "corrected_high")),
+    Column("corrected_reliable", sa.Boolean),
     Index("daily_counts_by_day", "model_id", "day"),
 )
 
@@ -346,6 +349,7 @@ daily_counts = Table(
 # It has no key, so that a user's open transaction blocks nobody.
 recounts = Table("recounts", metadata, *_required(sa.Integer, "camera_id"))
 
+# What `calibrate` measured up to 0.2.0: one correction a model. It now writes to labelled_samples.
 calibrations = Table(
     "calibrations",
     metadata,
@@ -353,6 +357,71 @@ calibrations = Table(
     Column("made_at", Time, nullable=False),
     Column("source", sa.Text, nullable=False),
     Column("measures", sa.JSON, nullable=False),
+)
+
+# What a model made of one camera's labelled frames.
+labelled_samples = Table(
+    "labelled_samples",
+    metadata,
+    Column("id", sa.Integer, primary_key=True),
+    Column("camera_id", ForeignKey("cameras.id", ondelete="CASCADE")),  # NULL for pictures from elsewhere
+    _model(),
+    Column("made_at", Time, nullable=False),
+    Column("source", sa.Text, nullable=False),
+    Column("measures", sa.JSON, nullable=False),
+    sqlite_autoincrement=True,
+)
+
+# The frames and heads that a review drew from. A head's probability follows from its stratum's size here.
+review_samples = Table(
+    "review_samples",
+    metadata,
+    Column("id", sa.Integer, primary_key=True),
+    _camera(index=True),
+    _model(),
+    Column("drawn_at", Time, nullable=False),
+    Column("frames", sa.Integer, nullable=False),
+    Column("heads", sa.JSON, nullable=False),  # by stratum
+    Column("zones", sa.JSON, nullable=False),  # as they were then: a kind and four corners each
+)
+
+# A head is known by its place in a frame, so that its answers outlive the model that found it, and the picture.
+review_heads = Table(
+    "review_heads",
+    metadata,
+    Column("id", sa.Integer, primary_key=True),
+    Column("sample_id", ForeignKey("review_samples.id", ondelete="CASCADE"), nullable=False, index=True),
+    Column("capture_id", ForeignKey("captures.id", ondelete="CASCADE"), nullable=False, index=True),
+    *_required(sa.Float, *CORNERS),
+    Column("stratum", sa.Text, nullable=False),
+    sqlite_autoincrement=True,
+)
+
+review_answers = Table(
+    "review_answers",
+    metadata,
+    Column("id", sa.Integer, primary_key=True),
+    Column("head_id", ForeignKey("review_heads.id", ondelete="CASCADE"), nullable=False),
+    *_required(sa.Text, "reviewer", "answer"),
+    Column("answered_at", Time, nullable=False),
+    sa.UniqueConstraint("head_id", "reviewer"),
+    CheckConstraint(
+        "answer IN ('masked', 'bare', 'worn_wrongly', 'facing_away', 'not_a_person', 'cant_tell')", "unknown_answer"
+    ),
+    sqlite_autoincrement=True,
+)
+
+# Each camera's correction, or why it has none. It is derived from the labels and answers, like totals from faces.
+corrections = Table(
+    "corrections",
+    metadata,
+    _camera(primary_key=True),
+    _model(primary_key=True),
+    # Local days, both included. A camera has several rows only if a change of view changed the size of its faces.
+    Column("first_day", sa.Date, primary_key=True),
+    Column("last_day", sa.Date, nullable=False),
+    Column("basis", sa.Text, nullable=False),
+    Column("calibration", sa.Text),  # JSON, as text so that cameras which share one can be told by comparing
 )
 
 workers = Table(

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, NotRequired, TypedDict
 import sqlalchemy as sa
 from sqlalchemy import bindparam
 
+from storage.corrections import CorrectedCells
 from storage.database import Connection, upsert
 from storage.faces import EXCLUSION
 from storage.rows import iter_rows
@@ -76,7 +77,7 @@ class HourRow(_Totals):
     spacing: NotRequired[float | None]
 
 
-class DayRow(_Totals):
+class DayRow(_Totals, CorrectedCells):
     frames_expected: int | None
     rate_low: float | None
     rate_high: float | None

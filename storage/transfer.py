@@ -9,7 +9,7 @@ from sqlalchemy.dialects.postgresql import ARRAY
 from storage import facts
 from storage.database import Connection, Database, Lock, lock
 from storage.errors import StorageError
-from storage.schema import calibrations, cameras, metadata, models, recounts, workers
+from storage.schema import calibrations, cameras, labelled_samples, metadata, models, recounts, workers
 from storage.schema import facts as known
 
 # What holds for one copy of a study alone.
@@ -40,7 +40,7 @@ def copy_rows(source: Connection, target: Connection) -> None:
     for kind in (Lock.SCHEDULE, Lock.MODELS):
         lock(target, kind)
     require_empty(target)
-    for table in (calibrations, models):
+    for table in (calibrations, labelled_samples, models):
         target.execute(sa.delete(table))
     for table in metadata.sorted_tables:
         if table not in (workers, recounts):

@@ -14,7 +14,8 @@ SELECT c.name AS camera, d.day, d.frames, d.masked, d.unmasked, d.unsure,
        d.rate_low, d.rate_high, d.reliable, d.frames_expected,
        CASE WHEN d.frames > d.frames_expected THEN 1.0
             ELSE CAST(d.frames AS DOUBLE PRECISION) / d.frames_expected END AS coverage,
-       c.region, d.people, d.face_width, d.why_unreliable
+       c.region, d.people, d.face_width, d.why_unreliable,
+       d.corrected_rate, d.corrected_low, d.corrected_high, d.corrected_reliable
 FROM daily_counts d
 JOIN cameras c ON c.id = d.camera_id
 WHERE d.model_id = (SELECT id FROM models WHERE counting) AND {NOT_EXCLUDED}

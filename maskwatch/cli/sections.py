@@ -6,7 +6,7 @@ from typer.core import TyperGroup
 
 SECTIONS = {
     "Collect": ("demo", "run", "cameras", "import", "status"),
-    "Results": ("rates", "trend", "effect", "profile", "compare", "export", "calibrate", "serve"),
+    "Results": ("rates", "trend", "effect", "profile", "compare", "export", "review", "calibrate", "serve"),
     "What counts": ("zones", "fixtures", "exclusions", "views", "recount", "reanalyse"),
     "Detectors": ("detect", "dataset", "train", "evaluate", "models", "lle"),
     "Copies of a study": ("backup", "transfer"),

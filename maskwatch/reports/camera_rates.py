@@ -8,8 +8,8 @@ from operator import attrgetter
 from statistics import fmean
 from typing import Any
 
-from estimation.fairness import TOO_DARK, TOO_FEW, TOO_SMALL, median_width
-from estimation.intervals import Interval, days_interval, effective_size, hour_interval, wilson
+from estimation.fairness import TOO_FEW, median_width, was_precise
+from estimation.intervals import Interval, days_interval, hour_interval
 from maskwatch.reports import reliability
 from maskwatch.reports.query import Period
 from storage import reports
@@ -53,11 +53,8 @@ def raw_interval(row: Cells) -> Interval | None:
     """The row's interval, which is `reliable` if it is precise enough, whatever the conditions were."""
     if row["rate_low"] is None or row["mask_rate"] is None:
         return None
-    found = Interval(row["mask_rate"], row["rate_low"], row["rate_high"], bool(row.get("precise", row["reliable"])))
-    if "precise" not in row and row["why_unreliable"] in (TOO_SMALL, TOO_DARK):
-        # A stored day's flag cannot say whether the day was precise too, which matters once it is corrected.
-        return replace(found, reliable=wilson(found.rate, effective_size(found)).reliable)
-    return found
+    ends = row["mask_rate"], row["rate_low"], row["rate_high"]
+    return Interval(*ends, row["precise"] if "precise" in row else was_precise(row["why_unreliable"], *ends))
 
 
 def rate_cells(found: Interval | None, counts: Cells, imprecise: str = TOO_FEW) -> Cells:

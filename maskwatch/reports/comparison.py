@@ -15,6 +15,8 @@ from maskwatch.reports.surveys import Survey
 from maskwatch.reports.trends import TrendReport, trend
 from storage.database import Database
 
+USES_CORRECTED = "This is the series corrected for the model's errors. `--series adjusted` gives it as counted."
+
 
 @dataclass(frozen=True)
 class Comparison:
@@ -26,9 +28,12 @@ class Comparison:
 
 
 def compare(
-    database: Database, query: Query, survey: Survey, places: Sequence[str] = (), series: Series = Series.adjusted
+    database: Database, query: Query, survey: Survey, places: Sequence[str] = (), series: Series | None = None
 ) -> Comparison:
-    """Each of the survey's places is compared by itself. With none named, a place named like the region is taken."""
+    """Each of the survey's places is compared by itself. With none named, a place named like the region is taken.
+
+    With no `series`, it is the corrected one where there is one, or else the adjusted.
+    """
     if query.by is Period.hour:
         raise InputError("surveys are compared by day, week or month")
     days = {day for shares in survey.values() for day in shares}
@@ -36,8 +41,11 @@ def compare(
         raise InputError("the survey has one value a month: compare it by month, not with each month's first day")
     survey = {place: _by_period(survey[place], query) for place in _choose(survey, places, query.regions)}
     ours = trend(database, query, every_model=False)
-    if f"{series}_rate" not in ours.columns:
-        raise InputError("there is no corrected rate: run `maskwatch calibrate`")
+    is_corrected = any(row["corrected_rate"] is not None for row in ours.rows)
+    notes = [USES_CORRECTED] if is_corrected and not series else []
+    series = series or (Series.corrected if is_corrected else Series.adjusted)
+    if series is Series.corrected and not is_corrected:
+        raise InputError("there is no corrected rate: run `maskwatch review` or `maskwatch calibrate`")
     rated = {row[query.by]: row for row in ours.rows if row[f"{series}_rate"] is not None}
     pairs, summary = [], []
     for place, shares in survey.items():
@@ -55,7 +63,7 @@ def compare(
     if not pairs:
         theirs = _span([start for shares in survey.values() for start in shares])
         raise InputError(f"no {query.by} has both rates: the survey has {theirs}, the cameras {_span(list(rated))}")
-    notes = list(ours.notes)
+    notes += ours.notes
     if len(survey) > 1 and not places:
         notes.append(f"The survey has {len(survey)} places, each compared by itself. Choose one with --place.")
     return Comparison(

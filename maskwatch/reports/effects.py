@@ -14,6 +14,7 @@ from estimation.intervals import WIDEST, Estimate, Interval, difference
 from maskwatch.errors import InputError
 from maskwatch.reports import reliability
 from maskwatch.reports.adjustment import AdjustedPanel, adjust, unfair_columns
+from maskwatch.reports.corrected_groups import CorrectedGroups
 from maskwatch.reports.effect_notes import explain
 from maskwatch.reports.panel import read_panel
 from maskwatch.reports.query import EffectQuery, Period, Query, Series
@@ -56,19 +57,22 @@ def effect(database: Database, question: EffectQuery) -> EffectReport:
     if len(sides) == 2 and np.isin(sides[0].adjusted.panel.camera_ids, sides[1].adjusted.panel.camera_ids).any():
         raise InputError("some cameras are in the control too: choose the others with --region")
     corrected = [
-        side.scope.correction and side.scope.correction.of_series(side.adjusted, side.series) for side in sides
+        CorrectedGroups(side.scope.corrections).of_series(side.adjusted, side.series)
+        if side.scope.corrections
+        else None
+        for side in sides
     ]
     # A corrected rate is never set against an uncorrected one.
     series = Series.corrected if all(corrected) else Series.adjusted
     change = estimate_change(*(filter(None, corrected) if all(corrected) else (side.series for side in sides)))
-    unfair = [why for side in sides for why in _unfair(side, change) if why and series is Series.adjusted]
+    unfair = [why for side in sides for why in _unfair(side, change, series) if why]
     row = _row(question, change, series, next(chain(unfair, _objections(change)), None))
     names = " against ".join(query.subject for query in question.sides)
     with database.read() as connection:
         title = figure_title(connection, f"Mask use around {question.day}: {names}")
     used = {question.day + timedelta(days) for days in change.days}
     daily = _daily([_intervals(database, side, series) for side in sides], used)
-    notes = [*explain(row), *filter(None, [sides[0].scope.note])]
+    notes = [*explain(row), *_correction_notes(sides, series)]
     return EffectReport(COLUMNS, [row], notes, question=question, daily=daily, title=title)
 
 
@@ -115,13 +119,20 @@ def _row(question: EffectQuery, change: Change, series: Series, why: str | None)
     }
 
 
-def _unfair(side: _Side, change: Change) -> list[str | None]:
+def _unfair(side: _Side, change: Change, series: Series) -> list[str | None]:
     """Before and after the date: why the conditions were outside the model's fair range, if they were."""
     panel, days = side.adjusted.panel, side.series.days
     periods = np.column_stack([days < 0, days >= 0]) * np.isin(days, change.days)[:, None].astype(float)
-    return unfair_columns(
-        (panel.masked + panel.unmasked) @ periods, panel.too_small @ periods, panel.too_dark @ periods
-    )
+    groups = CorrectedGroups(side.scope.corrections) if series is Series.corrected else None
+    panel = groups.with_own_checks(panel) if groups else panel
+    counts = (panel.masked + panel.unmasked) @ periods, panel.too_small @ periods, panel.too_dark @ periods
+    return [groups.objection if groups else None, *unfair_columns(*counts)]
+
+
+def _correction_notes(sides: Sequence[_Side], series: Series) -> list[str]:
+    if series is Series.adjusted and any(side.scope.corrections for side in sides):
+        return ["No correction is used, since it would not cover both regions on all days."]
+    return [f"{side.series.name}: {note}" for side in sides for note in side.scope.notes]
 
 
 def _objections(change: Change) -> Iterator[str]:

@@ -6,9 +6,10 @@ from datetime import UTC
 from zoneinfo import ZoneInfo
 
 from maskwatch.reports.camera_rates import RATE, Cells, camera_series, raw_interval
-from maskwatch.reports.corrections import Correction
+from maskwatch.reports.corrections import Corrections
 from maskwatch.reports.query import Group, Period, Query
 from maskwatch.reports.scope import Report, interval_cells, interval_columns, scopes
+from scheduler.corrections.applying import correct_rate, covering
 from storage import reports
 from storage.database import Database
 from storage.reports import Selection
@@ -31,13 +32,12 @@ def rates(database: Database, query: Query, group: Group = Group.camera) -> Repo
         return Report((*columns, *CONDITIONS), [])
     if group is Group.camera:
         rows = _by_camera(database, scope.selection, query.by)
+        rows = _corrected(rows, scope.corrections, query.by) if scope.corrections else rows
     else:
         from maskwatch.reports.pooled_rates import pooled_rows  # It loads NumPy, which one camera's rates do without.
 
-        rows = pooled_rows(database, scope.selection, query.by, group)
-    if scope.correction:
-        return Report((*columns, *CORRECTED, *CONDITIONS), _corrected(rows, scope.correction))
-    return Report((*columns, *CONDITIONS), rows, [scope.note] if scope.note else [])
+        rows = pooled_rows(database, scope, query.by, group)
+    return Report((*columns, *(CORRECTED if scope.corrections else ()), *CONDITIONS), rows, scope.notes)
 
 
 def _columns(by: Period, group: Group) -> tuple[str, ...]:
@@ -64,7 +64,7 @@ def _by_camera(database: Database, selection: Selection, by: Period) -> Iterator
                 yield row
 
 
-def _corrected(rows: Iterable[Cells], correction: Correction) -> Iterator[Cells]:
+def _corrected(rows: Iterable[Cells], corrections: Corrections, by: Period) -> Iterator[Cells]:
     for row in rows:
-        raw = raw_interval(row)
-        yield row | interval_cells(CORRECTED, raw and correction.of_row(raw, row))
+        correction = covering(corrections.get(row["camera_id"], ()), row[by], by.end(row[by]))
+        yield row | interval_cells(CORRECTED, correct_rate(correction, raw_interval(row), row))

@@ -13,6 +13,7 @@ NOT_PARALLEL = "not parallel before the date"
 ALREADY_MOVING = "already moving before the date"
 FEW_CAMERAS = "too few cameras"
 FEW_WEEKS = "too few weeks"
+UNKNOWN_CALIBRATION = "calibration of unknown origin"
 
 
 def unfair(sightings: float, too_small: float, too_dark: float) -> str | None:

@@ -7,9 +7,9 @@ from typing import Any
 
 from estimation.intervals import Interval
 from maskwatch.errors import InputError
-from maskwatch.reports.corrections import Correction, find_correction
+from maskwatch.reports.corrections import Corrections, find_corrections
 from maskwatch.reports.query import Query
-from storage import calibrations, models, reports
+from storage import models, reports
 from storage.database import Connection
 from storage.models import StudyModel
 from storage.reports import Selection
@@ -32,23 +32,19 @@ class Scope:
 
     model: str
     selection: Selection
-    correction: Correction | None
-    note: str | None
+    corrections: Corrections
+    notes: Sequence[str]
 
 
 def scopes(connection: Connection, query: Query) -> list[Scope]:
     """The model that the query names, or else every model, the counting one first."""
     ids = _camera_ids(connection, query)
     regions = _known("region", query.regions, reports.list_regions(connection)) if query.regions else ()
-    measured = calibrations.by_model(connection)
     known = sorted(models.every(connection), key=lambda model: not model.counting)
     return [
-        Scope(
-            model_label(model, known),
-            Selection(model.id, ids, regions, query.first, query.last),
-            *find_correction(connection, model.id, model.counting, measured),
-        )
+        Scope(model_label(model, known), selection, *find_corrections(connection, selection, model.counting))
         for model in ([find_model(known, query.model)] if query.model else known)
+        for selection in [Selection(model.id, ids, regions, query.first, query.last)]
     ]
 
 

@@ -14,6 +14,7 @@ from estimation.trend import period_intervals, pooled_trend
 from maskwatch.reports import reliability
 from maskwatch.reports.adjustment import LEAST_WEIGHT, AdjustedPanel, unfair_columns
 from maskwatch.reports.camera_rates import camera_rows, period_start, raw_interval
+from maskwatch.reports.corrected_groups import CorrectedGroups
 from maskwatch.reports.panel import Panel
 from maskwatch.reports.query import Period
 from maskwatch.reports.rates import CORRECTED
@@ -72,7 +73,7 @@ def trend_rows(database: Database, scope: Scope, adjusted: AdjustedPanel, by: Pe
     objections = _objections(adjusted, periods, weights)
     conditions = masked + unmasked, periods.add_up(panel.too_small), periods.add_up(panel.too_dark)
     unfair, unfair_pooled = unfair_columns(*conditions), np.array([each.sum(axis=0) for each in conditions]).T.tolist()
-    corrected = scope.correction.of_trend(adjusted, raw) if scope.correction else [None] * len(raw)
+    corrected = _corrected(scope, adjusted, periods, raw) if scope.corrections else [None] * len(raw)
     cameras, frames = np.count_nonzero(masked + unmasked, axis=0), periods.add_up(panel.frames.sum(axis=0))
     counts = np.column_stack([cameras, frames, masked.sum(axis=0), unmasked.sum(axis=0)]).tolist()
     partial = (periods.add_up(adjusted.watched >= NEARLY_WHOLE) < periods.lengths).tolist()
@@ -83,7 +84,6 @@ def trend_rows(database: Database, scope: Scope, adjusted: AdjustedPanel, by: Pe
             | dict(zip(("cameras", "frames", "masked", "unmasked"), counts[at], strict=True))
             | interval_cells(POOLED, reliability.judged(pooled[at], reliability.unfair(*unfair_pooled[at]))[0])
             | interval_cells(ADJUSTED, found)
-            # A correction makes up for unfair conditions, and says itself where it does not hold.
             | interval_cells(CORRECTED, reliability.judged(corrected[at], objections[at])[0])
             | {"partial": partial[at], "why_unreliable": reliability.UNLINKED if pooled[at] and not found else why}
         )
@@ -106,6 +106,14 @@ def _adjusted_rates(adjusted: AdjustedPanel, periods: Periods, pooled: Trend, *,
     has_usual_day = periods.add_up(weights * linked)[periods.of_step] > 0
     used = np.where(has_usual_day, weights, adjusted.watched) * periods.chosen
     return period_intervals(cells, adjusted.fitted, periods.of_step, used), weights * (linked | ~sizes.any(axis=0))
+
+
+def _corrected(scope: Scope, adjusted: AdjustedPanel, periods: Periods, raw: Trend) -> Trend:
+    groups = CorrectedGroups(scope.corrections)
+    panel = groups.with_own_checks(adjusted.panel)
+    unfair = unfair_columns(*map(periods.add_up, (panel.masked + panel.unmasked, panel.too_small, panel.too_dark)))
+    found = zip(groups.of_trend(adjusted, raw, periods.of_step), unfair, strict=True)
+    return [reliability.judged(each, groups.objection, why)[0] for each, why in found]
 
 
 def _objections(adjusted: AdjustedPanel, periods: Periods, weights: Floats) -> list[str | None]:

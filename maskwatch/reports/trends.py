@@ -52,11 +52,11 @@ def trend(
     columns = (
         *([group.value] if group else []),
         *(query.by.value, "model", *COUNT_COLUMNS, *POOLED, *ADJUSTED),
-        *(CORRECTED if any(scope.correction for scope in chosen) else ()),
+        *(CORRECTED if any(scope.corrections for scope in chosen) else ()),
         *FLAG_COLUMNS,
     )
     rows = [row for scope in chosen for row in _model_rows(database, query, group, scope)]
-    notes = [*(scope.note for scope in chosen if scope.note), *_notes(rows, query.by)]
+    notes = [*dict.fromkeys(note for scope in chosen for note in scope.notes), *_notes(rows, query.by)]
     return TrendReport(columns, rows, notes, by=query.by, group=group, title=title)
 
 

@@ -31,6 +31,23 @@ def is_loopback(host: str) -> bool:
         return host.lower() == "localhost"
 
 
+def has_loopback_host(headers: Headers) -> bool:
+    return is_loopback(re.sub(r":\d+$", "", headers.get("host", "")))
+
+
+def with_headers(send: Send, added: dict[str, str]) -> Send:
+    async def send_with_headers(message: Message) -> None:
+        if message["type"] == "http.response.start":
+            headers = MutableHeaders(scope=message)
+            headers.update(added)
+            # Behind a TLS proxy, an absolute redirect would send the browser, and its token, to plain HTTP.
+            if "location" in headers:
+                headers["location"] = urlsplit(headers["location"])._replace(scheme="", netloc="").geturl()
+        await send(message)
+
+    return send_with_headers
+
+
 def required_token(settings: Settings, host: str) -> str | None:
     """The token that requests must carry, if any. Refuses to open the dashboard to a network without one."""
     token = settings.dashboard_token.get_secret_value() if settings.dashboard_token else None
@@ -48,24 +65,15 @@ class Guard:
         self.app, self.token = app, token
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        async def send_with_headers(message: Message) -> None:
-            if message["type"] == "http.response.start":
-                headers = MutableHeaders(scope=message)
-                headers.update(HEADERS)
-                # Behind a TLS proxy, an absolute redirect would send the browser, and its token, to plain HTTP.
-                if "location" in headers:
-                    headers["location"] = urlsplit(headers["location"])._replace(scheme="", netloc="").geturl()
-            await send(message)
-
         answer = self._refusal(scope) if scope["type"] == "http" else None
-        await (answer or self.app)(scope, receive, send_with_headers)
+        await (answer or self.app)(scope, receive, with_headers(send, HEADERS))
 
     def _refusal(self, scope: Scope) -> Response | None:
         headers = Headers(scope=scope)
         if len(scope["query_string"]) > LONGEST_QUERY:
             return PlainTextResponse(f"The query is over {LONGEST_QUERY:,} characters.", 414)
         if self.token is None:
-            if is_loopback(re.sub(r":\d+$", "", headers.get("host", ""))):
+            if has_loopback_host(headers):
                 return None
             return PlainTextResponse("Open the dashboard as localhost, or set MASKWATCH_DASHBOARD_TOKEN.", 400)
         # A container's health check has no token, and learns only whether the database answers.

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 import uvicorn
+from starlette.types import ASGIApp
 
 from scheduler.errors import SettingsError
 from scheduler.study import Study
@@ -26,36 +27,45 @@ def serving(study: Study, host: str | None = None, port: int | None = None, *, a
     host = host or study.settings.dashboard_host
     token = required_token(study.settings, host)
     port = study.settings.dashboard_port if port is None else port
-    with _listen(host, port, any_port) as listener, Study(study.settings) as own:
-        config = uvicorn.Config(
-            create_app(own, token),
-            log_config=None,
-            access_log=False,
-            server_header=False,
-            proxy_headers=False,
-            ws="none",
-            timeout_graceful_shutdown=STOP_SECONDS,
-        )
-        server = uvicorn.Server(config)
-        thread = threading.Thread(target=server.run, args=([listener],), name="dashboard", daemon=True)
+    with (
+        listen("the dashboard", host, port, any_port) as listener,
+        Study(study.settings) as own,
+        running(create_app(own, token), listener, "dashboard"),
+    ):
         shown = {"0.0.0.0": "127.0.0.1", "::": "[::1]"}.get(host, f"[{host}]" if ":" in host else host)
-        url = f"http://{shown}:{listener.getsockname()[1]}"
-        thread.start()
-        try:
-            yield url
-        finally:
-            server.should_exit = True
-            thread.join(STOP_SECONDS + 5)
+        yield f"http://{shown}:{listener.getsockname()[1]}"
 
 
-def _listen(host: str, port: int, any_port: bool) -> socket.socket:
+@contextmanager
+def running(app: ASGIApp, listener: socket.socket, name: str) -> Iterator[None]:
+    """Serves the app in a thread of that name."""
+    config = uvicorn.Config(
+        app,
+        log_config=None,
+        access_log=False,
+        server_header=False,
+        proxy_headers=False,
+        ws="none",
+        timeout_graceful_shutdown=STOP_SECONDS,
+    )
+    server = uvicorn.Server(config)
+    thread = threading.Thread(target=server.run, args=([listener],), name=name, daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        server.should_exit = True
+        thread.join(STOP_SECONDS + 5)
+
+
+def listen(what: str, host: str, port: int, any_port: bool) -> socket.socket:
     try:
         listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except OSError as error:
         if error.errno == errno.EADDRINUSE and any_port and port:
-            return _listen(host, 0, any_port=False)
+            return listen(what, host, 0, any_port=False)
         reason = "the port is in use" if error.errno == errno.EADDRINUSE else error.strerror
-        raise SettingsError(f"the dashboard cannot listen on {host}:{port}: {reason}") from None
+        raise SettingsError(f"{what} cannot listen on {host}:{port}: {reason}") from None
     # Inherited by each connection. asyncio skips it on a socket made this way, and each answer would wait 40 ms.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener

@@ -4,18 +4,22 @@ import math
 import time
 from collections.abc import Callable, Sequence
 
+from scheduler.corrections.refresh import refresh_corrections
 from scheduler.pipeline.edits import adopt_edits
 from scheduler.pipeline.totals import rebuild
 from scheduler.study import Study
 from scheduler.views.decisions import share_decisions
 from scheduler.views.zones import region_text, search_regions
-from storage import backlog, schedule, totals
+from storage import backlog, corrections, schedule, totals
 from storage.camera_locks import locked_among
 from storage.database import Connection, Lock, lock
 
 
 def catch_up(study: Study, seconds: float = math.inf) -> None:
-    """Recount the cameras whose totals are out of date, for at most about so long. Writes nothing where none is."""
+    """Recount the cameras whose totals are out of date, and then bring corrections up to date.
+
+    It takes at most about `seconds`, and writes nothing where nothing is out of date.
+    """
     deadline = time.monotonic() + seconds
     with study.database.read() as connection:
         edited = schedule.has_changed_cameras(connection)
@@ -29,6 +33,7 @@ def catch_up(study: Study, seconds: float = math.inf) -> None:
         with study.database.write() as connection:
             if not locked_among(connection, [camera_id]):
                 recount_camera(connection, camera_id)
+    refresh_corrections(study, deadline)
 
 
 def recount_cameras(study: Study, camera_ids: Sequence[int], advance: Callable[[int], None]) -> int:
@@ -39,6 +44,7 @@ def recount_cameras(study: Study, camera_ids: Sequence[int], advance: Callable[[
         with study.database.write() as connection:
             queued += recount_camera(connection, camera_id)
         advance(1)
+    refresh_corrections(study)
     return queued
 
 
@@ -47,6 +53,7 @@ def recount_camera(connection: Connection, camera_id: int) -> int:
     lock(connection, Lock.TOTALS, [camera_id])
     share_decisions(connection, camera_id)
     rebuild(connection, camera_id)
+    corrections.mark_out_of_date(connection)
     region = search_regions(connection, [camera_id]).get(camera_id)
     return backlog.add_searched_elsewhere(connection, camera_id, region_text(region))
 

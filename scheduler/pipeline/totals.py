@@ -8,8 +8,9 @@ from statistics import fmean, median
 
 from estimation.fairness import median_width, why_unreliable
 from estimation.intervals import rate_interval
+from scheduler.corrections.applying import corrected_cells
 from scheduler.days import Hour, day_length, hour_of
-from storage import models, totals
+from storage import corrections, models, totals
 from storage.database import Connection
 from storage.models import StudyModel
 from storage.totals import DayRow, FrameCounts, HourCounts, HourRow, Span
@@ -40,7 +41,9 @@ def sum_days(
     days: dict[tuple[int, date], list[HourCounts]] = {camera_day: [] for camera_day in chosen}
     for hour in totals.hours(connection, model_id, list(days)):
         days[hour.camera_id, hour.day].append(hour)
-    totals.save_days(connection, [_day(model_id, hours, zones[camera]) for (camera, _), hours in days.items()])
+    rows = [_day(model_id, hours, zones[camera]) for (camera, _), hours in days.items()]
+    stored = corrections.of_model(connection, model_id, {camera for camera, _ in days}) if days else {}
+    totals.save_days(connection, [{**row, **corrected_cells(stored.get(row["camera_id"], ()), row)} for row in rows])
 
 
 def _timezones(connection: Connection, camera_ids: set[int]) -> dict[int, str]:

@@ -41,6 +41,12 @@ def test_one_image_is_built_for_every_role(overrides):
     assert configured["infer"]["deploy"]["replicas"] == 2
 
 
+def test_the_review_runs_only_when_asked_for_and_is_published_on_loopback():
+    assert "review" not in services()
+    (port,) = services(COMPOSE_PROFILES="review")["review"]["ports"]
+    assert (port["host_ip"], port["target"]) == ("127.0.0.1", 8471)
+
+
 @pytest.mark.parametrize("missing", CLUSTER)
 def test_other_machines_join_only_with_passwords(missing):
     assert services(".gpu", ".cluster", **CLUSTER)["s3"]["ports"][0]["host_ip"] == "127.0.0.2"

@@ -19,7 +19,7 @@ from tests.studies import sql
 # These options make a long command short. They go last, so they win over the example's own.
 SHORTENED = {"run": ["--once"], "demo": ["--seconds", "0", "--no-dashboard"], "train": ["--minutes", "0.001"]}
 # These commands run until they are stopped, so only their names and options are checked.
-ENDLESS = {"serve", "beat", "worker"}
+ENDLESS = {"serve", "review", "beat", "worker"}
 DASHBOARD = "http://127.0.0.1:8470"
 EXAMPLE_HOST = re.compile(r"\w+://(?:[^\s/]+@)?[\w.-]+\.example\b(?::\d+)?")
 REMOTE_ADDRESS = re.compile(r"\w+://(?!/|127\.0\.0\.1[:/])\S+")

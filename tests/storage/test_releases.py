@@ -33,7 +33,10 @@ def test_a_released_study_opens_whole(dump, request, tmp_path, monkeypatch):
         processes.maskwatch("migrate")
     with Study() as study:
         for table, count in Counter(re.findall(r'^INSERT INTO (?:public\.)?"?(\w+)', script, re.MULTILINE)).items():
-            assert sql(study, f"SELECT count(*) FROM {table}") == [(0 if table == "recounts" else count,)], table
+            derived = " WHERE name NOT IN ('corrected_from', 'recounted')" * (table == "facts")
+            assert sql(study, f"SELECT count(*) FROM {table}{derived}") == [(0 if table == "recounts" else count,)], (
+                table
+            )
         assert daily(study) == [
             ("Café Nord", "2020-11-01", 1, 2, 1, 1),
             ("Café Nord", "2020-11-02", 1, 5, 4, 0),

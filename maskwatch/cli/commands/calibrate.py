@@ -18,9 +18,12 @@ def calibrate(
     pictures: Pictures = None,
     classes: Classes = None,
     iou: Annotated[float, typer.Option(min=0.01, max=1, help="The overlap at which a face matches a label.")] = 0.3,
+    camera: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Where pictures came from, if not drawn by `dataset sample`.")
+    ] = None,
     model: filters.Model = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Measure, but change no rate.")] = False,
-    clear: Annotated[bool, typer.Option("--clear", help="Forget the calibration.")] = False,
+    clear: Annotated[bool, typer.Option("--clear", help="Forget the labels. Answers in review stay.")] = False,
     form: FormatOption = Format.table,
 ) -> None:
     """Measure the detector's errors on labelled frames, and add corrected rates."""
@@ -29,6 +32,7 @@ def calibrate(
     from maskwatch.labels import ClassMap, read_labels
     from maskwatch.labels.checks import check_for_calibration
     from maskwatch.reports import calibration
+    from maskwatch.reports.corrections import corrected_summary
 
     with filters.open_study() as study:
         if labels is None:
@@ -37,9 +41,9 @@ def calibrate(
         images = read_labels(labels, pictures, classes=ClassMap.parse(classes))
         check_for_calibration(images)
         with progress("Analysing labelled frames", len(images)) as advance:
-            measured = calibration.measure(study, model, images, iou, advance)
+            measured = calibration.measure(study, model, images, iou, advance, camera)
         print_rows(calibration.COLUMNS, measured.confusion(), form, styles={"recall": ".1%"})
         note(measured.summary())
         if not dry_run:
             calibration.save(study, measured, str(labels))
-            note("`maskwatch rates` and `trend` now give corrected rates beside the raw ones.")
+            note(corrected_summary(study.database, measured.model_id))

@@ -22,8 +22,9 @@ def compare(
         DateOrder | None, typer.Option(case_sensitive=False, help="Of 01/02/2021, where the file leaves it open.")
     ] = None,
     series: Annotated[
-        Series, typer.Option(case_sensitive=False, help="Which of the trend's series to compare.")
-    ] = Series.adjusted,
+        Series | None,
+        typer.Option(case_sensitive=False, help="By default corrected, if there is one, or else adjusted."),
+    ] = None,
     pairs: Annotated[bool, typer.Option("--pairs", help="Print both rates for each period, not the summary.")] = False,
     camera: filters.Cameras = None,
     region: filters.Regions = None,

@@ -101,7 +101,7 @@ def _write(folder: Path, name: str, mediatype: str, pieces: Iterable[str]) -> di
 
 
 def _notes(contents: Contents) -> list[str]:
-    notes = [contents.scope.note] if contents.scope.note else []
+    notes = list(contents.scope.notes)
     if renamed := contents.privacy.renamed:
         notes.append(
             f"The names of {counted(renamed, 'camera')} gave away an address, so they are numbered in the package. "

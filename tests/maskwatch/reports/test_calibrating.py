@@ -3,7 +3,8 @@ from datetime import timedelta
 import pytest
 
 import maskwatch
-from estimation.calibration import FrameTally, calibrate
+from estimation.calibration import calibrate
+from estimation.checks import Sample
 from estimation.intervals import wilson
 from inference.detector import Detector, Picture
 from inference.faces import Face
@@ -13,6 +14,8 @@ from maskwatch.labels import LabelledFace, LabelledImage, read_labels
 from maskwatch.labels.names import SampledName, sampled_stem
 from maskwatch.reports import calibration
 from scheduler.views.fingerprints import grey_of
+from tests.planted import save_labels
+from tests.reviews import labelled_frame
 from tests.studies import START, count_frames, daily, insert_camera, sql, streets
 from tests.totals import add_camera, add_days, add_model
 
@@ -26,27 +29,49 @@ def test_each_kind_of_error_is_tallied():
     labelled.append(LabelledFace((200, 0, 400, 100), "mask", ignore=True))
     counted = [(0, "mask"), (0, "mask"), (1, "no_mask"), (2, "unsure"), (4, "no_mask"), (5, "mask"), (6, "mask")]
     found = [Face(box(n), "mask", 0.9, kind) for n, kind in [*counted, (8, "no_mask"), (12, "mask"), (3, None)]]
-    assert calibration.tally(found, labelled, 0.3) == FrameTally(
-        masked=4, bare=1, mask_as_mask=1, mask_as_bare=1, bare_as_bare=1, false_mask=2, false_bare=1
-    )
-    assert calibration.tally([], [], 0.3) == FrameTally()
+    found += [Face(box(9), "away", 0.95, "away"), Face(box(4), "away", 0.99, "away")]
+    labelled += [LabelledFace(box(9), "no_mask"), LabelledFace(box(30), "no_mask")]
+    assert [(head.stratum, head.answer) for head in calibration.check_frame(found, labelled, 0.3)] == [
+        *[("mask", "masked"), ("mask", "not_a_person"), ("no_mask", "masked"), ("unsure_mask", "masked")],
+        *[("no_mask", "bare"), ("mask", "cant_tell"), ("mask", None), ("no_mask", "not_a_person"), ("mask", None)],
+        *[("other", "not_a_person"), ("other", "bare"), ("faint_mask", "masked"), ("missed", "bare")],
+    ]
+    assert calibration.check_frame([], [], 0.3) == []
 
 
 def test_a_calibration_adds_corrected_rates_to_its_own_model_until_it_is_forgotten(study):
     add_model(study)
     add_days(study, add_camera(study, "a"), [44])
     add_days(study, 1, [44], model_id=add_model(study, "second", counting=False))
-    raw, total = maskwatch.rates()[0], FrameTally(100, 100, 44, 0, 0, 56)
-    calibration.save(study, calibration.Measurement(1, total, calibrate([total] * 20)), "labels.json")
+    raw = maskwatch.rates()[0]
+    save_labels(study, [labelled_frame(100, 100, 44, 0, 0, 56)] * 20, camera_id=1)
     (row,) = maskwatch.rates()
     assert raw.items() < row.items()
     assert row["corrected_low"] < row["corrected_rate"] == pytest.approx(0.5)
     assert [row["corrected_rate"] for row in maskwatch.trend()] == [pytest.approx(0.5), None]
     sql(study, "UPDATE models SET counting = false")
     sql(study, "UPDATE models SET counting = true WHERE id = 2")
-    assert "only another model was calibrated" in maskwatch.rates().notes[0]
+    assert "only another model was checked" in maskwatch.rates().notes[0]
     assert calibration.forget(study, "first")
     assert maskwatch.rates(model="first") == [raw]
+
+
+def test_labels_correct_only_cameras_like_their_pictures_and_each_camera_keeps_its_own(laptop):
+    add_model(laptop)
+    for name, width in (("far", 9), ("near", 30)):
+        add_days(laptop, camera := add_camera(laptop, name), [60])
+        sql(laptop, "UPDATE daily_counts SET face_width = :width WHERE camera_id = :id", width=width, id=camera)
+    distant = [labelled_frame(10, 10, 6, 0, 0, 4)] * 20
+
+    def corrected():
+        return [row.get("corrected_rate") for row in maskwatch.rates()]
+
+    save_labels(laptop, distant, width=9, light="dark")
+    assert corrected() == [None, None]
+    save_labels(laptop, distant, width=9)
+    assert corrected() == [pytest.approx(0.5), None]
+    save_labels(laptop, [labelled_frame(10, 10, 9, 0, 0, 9)] * 20, camera_id=2)
+    assert corrected() == pytest.approx([0.5, 0.6])
 
 
 @pytest.mark.parametrize("study", ["sqlite"], indirect=True)
@@ -63,9 +88,11 @@ def test_missing_or_resized_pictures_are_refused(study, tmp_path):
 def test_real_photos_are_corrected_to_their_labelled_rate(study, shared_data):
     images = read_labels(shared_data / "dev/tight/annotations.json")
     measured = calibration.measure(study, None, images, 0.3, lambda _: None)
-    assert measured.total[:2] == (410, 150)
+    assert [row["faces"] for row in measured.confusion()] == [410, 150, None]
     yes, no = (sum(row[name] for row in measured.confusion()) for name in ("counted_mask", "counted_no_mask"))
-    corrected = measured.calibration.correct(wilson(yes / (yes + no), 100), len(images) / (yes + no))
+    corrected = calibrate([Sample(measured.frames, True, None)]).correct(
+        wilson(yes / (yes + no), 100), len(images) / (yes + no)
+    )
     assert corrected.rate == pytest.approx(410 / 560, abs=0.005)
 
 
@@ -85,9 +112,9 @@ def test_what_fixtures_and_zones_leave_out_is_not_corrected_for_again(study, tmp
         sql(study, "UPDATE captures SET frame_bytes = :size WHERE id = :id", size=len(picture), id=n + 1)
         images.append(LabelledImage(path, tuple(LabelledFace(f.box, f.counted_as) for f in people), None))
     measured = calibration.measure(study, None, images, 0.3, lambda _: None)
-    total = measured.total
-    assert [(total.mask_as_mask, total.bare_as_bare)] == daily(study, "masked, unmasked")
-    assert (total.false_mask, total.false_bare) == (0, 0)
+    masked, bare, false = measured.confusion()
+    assert [(masked["counted_mask"], bare["counted_no_mask"])] == daily(study, "masked, unmasked")
+    assert (false["counted_mask"], false["counted_no_mask"]) == (0, 0)
 
     calibration.save(study, measured, "labels.json")
     assert "corrected_rate" in maskwatch.rates().columns

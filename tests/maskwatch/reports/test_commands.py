@@ -85,7 +85,7 @@ def test_calibrating_on_the_detectors_own_faces_leaves_the_rate_as_it_is(tmp_pat
         ],
     }
     (tmp_path / "labels.json").write_text(json.dumps(labels))
-    assert [row["recall"] for row in rows("calibrate", "labels.json")] == [1, 1, None]
+    assert [row["recall"] for row in rows("calibrate", "labels.json", "--camera", "=1+1")] == [1, 1, None]
     first = rows("rates")[0]
     assert first["corrected_low"] < first["rate_low"] < first["corrected_rate"] == pytest.approx(first["mask_rate"])
 

@@ -3,10 +3,11 @@ from datetime import timedelta
 import pytest
 
 import maskwatch
-from estimation.calibration import FrameTally, calibrate
 from estimation.errors import EstimationError
 from maskwatch.errors import InputError
-from maskwatch.reports import calibration
+from tests.planted import save_labels
+from tests.reviews import labelled_frame
+from tests.studies import sql
 from tests.totals import MONDAY, add_camera, add_days, add_model
 
 DATE = MONDAY + timedelta(14)
@@ -54,8 +55,9 @@ def test_regions_that_did_not_run_parallel_are_not_reliable(laptop):
 def test_a_correction_is_used_and_its_error_widens_the_interval(laptop):
     fill(laptop, control=(50, 50))
     (raw,) = maskwatch.effect(DATE, region="town", control="control")
-    frames = [FrameTally(20, 20, 16 + n % 3 - 1, 4 - n % 3 + 1, 4, 16) for n in range(21)]
-    calibration.save(laptop, calibration.Measurement(1, frames[0], calibrate(frames)), "labels.json")
+    frames = [labelled_frame(20, 20, 16 + n % 3 - 1, 4 - n % 3 + 1, 4, 16) for n in range(21)]
+    sql(laptop, "UPDATE daily_counts SET face_width = 20")
+    save_labels(laptop, frames)
     (row,) = maskwatch.effect(DATE, region="town", control="control")
     assert (row["series"], row["change"]) == ("corrected", pytest.approx(raw["change"] / 0.6, abs=0.002))
     assert row["change_high"] - row["change"] > (raw["change_high"] - raw["change"]) / 0.6

@@ -42,7 +42,8 @@ def test_daily_rows_are_those_of_the_view(filled, monkeypatch):
     )
     with filled.database.read() as connection:
         table = sa.Table("daily_mask_rates", sa.MetaData(), autoload_with=connection)
-        view = connection.execute(sa.select(table).order_by("camera", "day")).mappings().all()
+        raw = (column for column in table.c if not column.name.startswith("corrected"))
+        view = connection.execute(sa.select(*raw).order_by("camera", "day")).mappings().all()
     assert maskwatch.rates() == view
     assert list(maskwatch.rates()[0]) == list(view[0])
     assert view[6]["mask_rate"] is None
