@@ -16,16 +16,21 @@ T = TypeVar("T")
 
 
 def iter_rows(kind: Callable[..., T], result: Result[*tuple[Any, ...]]) -> Iterator[T]:
-    return starmap(kind, result.columns(*_field_names(kind)))
+    return starmap(kind, _in_field_order(kind, result))
 
 
 def all_rows(kind: Callable[..., T], result: Result[*tuple[Any, ...]]) -> list[T]:
-    return list(starmap(kind, result.columns(*_field_names(kind)).all()))
+    return list(starmap(kind, _in_field_order(kind, result).all()))
 
 
 def first_row(kind: Callable[..., T], result: Result[*tuple[Any, ...]]) -> T | None:
-    row = result.columns(*_field_names(kind)).first()
+    row = _in_field_order(kind, result).first()
     return None if row is None else kind(*row)
+
+
+def _in_field_order(kind: Callable[..., Any], result: Result[*tuple[Any, ...]]) -> Result[*tuple[Any, ...]]:
+    names = _field_names(kind)
+    return result if tuple(result.keys()) == names else result.columns(*names)
 
 
 @cache

@@ -17,6 +17,7 @@ from scheduler.pipeline.recount import recount_cameras
 from scheduler.views.frames import AnalysedFrame
 from storage import captures
 from storage.fixtures import Scope
+from storage.frames import FolderStore
 
 
 def sql(study, statement, **values):
@@ -52,6 +53,8 @@ def insert_camera(study, name="plaza", url=NOWHERE, **columns):
 def store_frames(study, camera_id, times, pictures=None):
     """Frames in the backlog. Returns their capture ids."""
     pin_model(study)
+    if isinstance(study.frames, FolderStore):  # A store with no camera's folder is taken for an unmounted disk.
+        (study.frames.root / str(camera_id)).mkdir(parents=True, exist_ok=True)
     rows = []
     for at, picture in zip(times, pictures or [None] * len(times), strict=True):
         digest = uuid.uuid4().hex

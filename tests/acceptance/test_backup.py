@@ -20,7 +20,6 @@ BACKUP = Path("backup")
 
 
 def add_frames(study, camera, hours):
-    (study.frames.root / str(camera)).mkdir(parents=True, exist_ok=True)
     count_frames(study, camera, [(START + timedelta(hours=hour), faces(2, 1)) for hour in hours])
     for (key,) in sql(study, "SELECT frame_key FROM captures"):
         study.frames.put(key, b"?")

@@ -61,7 +61,6 @@ def test_people_are_all_counted_heads_and_zones_apply(study, counts_people, peop
 def test_an_upgrade_measures_the_light_of_stored_frames(study):
     count_hours(study, [(30, None)] * 10)
     assert daily(study, "why_unreliable") == [(None,)]
-    (study.frames.root / "1").mkdir(parents=True)
     for (key,) in sql(study, "SELECT frame_key FROM captures WHERE id > 1"):
         study.frames.put(key, jpeg(GREY + 5))
     finish_upgrade(study)
