@@ -41,7 +41,7 @@ def export(
             if camera_days > (most_camera_days or camera_days):
                 raise InputError(f"this is over {most_camera_days:,} camera-days: use `maskwatch export`")
             model, simulated = models.by_id(connection, scope.selection.model_id), reports.is_simulated(connection)
-        contents = Contents(study, query, scope, advance)
+        contents = Contents(study, query, scope, created, advance)
         tables = {table: _write_table(scratch, table) for table in contents.tables()}
         provenance = Provenance(version("maskwatch"), model, simulated)
         summary = contents.summary

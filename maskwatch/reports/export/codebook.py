@@ -45,6 +45,14 @@ FIELDS = {
     "timezone": Field("string", "The IANA time zone of the camera's days."),
     "min_interval": Field("integer", "The fewest seconds between frames, as last set. Empty for an archive."),
     "max_interval": Field("integer", "The most seconds between frames, as last set."),
+    "verdict": Field(
+        "string",
+        "good, marginal, unfit, no_people or failing, at the time of the export. It is judged by the study's counting "
+        "model, on the camera's latest week with counts. good means that people were seen and the model is fair there.",
+    ),
+    "verdict_reason": Field("string", "Why."),
+    "people_per_frame": Field("number", "Heads a frame in that week, or faces if the model counts no heads."),
+    "readable_share": Field("number", "The share of those that were counted as masked or unmasked."),
     "first_day": Field("date", "The first local day that is left out. Empty means from the start."),
     "last_day": Field("date", "The last local day that is left out. Empty means to the end."),
     "reason": Field("string", "Why, in the study's own words."),

@@ -69,6 +69,8 @@ def _quality(summary: Summary) -> Iterator[str]:
         yield f"Over all sightings, the uncorrected rate was {summary.counts['masked'] / sightings:.1%}."
     if width := median_width(summary.widths.items()):
         yield f"The median face was about {width:.0f} pixels wide."
+    if verdicts := ", ".join(f"{count:,} {name.replace('_', ' ')}" for name, count in summary.verdicts.most_common()):
+        yield f"By their latest week of counts, the cameras were rated: {verdicts}."
     reasons = "; ".join(f"{why}: {days:,}" for why, days in summary.flags.most_common() if why)
     yield (
         f"Of {counted(summary.flags.total(), 'camera-day')}, {summary.flags[None]:,} met the US National Center for "

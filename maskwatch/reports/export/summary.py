@@ -25,6 +25,7 @@ class Summary:
     camera_ids: set[int] = field(default_factory=set)
     """Of the cameras that have counts. The remaining fields are about these alone."""
     scheduled_ids: set[int] = field(default_factory=set)
+    verdicts: Counter[str] = field(default_factory=Counter)
     regions: set[str] = field(default_factory=set)
     intervals: set[int] = field(default_factory=set)
     """The shortest and longest seconds between frames, of the cameras that were fetched on a schedule."""
@@ -45,5 +46,7 @@ class Summary:
     def add_camera(self, camera_id: int, row: Mapping[str, Any]) -> None:
         if camera_id in self.camera_ids and row["region"]:
             self.regions.add(row["region"])
+        if camera_id in self.camera_ids and row["verdict"]:
+            self.verdicts[row["verdict"]] += 1
         if camera_id in self.scheduled_ids:
             self.intervals.update(filter(None, (row["min_interval"], row["max_interval"])))

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
-from datetime import UTC, date
+from datetime import UTC, date, datetime
 from typing import Any
 from zoneinfo import ZoneInfo
 
@@ -12,12 +12,14 @@ from maskwatch.reports.query import Period, Query
 from maskwatch.reports.rates import rates
 from maskwatch.reports.scope import Scope
 from scheduler.days import hour_of
+from scheduler.monitoring.verdicts import Verdict, assess_cameras
 from storage import cameras, exclusions, reports, view_changes
 from storage.cameras import split_tags
 from storage.database import Database
 from storage.schema import COUNTS
 
 Row = dict[str, Any]
+SETTINGS = ("camera", "region", "tags", "latitude", "longitude", "timezone", "min_interval", "max_interval")
 UNFAIR = ("too_small", "too_dark")
 
 
@@ -33,11 +35,14 @@ class Table:
 class Contents:
     """`summary` is complete once the rows of all tables have been read, in their order."""
 
-    def __init__(self, database: Database, query: Query, scope: Scope, advance: Callable[[int], None]) -> None:
+    def __init__(
+        self, database: Database, query: Query, scope: Scope, now: datetime, advance: Callable[[int], None]
+    ) -> None:
         self._database, self._query, self.scope, self._advance = database, query, scope, advance
         with database.read() as connection:
             self._zones = {each.id: each.timezone for each in reports.selected_cameras(connection, scope.selection)}
             self._cameras = [camera for camera in cameras.every(connection) if camera.id in self._zones]
+            self._assessments = assess_cameras(connection, now, self._zones)
         self.privacy, self.summary = Privacy(self._cameras), Summary()
 
     def tables(self) -> Iterator[Table]:
@@ -59,7 +64,7 @@ class Contents:
         yield Table(
             "cameras",
             "One row for each camera that was chosen for the package, whether or not it has counts.",
-            ("camera", "region", "tags", "latitude", "longitude", "timezone", "min_interval", "max_interval"),
+            (*SETTINGS, "verdict", "verdict_reason", "people_per_frame", "readable_share"),
             self._camera_rows(),
             ("camera",),
         )
@@ -95,7 +100,9 @@ class Contents:
 
     def _camera_rows(self) -> Iterator[Row]:
         for camera in self._cameras:
-            scheduled = camera.url is not None
+            scheduled, assessed = camera.url is not None, self._assessments[camera.id]
+            # The words of a failure come from the camera's server, and may name it.
+            reason = "it gave no frames" if assessed.verdict is Verdict.FAILING else assessed.reason
             row = {
                 "camera": self.privacy.names[camera.id],
                 "region": self.privacy.text(camera.id, camera.region),
@@ -105,6 +112,10 @@ class Contents:
                 "timezone": self._zones[camera.id],
                 "min_interval": camera.min_interval if scheduled else None,
                 "max_interval": camera.max_interval if scheduled else None,
+                "verdict": assessed.verdict and assessed.verdict.value,
+                "verdict_reason": reason,
+                "people_per_frame": assessed.people_per_frame,
+                "readable_share": assessed.readable_share,
             }
             self.summary.add_camera(camera.id, row)
             yield row

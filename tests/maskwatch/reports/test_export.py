@@ -64,6 +64,7 @@ def test_the_package_is_valid_and_gives_the_studys_rates(filled):
         assert (found.rate, found.low, own.frames.sum()) == pytest.approx((day.mask_rate, day.rate_low, day.frames))
     assert len(hours.get_group((f"'{ODD}", "2020-11-01"))) == 25
     assert read("cameras").set_index("camera").longitude[f"'{ODD}"] == -74
+    assert read("cameras").verdict.fillna("").tolist().count("good") == 3
     described = json.loads(Path("package/datapackage.json").read_text())
     assert (described["model"]["hash"][:10], described["software"]["version"]) == (b"first".hex(), version("maskwatch"))
     methods = Path("package/methods.md").read_text()
@@ -75,10 +76,12 @@ def test_the_package_is_valid_and_gives_the_studys_rates(filled):
 
 @pytest.mark.parametrize("study", ["sqlite"], indirect=True)
 def test_it_holds_no_address_or_secret(filled):
+    sql(filled, "UPDATE camera_states SET failures = 3, last_outcome = 'offline', last_detail = 'bob refused'")
     assert "names of 2 cameras gave away an address" in maskwatch.export("package").notes[0]
     everything = "".join(path.read_text("utf-8") for path in Path("package").iterdir())
     for private in ("hunter2", "sesame99", "cams.example", "10.1.2.3", "127.0.0.1", "bob"):
         assert private not in everything
+    assert set(read("cameras").verdict) == {"failing"}
     assert set(read("daily_counts").camera) == {f"'{ODD}", "camera-2", "camera-3"}
 
 
