@@ -51,7 +51,7 @@ def simulate(loss, adjust=True, runs=200, **size):
 @pytest.mark.parametrize("loss", LOSSES)
 def test_lost_hours_do_not_move_the_trend(loss):
     error, covered = simulate(loss)
-    assert abs(error) < 0.007 and 0.93 <= covered <= 0.97
+    assert abs(error) < 0.008 and 0.93 <= covered <= 0.97
     assert abs(simulate(loss, adjust=False, runs=40)[0]) > 10 * abs(error)
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from maskwatch.reports.export.tables import Table
+from maskwatch.reports.validation import MEANINGS, SHARES
 
 
 class Field(NamedTuple):
@@ -53,12 +54,20 @@ FIELDS = {
     "verdict_reason": Field("string", "Why."),
     "people_per_frame": Field("number", "Heads a frame in that week, or faces if the model counts no heads."),
     "readable_share": Field("number", "The share of those that were counted as masked or unmasked."),
-    "first_day": Field("date", "The first local day that is left out. Empty means from the start."),
-    "last_day": Field("date", "The last local day that is left out. Empty means to the end."),
+    "first_day": Field("date", "The first local day that the row holds for. Empty means from the start."),
+    "last_day": Field("date", "The last such day. Empty means to the end."),
     "reason": Field("string", "Why, in the study's own words."),
     "old_view_at": Field("datetime", "The last frame that is known to show the old view, in UTC."),
     "new_view_at": Field("datetime", "The first frame that is known to show the new view."),
+    "mask_as_mask": Field("number", "The masked sightings that one masked face gives, on average."),
+    "mask_as_bare": Field("number", "The unmasked sightings that one masked face gives."),
+    "bare_as_mask": Field("number", "The masked sightings that one bare face gives."),
+    "bare_as_bare": Field("number", "The unmasked sightings that one bare face gives."),
+    "false_mask": Field("number", "The masked sightings that a frame gives, whoever is in it."),
+    "false_bare": Field("number", "The unmasked sightings that a frame gives, whoever is in it."),
 }
+_TYPES = dict.fromkeys((*SHARES, "kappa"), "number") | dict.fromkeys(("camera", "correction"), "string")
+VALIDATION_FIELDS = {name: Field(_TYPES.get(name, "integer"), f"{meaning}.") for name, meaning in MEANINGS.items()}
 INTRODUCTION = """
 This is a [Frictionless data package](https://datapackage.org). `datapackage.json` holds these schemas, each file's
 checksum, the software's version and the model's hash. The files are UTF-8, and an empty cell is a missing value. Text
@@ -73,6 +82,10 @@ the day's rate `p`, the rate's variance is `sum((y - p n)^2 / (1 - n / N)) / N^2
 for Wilson's interval, after a widening for Bell and McCaffrey's degrees of freedom. maskwatch's
 `estimation.intervals.rate_interval(masked, unmasked)` takes the hours' counts and gives the very numbers.
 
+A corrected rate is `M / (M + B)`, kept within 0 to 1, where the faces `M` and `B` solve
+`masked = mask_as_mask M + bare_as_mask B + false_mask frames` and
+`unmasked = mask_as_bare M + bare_as_bare B + false_bare frames`.
+
 For the camera-adjusted trend, fit a binomial model with an effect for each camera and each day to the daily counts.
 Average every camera's predicted rate on each day, weighted by its mean sightings in a whole day. This gives maskwatch's
 trend where no day lost hours. Where one did, maskwatch also adjusts for the time of day, from the hourly counts.
@@ -81,7 +94,7 @@ Each view of a camera has its own effect, and a share of the camera's weight by 
 
 
 def schema(table: Table) -> dict[str, Any]:
-    described: dict[str, Any] = {"fields": [{"name": name, **FIELDS[name]._asdict()} for name in table.columns]}
+    described: dict[str, Any] = {"fields": [{"name": name, **each._asdict()} for name, each in _fields(table)]}
     if table.key:
         described["primaryKey"] = list(table.key)
     if table.name != "cameras":
@@ -93,4 +106,9 @@ def page(title: str, tables: Sequence[Table]) -> Iterator[str]:
     yield f"# Codebook: {title}\n{INTRODUCTION}"
     for table in tables:
         yield f"\n## {table.name}.csv\n\n{table.description}\n\n| Column | Type | Meaning |\n|---|---|---|\n"
-        yield from (f"| `{name}` | {FIELDS[name].type} | {FIELDS[name].description} |\n" for name in table.columns)
+        yield from (f"| `{name}` | {each.type} | {each.description} |\n" for name, each in _fields(table))
+
+
+def _fields(table: Table) -> list[tuple[str, Field]]:
+    known = VALIDATION_FIELDS if table.name == "validation" else FIELDS
+    return [(name, known[name]) for name in table.columns]

@@ -15,6 +15,14 @@ STATISTICS = (
     "twice. Its 95% intervals are Wilson intervals with an effective sample size that allows for clustering by hour."
 )
 LIMITS = "The cameras are not a random sample of places, nor are passers-by a random sample of residents."
+# By the column of the validation report without which the sentence is left out.
+FINDINGS = {
+    "agreement": "It agreed with the checks on {agreement:.1%} of the faces that both called masked or unmasked.",
+    "checked_rate": "In the frames that were sampled, the checks give a rate of {checked_rate:.1%} (95% interval "
+    "{checked_low:.1%} to {checked_high:.1%}) by prediction-powered inference.",
+    "worn_wrongly": "A mask was worn wrongly on {worn_wrongly:.1%} of the faces that could be told.",
+    "kappa": "On the {answered_twice:,} heads that two people judged, Cohen's kappa was {kappa:.2f}.",
+}
 OPTIONAL = """
 ## If you report a trend or an effect
 
@@ -81,6 +89,16 @@ def _quality(summary: Summary) -> Iterator[str]:
 
 
 def _validation(summary: Summary) -> Iterator[str]:
+    if (checks := summary.checks) is None:
+        yield "The detector's counts were not checked by eye on these cameras."
+    else:
+        done = (
+            checks["answers"]
+            and f"{counted(checks['answers'], 'head')}, drawn at random and judged blind to its answer",
+            checks["labelled_frames"] and counted(checks["labelled_frames"], "fully labelled frame"),
+        )
+        yield f"The detector was checked against {', and '.join(filter(None, done))}."
+        yield from (text.format_map(checks) for name, text in FINDINGS.items() if checks[name] is not None)
     if summary.corrected_days:
         yield f"Rates corrected for its errors are given for {counted(summary.corrected_days, 'camera-day')}."
     else:

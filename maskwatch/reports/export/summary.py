@@ -22,6 +22,8 @@ class Summary:
     corrected_days: int = 0
     exclusions: int = 0
     view_changes: int = 0
+    checks: Mapping[str, Any] | None = None
+    """The row of the validation report that is over all checks."""
     camera_ids: set[int] = field(default_factory=set)
     """Of the cameras that have counts. The remaining fields are about these alone."""
     scheduled_ids: set[int] = field(default_factory=set)

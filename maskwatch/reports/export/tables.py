@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
 from datetime import UTC, date, datetime
+from itertools import chain
 from typing import Any
 from zoneinfo import ZoneInfo
 
@@ -11,15 +12,19 @@ from maskwatch.reports.export.summary import Summary
 from maskwatch.reports.query import Period, Query
 from maskwatch.reports.rates import rates
 from maskwatch.reports.scope import Scope
+from maskwatch.reports.validation import MEANINGS, validation
+from scheduler.corrections.applying import parse_calibration
 from scheduler.days import hour_of
 from scheduler.monitoring.verdicts import Verdict, assess_cameras
 from storage import cameras, exclusions, reports, view_changes
 from storage.cameras import split_tags
+from storage.corrections import EARLIEST, LATEST
 from storage.database import Database
 from storage.schema import COUNTS
 
 Row = dict[str, Any]
 SETTINGS = ("camera", "region", "tags", "latitude", "longitude", "timezone", "min_interval", "max_interval")
+ERRORS = ("mask_as_mask", "mask_as_bare", "bare_as_mask", "bare_as_bare", "false_mask", "false_bare")
 UNFAIR = ("too_small", "too_dark")
 
 
@@ -80,6 +85,18 @@ class Contents:
             ("camera", "old_view_at", "new_view_at"),
             self._view_changes(),
         )
+        yield Table(
+            "validation",
+            "How the model did against checks by eye, on any dates. It is empty if nothing was checked.",
+            tuple(MEANINGS),
+            self._validation(),
+        )
+        yield Table(
+            "corrections",
+            "The model's errors as they were measured, from which the corrected rates follow.",
+            ("camera", "first_day", "last_day", *ERRORS),
+            self._corrections(),
+        )
 
     def _days(self, rows: Iterable[Row]) -> Iterator[Row]:
         for row in rows:
@@ -136,6 +153,22 @@ class Contents:
             if self._within_dates(hour_of(each.old_view_at, zone).day, hour_of(each.new_view_at, zone).day):
                 self.summary.view_changes += 1
                 yield asdict(each) | {"camera": self.privacy.names[each.camera_id]}
+
+    def _validation(self) -> Iterator[Row]:
+        names = {camera.name: self.privacy.names[camera.id] for camera in self._cameras}
+        for row in validation(self._database, self._query).rows:
+            self.summary.checks = row  # The last row is over all checks.
+            yield row | {"camera": names.get(row["camera"])}
+
+    def _corrections(self) -> Iterator[Row]:
+        for each in chain.from_iterable(self.scope.corrections.values()):
+            if each.calibration and self._within_dates(each.first_day, each.last_day):
+                ends = {name: getattr(each, name) for name in ("first_day", "last_day")}
+                yield (
+                    {"camera": self.privacy.names[each.camera_id]}
+                    | {name: day if EARLIEST < day < LATEST else None for name, day in ends.items()}
+                    | dict(zip(ERRORS, parse_calibration(each.calibration).parameters, strict=True))
+                )
 
     def _within_dates(self, first: date | None, last: date | None) -> bool:
         """Whether any of these days is among the chosen ones. None leaves an end open."""

@@ -14,6 +14,7 @@ from estimation.intervals import rate_interval
 from maskwatch.errors import InputError
 from maskwatch.reports.export import export
 from maskwatch.reports.query import Query
+from tests.planted import PlantedStudy
 from tests.studies import sql
 from tests.totals import add_camera, add_counts, add_model
 
@@ -98,6 +99,25 @@ def test_exclusions_and_changes_of_view_are_listed_and_excluded_days_left_out(fi
     assert read("view_changes").camera.tolist() == ["camera-3"]
     for name in ("daily_counts", "hourly_counts"):
         assert read(name).query("camera == 'camera-2'").day.max() == "2020-10-31"
+
+
+def test_checks_are_reported_and_the_corrected_rates_can_be_recomputed(laptop):
+    planted = PlantedStudy(laptop)
+    planted.add("far", [0.4, 0.6])
+    planted.answer(120)
+    planted.answer(20, reviewer="benedict", second_opinion=True)
+    maskwatch.export("package")
+    assert_valid()
+    assert read("validation").answers.tolist() == [120, 120]
+    methods = Path("package/methods.md").read_text()
+    assert "checked against 120 heads" in methods and "kappa was 1.00" in methods
+    assert "benedict" not in "".join(path.read_text("utf-8") for path in Path("package").iterdir())
+    days = read("daily_counts").merge(read("corrections"))
+    assert len(days) == 2
+    for day in days.itertuples():
+        seen = day.masked - day.false_mask * day.frames, day.unmasked - day.false_bare * day.frames
+        faces = np.linalg.solve([[day.mask_as_mask, day.bare_as_mask], [day.mask_as_bare, day.bare_as_bare]], seen)
+        assert faces[0] / faces.sum() == pytest.approx(day.corrected_rate)
 
 
 def test_counts_that_arrive_meanwhile_do_not_get_in(filled):
