@@ -137,7 +137,7 @@ def _first_usable(attempt: Attempt, source: str, pictures: Generator[DecodedPict
     with closing(pictures):
         try:
             for decoded in itertools.islice(pictures, _PICTURES_TRIED):
-                if not (flaw := why_unusable(decoded.thumbnail)):
+                if not (flaw := why_unusable(decoded)):
                     if repeat := why_frozen(decoded, attempt.state, attempt.state_if_accepted):
                         raise FetchError(Outcome.STALE, repeat)
                     return decoded.picture

@@ -39,6 +39,9 @@ class Fingerprint(Struct, omit_defaults=True):
     compression: int | None = field(name="coding")
     tiles: bytes
     pixel_samples: bytes | None = field(default=None, name="grain")
+    step: float = 0.0
+    # This is 1 or -1 if the picture was only brighter or darker than the one before it.
+    light_trend: int = 0
 
 
 class CameraState(Struct, omit_defaults=True):

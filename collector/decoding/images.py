@@ -41,13 +41,14 @@ class DecodedPicture:
     """A picture, with what the quality checks need. They look at it as the camera sent it, before any correction.
 
     `compression` identifies a still's compression settings. It is None for video, where they vary from frame to frame,
-    and `pixel_samples` takes its place if the codec allows.
+    and which has `pixel_samples` instead. `step` is the quantiser's, in grey levels.
     """
 
     picture: Picture
     size: tuple[int, int]
     thumbnail: Grey
     compression: int | None
+    step: float
     pixel_samples: PixelSamples | None = None
 
 
@@ -80,9 +81,11 @@ def decode(data: bytes, deadline: Deadline, correction: Correction = NO_CORRECTI
             size = correction.size(*_upright_size(image))
             check_size(*size)
             grey = _jpeg_grey(data, image) if extension == "jpg" else _grey(image)
-            compression = zlib.crc32(repr(getattr(image, "quantization", None)).encode())
+            tables = getattr(image, "quantization", None)
+            # The first entry of a JPEG's first table is the step of each block's mean brightness.
+            step = next(iter(tables.values()))[0] if tables else 0
             picture = Picture(data, extension, *size, correction if correction.changes_pixels else None)
-            return DecodedPicture(picture, stored_size, thumbnail_of(grey), compression)
+            return DecodedPicture(picture, stored_size, thumbnail_of(grey), zlib.crc32(repr(tables).encode()), step)
     except Image.DecompressionBombError:
         raise FetchError(Outcome.TOO_LARGE, f"the picture is over the limit of {_PIXEL_LIMIT}") from None
     except (OSError, ValueError, SyntaxError, EOFError, struct.error) as error:

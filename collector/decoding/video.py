@@ -20,6 +20,7 @@ from PIL import Image
 from collector import limits
 from collector.deadline import Deadline
 from collector.decoding.images import DECODERS, DecodedPicture, check_size, thumbnail_of
+from collector.decoding.quantiser import estimate_step
 from collector.errors import FetchError
 from collector.geometry import NARROWEST_PIXEL, NO_CORRECTION, WIDEST_PIXEL, Correction
 from collector.outcome import Outcome, Picture
@@ -142,10 +143,17 @@ def _decode(
     check_size(frame.width, frame.height)
     check_size(*correction.size(frame.width, frame.height))
     grey = _pixels(frame, "gray")
-    parameters = side_data.get("VIDEO_ENC_PARAMS") if decoder.name == "h264" else None
-    samples = None if parameters is None else sample(grey, parameters)
-    thumbnail = thumbnail_of(Image.fromarray(grey))
-    return DecodedPicture(_as_jpeg(frame, correction), (frame.width, frame.height), thumbnail, None, samples)
+    # Other codecs, and H.264 with more than 8 bits, number their quantisers differently.
+    has_plain_quantisers = decoder.name == "h264" and frame.format.components[0].bits == 8
+    parameters = side_data.get("VIDEO_ENC_PARAMS") if has_plain_quantisers else None
+    return DecodedPicture(
+        _as_jpeg(frame, correction),
+        size=(frame.width, frame.height),
+        thumbnail=thumbnail_of(Image.fromarray(grey)),
+        compression=None,
+        step=estimate_step(grey, bytes(packets[0])),
+        pixel_samples=sample(grey, parameters),
+    )
 
 
 def _rotation(display_matrix: bytes) -> int:

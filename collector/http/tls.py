@@ -26,6 +26,8 @@ _LOADING = threading.Lock()
 def tls_context(*, verify: bool, legacy: bool) -> ssl.SSLContext:
     """Contexts are shared, since loading the authorities is slow. `legacy` adds what old embedded servers need."""
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    # Some content delivery networks take a client that names no protocol for a bot.
+    context.set_alpn_protocols(["http/1.1"])
     if verify:
         context.load_default_certs()
         context.load_verify_locations(certifi.where())

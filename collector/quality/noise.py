@@ -1,8 +1,9 @@
-"""Tells a sensor's noise from an encoder's in H.264, where the stream says how coarsely each block was compressed.
+"""Tells a sensor's noise from an encoder's, in video that is fine enough to keep some of it.
 
-An encoder gives one picture the same pixels whenever it uses the same quantisers, and otherwise pixels that lie within
-a fraction of a quantiser's step. What differs by more has come from the sensor. Since blocks are predicted from their
-neighbours, a clock in one corner disturbs the whole picture as much as new quantisers do.
+Compressing one picture twice gives pixels that lie within a fraction of the quantiser's step. What differs by more has
+come from the sensor. H.264 also states each block's quantiser, which allows a finer test: with the same quantisers, an
+encoder gives one picture the same pixels. A clock spoils that for the whole picture, since each block is predicted from
+its neighbours.
 """
 
 from typing import Any
@@ -10,36 +11,45 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-# Two rows: the grey level of each sampled pixel, and its block's quantiser.
+# The first row holds the grey level of each sampled pixel. For H.264, a second holds its block's quantiser.
 PixelSamples = NDArray[np.uint8]
 
 _ROWS, _COLUMNS = 16, 24
-_BLOCK = 16
+_MACROBLOCK = 16
+_COARSEST_QUANTISER = 51
 # Below this many grey levels, rounding outweighs the step.
-_FINEST_STEP = 4.0
-# In steps, the mean difference that compression can make to a frozen scene. x264, over presets, qualities and bit
-# rates, reached 0.33 when disturbed.
-_UNDISTURBED, _DISTURBED = 0.07, 0.38
+_FINEST_STEP = 3.0
+# These are mean differences, in steps, that no frozen picture reaches. With x264 and x265 over many qualities and bit
+# rates, the highest were 0.43 of the estimated step, and 0.33 of the stated one.
+_OF_ESTIMATED_STEP, _OF_STATED_STEP, _WITH_SAME_QUANTISERS = 0.6, 0.38, 0.07
+_FINEST_STATED_STEP = 4.0
 
 
 def sample(grey: NDArray[Any], parameters: Any) -> PixelSamples:
-    """Pixels from the middle half of the picture, clear of clocks. `parameters` are PyAV's `VideoEncParams`."""
+    """Pixels from the middle half of the picture, clear of clocks. `parameters` are PyAV's `VideoEncParams` or None."""
     height, width = grey.shape
     rows = np.linspace(height / 4, height * 3 / 4, _ROWS).astype(int).repeat(_COLUMNS)
     columns = np.tile(np.linspace(0, width, _COLUMNS + 2)[1:-1].astype(int), _ROWS)
-    blocks_across = parameters.block_params(parameters.nb_blocks - 1).src_x // _BLOCK + 1
-    blocks = rows // _BLOCK * blocks_across + columns // _BLOCK
-    quantisers = [parameters.qp + parameters.block_params(block).delta_qp for block in blocks.tolist()]
-    return np.stack([grey[rows, columns], quantisers]).astype(np.uint8)
+    samples = [grey[rows, columns]]
+    if parameters is not None:
+        blocks_across = parameters.block_params(parameters.nb_blocks - 1).src_x // _MACROBLOCK + 1
+        blocks = rows // _MACROBLOCK * blocks_across + columns // _MACROBLOCK
+        samples.append([parameters.qp + parameters.block_params(block).delta_qp for block in blocks.tolist()])
+    return np.stack(samples).astype(np.uint8)
 
 
-def steps(before: PixelSamples, now: PixelSamples) -> NDArray[np.float64]:
-    """At each sample, the coarser frame's step in grey levels: H.264's doubles with every six quantisers."""
-    sizes: NDArray[np.float64] = np.maximum(2 ** ((np.maximum(before[1], now[1]) - 4.0) / 6), _FINEST_STEP)
-    return sizes
+def is_at_coarsest(samples: PixelSamples) -> bool:
+    """Whether H.264 has run out of quantisers. The encoder then drops parts of the picture, other ones each time."""
+    return len(samples) > 1 and bool(np.median(samples[1]) >= _COARSEST_QUANTISER)
 
 
-def is_fresh(before: PixelSamples, now: PixelSamples, clock_ticked: bool) -> bool:
-    """Whether two key frames differ by more than compressing one picture twice could make them."""
-    difference = np.mean(np.abs(before[0].astype(int) - now[0]) / steps(before, now))
-    return bool(difference > (_DISTURBED if clock_ticked or np.any(before[1] != now[1]) else _UNDISTURBED))
+def has_new_noise(earlier: bytes, later: bytes, estimated_step: float, clock_ticked: bool) -> bool:
+    """Whether two key frames' samples differ by more than compressing one picture twice could make them."""
+    before, now = (np.frombuffer(samples, np.uint8).reshape(-1, _ROWS * _COLUMNS) for samples in (earlier, later))
+    differences = np.abs(before[0].astype(int) - now[0])
+    if len(before) == 1 or len(now) == 1:
+        return bool(differences.mean() > _OF_ESTIMATED_STEP * max(estimated_step, _FINEST_STEP))
+    # H.264's step doubles with every six quantisers, and the coarser frame's step is what counts.
+    steps = np.maximum(2 ** ((np.maximum(before[1], now[1]) - 4.0) / 6), _FINEST_STATED_STEP)
+    same_quantisers = not clock_ticked and np.array_equal(before[1], now[1])
+    return bool(np.mean(differences / steps) > (_WITH_SAME_QUANTISERS if same_quantisers else _OF_STATED_STEP))

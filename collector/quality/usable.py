@@ -3,14 +3,15 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from collector.decoding.images import Grey
+from collector.decoding.images import DecodedPicture, Grey
+from collector.quality.noise import is_at_coarsest
 
 _BLOCK = 4
 # A card is mostly flat and has next to no soft shading away from its edges.
 _CARD_FLAT, _CARD_SHADING = 0.5, 0.01
-# Where decoders start before their first key frame: 128, or 130 once stretched from video's narrower range.
+# Decoders show this grey before their first key frame: 128, or 130 once stretched from video's narrower range.
 _MID_GREY = (126, 132)
-# That grey, and the brightness of the green that zeroed video memory shows as.
+# These are that grey, and the brightness of the green that zeroed video memory shows as.
 _FILLERS = (127, 128, 129, 130, 79)
 _GREY_SHARE = 0.75
 _SMEARED_SHARE = 0.15
@@ -18,8 +19,9 @@ _SMEARED_SHARE = 0.15
 _CAPTION_SHARE = 0.12
 
 
-def why_unusable(thumbnail: Grey) -> str | None:
+def why_unusable(decoded: DecodedPicture) -> str | None:
     """What is wrong with the picture, or None if it can be counted."""
+    thumbnail = decoded.thumbnail
     if np.ptp(thumbnail) < 3:
         return "the picture is blank"
     if np.mean((thumbnail >= _MID_GREY[0]) & (thumbnail <= _MID_GREY[1])) > _GREY_SHARE:
@@ -29,6 +31,8 @@ def why_unusable(thumbnail: Grey) -> str | None:
         return "the picture is a card with text or a logo, not a view"
     if _smeared_share(thumbnail) > _SMEARED_SHARE:
         return "the picture's lower rows are smeared or lost"
+    if decoded.pixel_samples is not None and is_at_coarsest(decoded.pixel_samples):
+        return "the video's bit rate is too low to show the scene"
     return None
 
 

@@ -54,10 +54,10 @@ def street(seed: int, size: tuple[int, int] = SMALL) -> Image.Image:
     return Image.fromarray(np.clip(np.asarray(image) + stains, 0, 255).astype(np.uint8))
 
 
-def with_noise(image: Image.Image, seed: int, strength: float = 2.0) -> Image.Image:
-    """The image as a sensor would see it once."""
+def with_noise(image: Image.Image, seed: int, strength: float = 2.0, gain: float = 1.0) -> Image.Image:
+    """The image as a sensor would see it once, in `gain` times the light."""
     noise = np.random.default_rng(seed).standard_normal((image.height, image.width, 1), np.float32) * strength
-    return Image.fromarray(np.clip(np.asarray(image) + noise + 0.5, 0, 255).astype(np.uint8))
+    return Image.fromarray(np.clip(np.asarray(image, np.float32) * gain + noise + 0.5, 0, 255).astype(np.uint8))
 
 
 def view(number: int, size: tuple[int, int] = SMALL) -> Image.Image:

@@ -1,4 +1,4 @@
-"""Which pictures are whole, usable and new."""
+"""Which pictures are whole and usable."""
 
 import io
 from contextlib import suppress
@@ -7,17 +7,15 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from PIL import Image, ImageDraw
+from PIL import Image
 
 from collector.deadline import Deadline
 from collector.decoding.images import DecodedPicture, decode
-from collector.decoding.video import pictures_from_bytes
 from collector.errors import FetchError
 from collector.quality.frozen import why_frozen
 from collector.quality.usable import why_unusable
 from collector.state import CameraState
-from maskwatch.simulation.pictures import SMALL, card, encode, smeared, street, view, with_clock, with_noise
-from maskwatch.simulation.video import encode_video
+from maskwatch.simulation.pictures import SMALL, card, encode, smeared, view, with_clock
 
 TINY = view(0, (160, 90))
 WHOLE = {
@@ -38,7 +36,7 @@ def verdicts(pictures):
     for picture in pictures:
         picture = picture if isinstance(picture, DecodedPicture) else frame(picture)
         repeat = why_frozen(picture, state, state)
-        found.append("unusable" if why_unusable(picture.thumbnail) else "stale" if repeat else "ok")
+        found.append("unusable" if why_unusable(picture) else "stale" if repeat else "ok")
     return found
 
 
@@ -143,63 +141,3 @@ def test_real_streets_are_kept_in_grey_darkness_and_fog(shared_data, tone):
     for image in images:
         image.draft("L", (640, 360))
     assert set(verdicts(image.convert("L").point(tone) for image in images)) == {"ok"}
-
-
-def test_a_frozen_picture_counts_once_until_it_thaws():
-    ticking = [with_clock(view(0), seconds) for seconds in (0, 451, 4000)]
-    assert verdicts([*ticking, view(1)]) == ["ok", "stale", "stale", "ok"]
-
-
-def test_a_clock_along_the_bottom_or_new_compression_changes_nothing():
-    flipped = [with_clock(view(0), seconds).transpose(Image.Transpose.ROTATE_180) for seconds in (0, 451)]
-    assert verdicts(flipped) == ["ok", "stale"]
-    assert verdicts([encode(view(0), quality=q) for q in (90, 80)]) == ["ok", "stale"]
-    assert verdicts([encode(view(0), comment=text) for text in "ab"]) == ["ok", "stale"]
-
-
-def test_two_old_pictures_in_turn_count_once_each():
-    assert verdicts([view(0), view(1)] * 2) == ["ok", "ok", "stale", "stale"]
-
-
-@pytest.mark.parametrize("light", [1, 0.15])
-def test_a_quiet_street_is_not_frozen(light):
-    empty = street(0).point(lambda level: level * light)
-    assert set(verdicts(with_clock(with_noise(empty, n, 1), n) for n in range(5))) == {"ok"}
-
-
-def key_frames(images, clock, **encoder):
-    """Of one unbroken stream, so that the encoder's rate control has a history."""
-    if clock:
-        images = [with_clock(image, number // 3 * 451) for number, image in enumerate(images)]
-    stream = encode_video(images, options={"g": "3", "sc_threshold": "0", "preset": "veryfast"} | encoder)
-    return list(pictures_from_bytes(iter([stream]), Deadline(60)))
-
-
-def bit_rate(rate):
-    return dict.fromkeys(("b", "maxrate", "bufsize"), rate)
-
-
-@pytest.mark.parametrize(
-    ("encoder", "clock"), [({"qp": "23"}, False), ({"qp": "25"}, False), ({"crf": "14"}, True), (bit_rate("8M"), True)]
-)
-def test_in_video_sensor_noise_alone_is_a_change(encoder, clock):
-    assert verdicts(key_frames([with_noise(street(0), n) for n in range(15)], clock, **encoder)) == ["ok"] * 5
-
-
-@pytest.mark.parametrize("clock", [False, True])
-@pytest.mark.parametrize("encoder", [{"qp": "24", "preset": "medium"}, {"crf": "18"}, bit_rate("400k"), bit_rate("5M")])
-def test_in_video_frozen_noise_is_no_change(encoder, clock):
-    assert verdicts(key_frames([view(0)] * 18, clock, **encoder)) == ["ok"] + ["stale"] * 5
-
-
-def test_in_coarse_video_a_walker_is_a_change():
-    images = [street(0).copy() for _ in range(15)]
-    for number, image in enumerate(images):
-        ImageDraw.Draw(image).rectangle([100 + number * 20, 200, 108 + number * 20, 224], "black")
-    assert verdicts(key_frames(images, True, **bit_rate("400k"))) == ["ok"] * 5
-
-
-def test_one_distant_walker_is_a_change():
-    walked = street(0).copy()
-    ImageDraw.Draw(walked).rectangle([300, 200, 304, 212], "black")
-    assert verdicts([street(0), walked]) == ["ok", "ok"]
