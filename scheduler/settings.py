@@ -38,6 +38,9 @@ class Settings(BaseSettings):
     host_fetches: int = Field(8, ge=1, le=1024)
     keep_days: int | None = Field(None, ge=1, le=36500)
 
+    alert_urls: SecretStr | None = None
+    alert_after_seconds: float = Field(3600, ge=0, le=30 * 86_400)
+
     dashboard_host: str = "127.0.0.1"
     dashboard_port: int = Field(8470, ge=0, le=65535)
     dashboard_token: SecretStr | None = None
@@ -50,7 +53,9 @@ class Settings(BaseSettings):
             raise ValueError(f"{found[0]} is not expanded: write the folder out, or use ~ or, in .env, ${{{found[1]}}}")
         return value
 
-    @field_validator("keep_days", "fetch_threads", "host_fetches", "dashboard_port", mode="before")
+    @field_validator(
+        "keep_days", "fetch_threads", "host_fetches", "dashboard_port", "alert_after_seconds", mode="before"
+    )
     @classmethod
     def _refuse_thousands_separator(cls, value: object) -> object:
         """Many countries write a thousand as 1.000. Read as one day to keep, it would delete a study's frames."""

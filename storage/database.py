@@ -29,6 +29,7 @@ class Lock(IntEnum):
     SCHEDULE = 2
     MODELS = 3
     TOTALS = 4  # one for each camera
+    ALERTS = 5
 
 
 class Database:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import sqlalchemy as sa
 
+from storage.backlog import Priority
 from storage.camera_locks import all_locked
 from storage.captures import fetched_after
 from storage.database import Connection
@@ -75,6 +76,12 @@ def next_waiting_since(connection: Connection) -> datetime | None:
     """When the frame at the head of the backlog was stored."""
     head = sa.select(backlog.c.capture_id).order_by(backlog.c.priority, backlog.c.capture_id).limit(1)
     return connection.scalars(sa.select(captures.c.due_at).where(captures.c.id == head.scalar_subquery())).first()
+
+
+def live_waiting_since(connection: Connection) -> datetime | None:
+    """When the oldest fetched frame that waits for its first analysis was taken."""
+    head = sa.select(sa.func.min(backlog.c.capture_id)).where(backlog.c.priority == int(Priority.LIVE))
+    return connection.scalars(sa.select(captures.c.captured_at).where(captures.c.id == head.scalar_subquery())).first()
 
 
 def no_fetch_waits(connection: Connection) -> bool:

@@ -6,7 +6,7 @@ from typing import Any
 import sqlalchemy as sa
 from sqlalchemy import CheckConstraint, Column, ForeignKey, Index, Table
 
-REVISION = "0007"
+REVISION = "0008"
 SHORTEST_INTERVAL, LONGEST_INTERVAL = 1, 86_400
 DEFAULT_INTERVAL = (400, 500)
 PIXEL_ASPECTS = (0.25, 4)
@@ -431,6 +431,30 @@ workers = Table(
     Column("role", sa.Text, primary_key=True),
     Column("device", sa.Text),
     *_required(Time, "seen_at", "worked_at"),
+)
+
+# What is wrong with the study. A row stays until its end has been told, so that nothing is told twice.
+troubles = Table(
+    "troubles",
+    metadata,
+    Column("key", sa.Text, primary_key=True),
+    *_required(Time, "since", "noticed_at"),
+    Column("told_at", Time),
+    Column("ended_at", Time),
+)
+
+# One row a message and address.
+alerts = Table(
+    "alerts",
+    metadata,
+    Column("id", sa.Integer, primary_key=True),
+    Column("address", sa.Integer, nullable=False),  # its place in the setting, since the address itself is a secret
+    *_required(sa.Text, "title", "body"),
+    Column("good_news", sa.Boolean, nullable=False),
+    *_required(Time, "made_at", "next_try_at"),
+    Column("sent_at", Time),
+    Column("problem", sa.Text),  # why the latest try failed
+    Index("alerts_by_sending", "sent_at"),
 )
 
 # Facts about the study as a whole, such as that it is simulated.

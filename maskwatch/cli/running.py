@@ -30,6 +30,7 @@ def add_cameras(sources: Sequence[str], timezone: str | None) -> None:
 
 
 def once() -> None:
+    from scheduler.monitoring.alerts.running import alert_once, open_channels
     from scheduler.monitoring.health import phrase
     from scheduler.pipeline.analyse import BacklogWorker
     from scheduler.runners import embedded
@@ -37,7 +38,7 @@ def once() -> None:
     from scheduler.worker import FETCH, INFER, Worker
 
     with _study() as study, Worker(study, FETCH, INFER) as worker:
-        backlog_worker = BacklogWorker(worker)
+        channels, backlog_worker = open_channels(study.settings), BacklogWorker(worker)
         camera_ids = embedded.due_once(worker)
         with progress("Fetching", len(camera_ids)) as advance:
             attempts = embedded.fetch_once(worker, camera_ids, advance)
@@ -49,6 +50,7 @@ def once() -> None:
             embedded.drain_backlog(backlog_worker, show)
         while expire(study, worker.clock()):
             pass
+        alert_once(worker, channels)
     if not attempts:
         raise InputError(
             "there is no camera to fetch: `maskwatch status` says why, and `maskwatch cameras add` adds one"

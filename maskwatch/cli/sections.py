@@ -5,7 +5,7 @@ from typing import Any
 from typer.core import TyperGroup
 
 SECTIONS = {
-    "Collect": ("demo", "run", "cameras", "import", "status"),
+    "Collect": ("demo", "run", "cameras", "import", "status", "alerts"),
     "Results": ("rates", "trend", "effect", "profile", "compare", "export", "review", "calibrate", "serve"),
     "What counts": ("zones", "fixtures", "exclusions", "views", "recount", "reanalyse"),
     "Detectors": ("detect", "dataset", "train", "evaluate", "models", "lle"),

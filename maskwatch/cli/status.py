@@ -45,6 +45,7 @@ def summary(seen: Overview, study: Study) -> Iterator[str]:
         span = f"from {future.first:%Y-%m-%d %H:%M} to {future.last:%Y-%m-%d %H:%M} UTC"
         yield f"Dated in the future: {counted(future.count, 'frame')}, {span}, by a clock that was ahead."
         yield "  They count on the wrong day."
+    yield from _alerts(seen, study)
     daily, keep_days = round(seen.bytes_a_day), study.settings.keep_days
     outlook = f"frames expire after {counted(keep_days, 'day')}" if keep_days else f"{decimal(daily * 30)} in 30 days"
     yield f"Storage: {decimal(seen.stored_bytes)} of frames, growing by {decimal(daily)} a day; {outlook}."
@@ -87,6 +88,15 @@ def _newer_model(seen: Overview) -> Iterator[str]:
         if in_use == {digest} and digest != shipped.model_hash(shipped.SHIPPED.read_bytes()):
             yield f"  That is the model of maskwatch {release}, and a better one has shipped."
             yield "  `maskwatch reanalyse --shipped --switch` analyses the stored frames with it, and then switches."
+
+
+def _alerts(seen: Overview, study: Study) -> Iterator[str]:
+    stuck = [alert for alert in seen.waiting_alerts if alert.problem]
+    for alert in stuck:
+        since = f"{alert.made_at:%Y-%m-%d %H:%M} UTC"
+        yield f"Alerts: address {alert.address} has taken none since {since}. {alert.problem}"
+    if not stuck and not study.settings.alert_urls:
+        yield "Alerts: none. Set MASKWATCH_ALERT_URLS to be told when a camera breaks."
 
 
 def _workers(seen: Overview) -> Iterator[str]:

@@ -16,7 +16,8 @@ from scheduler.pipeline.timing import FAILURES_BEFORE_BACK_OFF
 from scheduler.settings import Settings
 from scheduler.study import Study
 from scheduler.worker import BEAT, FETCH, INFER
-from storage import attempts, backlog, health, models, workers
+from storage import alerts, attempts, backlog, health, models, workers
+from storage.alerts import WaitingAlert
 from storage.health import CameraStatus, FutureFrames
 from storage.models import StudyModel
 from storage.workers import Heartbeat
@@ -109,6 +110,7 @@ class Overview:
     set_aside: int
     set_aside_reason: str | None
     future_frames: FutureFrames | None
+    waiting_alerts: Sequence[WaitingAlert]
 
     @property
     def stored_frames(self) -> int:
@@ -144,6 +146,7 @@ def overview(study: Study, now: datetime) -> Overview:
             health.next_waiting_since(connection),
             *health.set_aside_frames(connection),
             health.future_frames(connection, now + TOLERANCE),
+            alerts.waiting(connection),
         )
 
 

@@ -9,7 +9,7 @@ from operator import attrgetter
 
 from estimation.fairness import TOO_DARK, TOO_SMALL, median_width, why_unreliable
 from scheduler.monitoring.health import Health, camera_health
-from storage import health, models, reports, reports_camera
+from storage import corrections, health, models, reports, reports_camera
 from storage.database import Connection
 from storage.reports import CameraDay
 
@@ -101,13 +101,12 @@ def assess_histories(connection: Connection, healths: dict[int, Health]) -> dict
     """Judges each camera by its health, and by the week that ends on its last day with data."""
     model = models.counting_model(connection)
     recent = dict(_recent_evidence(connection, model.id, list(healths))) if model else {}
-    return {
-        camera_id: assess(
-            replace(recent.get(camera_id, Evidence()), failure=found.why if found.state.is_cameras_fault else None),
-            model.fair_width if model else None,
-        )
-        for camera_id, found in healths.items()
-    }
+    unfit, assessments = corrections.unfit_cameras(connection), {}
+    for camera_id, found in healths.items():
+        failure = found.why if found.state.is_cameras_fault else None
+        seen = replace(recent.get(camera_id, Evidence()), failure=failure, unfit_in_review=camera_id in unfit)
+        assessments[camera_id] = assess(seen, model.fair_width if model else None)
+    return assessments
 
 
 def _recent_evidence(connection: Connection, model_id: int, ids: Sequence[int]) -> Iterator[tuple[int, Evidence]]:

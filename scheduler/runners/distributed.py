@@ -14,6 +14,7 @@ from celery.exceptions import SecurityWarning
 from kombu.exceptions import OperationalError
 
 from scheduler.errors import SettingsError
+from scheduler.monitoring.alerts.running import alerting
 from scheduler.pipeline import tick
 from scheduler.pipeline.collect import collect
 from scheduler.retry import FailureLog
@@ -43,7 +44,7 @@ def _start_role(role: str) -> Iterator[tuple[Celery, Worker]]:
 
 
 def run_beat() -> None:
-    with _start_role(BEAT) as (app, worker):
+    with _start_role(BEAT) as (app, worker), alerting(worker):
         start_maintenance(worker)
         log.info("Beat is running")
         Service(app, tick.SECONDS, scheduler_cls=partial(DatabaseScheduler, worker)).start()

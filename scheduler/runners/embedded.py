@@ -9,6 +9,7 @@ from contextlib import contextmanager, suppress
 from functools import partial
 
 from scheduler.models import finish_switch
+from scheduler.monitoring.alerts.running import alerting
 from scheduler.pipeline import tick
 from scheduler.pipeline.analyse import BacklogWorker
 from scheduler.pipeline.clock_changes import pull_schedule_back
@@ -64,7 +65,7 @@ class Fetchers:
 @contextmanager
 def running(study: Study) -> Iterator[BacklogWorker]:
     """Collect and count in the background."""
-    with Worker(study, BEAT, FETCH, INFER) as worker:
+    with Worker(study, BEAT, FETCH, INFER) as worker, alerting(worker):
         backlog_worker = BacklogWorker(worker)
         with Fetchers(worker) as fetchers:
 
