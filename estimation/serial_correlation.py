@@ -7,7 +7,6 @@ model, each weighted by its restricted likelihood (REML).
 """
 
 import numpy as np
-from scipy.special import stdtr
 
 from estimation.fixed_effects import Floats
 
@@ -50,5 +49,7 @@ class SerialErrors:
 
 def _mixture_quantile(chances: Floats, scales: Floats, freedom: int) -> float:
     """The 97.5% point of a mixture of scaled Student's distributions."""
+    from scipy.special import stdtr  # Trends import this module too, and SciPy would add a quarter to their start.
+
     margins = np.geomspace(scales.min(), 4 * scales.max(), 60)
     return float(np.interp(0.975, stdtr(freedom, margins[:, None] / scales) @ chances, margins))
