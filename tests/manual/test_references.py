@@ -86,6 +86,18 @@ def test_every_command_is_documented():
     assert [name for name, _ in all_commands() if not any(line.startswith(f"{name} ") for line in lines)] == []
 
 
+def test_every_option_is_documented():
+    """One spelling of an option is enough, on any page."""
+    named = options_in("".join(map(read, PAGES)))
+    missing = [
+        f"{name} {option.opts[0]}"
+        for name, command in all_commands()
+        for option in command.params
+        if option.param_type_name == "option" and named.isdisjoint(option.opts + option.secondary_opts)
+    ]
+    assert not missing, "\n".join(missing)
+
+
 def test_settings_are_documented_and_exist():
     named = {page: set(re.findall(rf"{PREFIX}[A-Z_]*[A-Z]\b", read(page))) for page in PAGES}
     assert SETTINGS - named["docs/settings.md"] == set()
