@@ -16,9 +16,8 @@ from sqlalchemy import Connection
 
 from storage.errors import StorageError, Unavailable
 
-__all__ = ["Connection", "Database", "Lock", "Record", "insert_new", "lock", "upsert"]
+__all__ = ["Connection", "Database", "Lock", "insert_new", "lock", "upsert"]
 
-Record = sa.Row[*tuple[Any, ...]]
 # A frozen process loses its transaction, and so its locks, after this many seconds without a statement.
 LONGEST_IDLE = 30
 LONGEST_LOCK_WAIT = 10  # seconds

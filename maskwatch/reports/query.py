@@ -157,9 +157,9 @@ class Mark:
     label: str
 
 
-def parse_marks(given: Names | Mapping[Any, str]) -> tuple[Mark, ...]:
+def parse_marks(typed: Names | Mapping[Any, str]) -> tuple[Mark, ...]:
     """From texts of the form DATE=LABEL, or from a mapping of dates to labels."""
-    pairs = list(given.items()) if isinstance(given, Mapping) else [text.partition("=")[::2] for text in names(given)]
+    pairs = list(typed.items()) if isinstance(typed, Mapping) else [text.partition("=")[::2] for text in names(typed)]
     if len(pairs) > MAX_MARKS or any(len(label) > MAX_LABEL for _, label in pairs):
         raise InputError(f"a figure takes up to {MAX_MARKS} marks, with labels of up to {MAX_LABEL} characters")
     return tuple(Mark(required_day(day), " ".join(label.split())) for day, label in pairs)
@@ -169,8 +169,8 @@ def listed(chosen: Sequence[str], plural: str) -> str:
     return ", ".join(chosen) if len(chosen) <= 3 else f"{len(chosen)} {plural}"
 
 
-def required_day(given: Day) -> date:
-    if not (day := parse_day(given)):
+def required_day(typed: Day) -> date:
+    if not (day := parse_day(typed)):
         raise InputError("a date is missing: write it as YYYY-MM-DD")
     return day
 
@@ -183,8 +183,8 @@ def choice(kind: type[Choice], text: str) -> Choice:
         raise InputError(f"the {what} must be one of {', '.join(kind)}, not {text!r}") from None
 
 
-def names(given: Names) -> tuple[str, ...]:
-    found = tuple(dict.fromkeys(map(str, filter(None, [given] if given is None or isinstance(given, str) else given))))
+def names(typed: Names) -> tuple[str, ...]:
+    found = tuple(dict.fromkeys(map(str, filter(None, [typed] if typed is None or isinstance(typed, str) else typed))))
     if len(found) > MAX_NAMES:
         raise InputError(f"name at most {MAX_NAMES:,} cameras, regions or tags")
     if any(re.search("[\0\ud800-\udfff]", name) for name in found):
@@ -192,11 +192,11 @@ def names(given: Names) -> tuple[str, ...]:
     return found
 
 
-def parse_day(given: Day) -> date | None:
-    if not given or isinstance(given, date):
-        return given.date() if isinstance(given, datetime) else given or None
+def parse_day(typed: Day) -> date | None:
+    if not typed or isinstance(typed, date):
+        return typed.date() if isinstance(typed, datetime) else typed or None
     try:
-        parts = re.fullmatch(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)", str(given).strip())
-        return date(*map(int, parts.groups())) if parts else datetime.fromisoformat(str(given)).date()
+        parts = re.fullmatch(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)", str(typed).strip())
+        return date(*map(int, parts.groups())) if parts else datetime.fromisoformat(str(typed)).date()
     except ValueError:
-        raise InputError(f"{given!r} is not a date: write it as YYYY-MM-DD") from None
+        raise InputError(f"{typed!r} is not a date: write it as YYYY-MM-DD") from None

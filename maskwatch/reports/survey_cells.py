@@ -54,11 +54,11 @@ def parse_date(cell: str, order: DateOrder, *, serials: bool = True) -> date | N
         return None
 
 
-def find_date_order(cells: Mapping[int, str], given: DateOrder | None) -> DateOrder:
+def find_date_order(cells: Mapping[int, str], stated: DateOrder | None) -> DateOrder:
     """Whether 01/02/2021 is in January or February, judged by the whole column, which is keyed by line."""
     ambiguous = {line: cell for line, cell in cells.items() if YEAR_LAST.fullmatch(cell)}
-    if given or not ambiguous:
-        return given or DateOrder.dmy
+    if stated or not ambiguous:
+        return stated or DateOrder.dmy
     distinct = set(ambiguous.values())
     readings = {order: [parse_date(cell, order) for cell in distinct] for order in DateOrder}
     day_first, month_first = readings[DateOrder.dmy], readings[DateOrder.mdy]

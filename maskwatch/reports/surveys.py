@@ -158,8 +158,8 @@ def _value_columns(table: Table, column: str | None) -> list[int]:
 
 
 def _holds_shares(cells: list[str]) -> bool:
-    given = [parse_number(cell) for cell in cells if not is_missing(cell)]
-    return bool(given) and 2 * sum(value is not None and 0 <= value <= 100 for value in given) >= len(given)
+    numbers = [parse_number(cell) for cell in cells if not is_missing(cell)]
+    return bool(numbers) and 2 * sum(value is not None and 0 <= value <= 100 for value in numbers) >= len(numbers)
 
 
 def _scale(table: Table, values: list[int], unit: Unit | None) -> int:
