@@ -99,7 +99,7 @@ def _update(connection: Connection, camera: Camera, values: Values) -> Action:
 
 def _good_rows(entries: Sequence[Entry], known: Mapping[str, Camera], merged: Merged) -> dict[str, Values]:
     """The values of each good row, by camera name. The problems of the others go into `merged`."""
-    listed = {_name_in(entry) for entry in entries}
+    listed = {name_in(entry) for entry in entries}
     # Where cameras share an address, one that is not removed stands for it.
     by_removal = sorted(known.values(), key=lambda camera: not camera.removed_at)
     owners = {camera.url: camera.name for camera in by_removal if camera.url}
@@ -107,7 +107,7 @@ def _good_rows(entries: Sequence[Entry], known: Mapping[str, Camera], merged: Me
     good: dict[str, Values] = {}
     for entry in entries:
         try:
-            values = _values(entry, known.get(_name_in(entry)))
+            values = entry_values(entry, known.get(name_in(entry)))
             url = values.get("url", "")
             owner = owners.get(url)
             name = values["name"] = values.get("name") or owner or name_for(url, taken)
@@ -134,11 +134,11 @@ def _good_rows(entries: Sequence[Entry], known: Mapping[str, Camera], merged: Me
     return good
 
 
-def _name_in(entry: Entry) -> str:
+def name_in(entry: Entry) -> str:
     return " ".join(entry.cells.get("name", "").split())
 
 
-def _values(entry: Entry, camera: Camera | None) -> Values:
+def entry_values(entry: Entry, camera: Camera | None) -> Values:
     if entry.problem:
         raise InputError(entry.problem)
     cells = entry.cells

@@ -17,7 +17,7 @@ from storage import cameras
 from storage.totals import CLASSES
 
 # These are columns of `cameras`, and also keyword arguments of `fetch`.
-_FETCH_SETTINGS = ("certificate", "pixel_aspect", "rotation", "timezone")
+FETCH_SETTINGS = ("certificate", "pixel_aspect", "rotation", "timezone")
 
 
 def try_camera(url_or_name: str, header_lines: Sequence[str], typed: Values) -> tuple[dict[str, Any], bytes | None]:
@@ -28,7 +28,7 @@ def try_camera(url_or_name: str, header_lines: Sequence[str], typed: Values) -> 
         if not camera.url:
             raise InputError(f"{url!r} is known only from an archive, and has no address")
         url, headers, pin_arguments = camera.url.strip(), read_headers(camera.headers) | headers, ["edit", camera.name]
-        typed = {name: getattr(camera, name) for name in _FETCH_SETTINGS} | typed
+        typed = {name: getattr(camera, name) for name in FETCH_SETTINGS} | typed
     check_url(url)
     typed = typed | {"timezone": zone_name(typed.get("timezone"))}
     start = time.monotonic()

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 from maskwatch.cli.output import Format, counted, note, print_rows
 
 if TYPE_CHECKING:
+    from maskwatch.cameras.lists import Layout
     from maskwatch.cameras.merging import Merged
     from storage.cameras import Camera
 
@@ -35,12 +36,7 @@ def report(merged: "Merged", *, dry_run: bool = False) -> None:
 
     for problem in merged.problems:
         note(f"maskwatch: {problem}")
-    for layout in dict.fromkeys(merged.layouts):
-        if layout.guessed or dry_run:
-            found = ", ".join(f"{setting} from {column}" for setting, column in layout.columns)
-            note(f"Read {found}. `cameras import --column SETTING=HEADING` chooses another.")
-        if layout.unused:
-            note(f"Columns that are not used: {', '.join(layout.unused)}.")
+    note_layouts(merged.layouts, always=dry_run)
     if shared := merged.shared_addresses:
         more = f", and {len(shared) - 1:,} more like them" if shared[1:] else ""
         note(f"{shared[0][0]!r} and {shared[0][1]!r} have the same address, so both count the same faces{more}.")
@@ -55,6 +51,15 @@ def report(merged: "Merged", *, dry_run: bool = False) -> None:
         f"{counts[Action.changed]:,} changed, {counts[Action.unchanged]:,} unchanged{left_out}."
     )
     note_missing_zones(merged.without_zone)
+
+
+def note_layouts(layouts: Sequence["Layout"], *, always: bool = False) -> None:
+    for layout in dict.fromkeys(layouts):
+        if layout.guessed or always:
+            found = ", ".join(f"{setting} from {column}" for setting, column in layout.columns)
+            note(f"Read {found}. `cameras import --column SETTING=HEADING` chooses another.")
+        if layout.unused:
+            note(f"Columns that are not used: {', '.join(layout.unused)}.")
 
 
 def note_missing_zones(cameras: int) -> None:

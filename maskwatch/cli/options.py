@@ -9,6 +9,7 @@ Names = Annotated[list[str], typer.Argument(metavar="NAME...", help="The cameras
 Timezone = Annotated[
     str | None, typer.Option(metavar="ZONE", help="The time zone that days are counted in, such as America/New_York.")
 ]
+DefaultTimezone = Annotated[str | None, typer.Option(metavar="ZONE", help="The IANA zone of cameras that have none.")]
 Region = Annotated[str | None, typer.Option(metavar="TEXT", help="A label to group cameras by.")]
 Interval = Annotated[
     str | None, typer.Option(metavar="MIN-MAX", help="Seconds between attempts; 400-500 for a new camera.")

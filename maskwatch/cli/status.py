@@ -10,6 +10,7 @@ from inference.models import shipped
 from maskwatch.cameras.search import natural_key
 from maskwatch.cli.output import counted
 from scheduler.monitoring.health import Overview, State
+from scheduler.monitoring.remedies import for_camera
 from scheduler.monitoring.verdicts import Assessment, Verdict
 from scheduler.study import Study
 from scheduler.worker import BEAT, FETCH, INFER
@@ -78,7 +79,7 @@ def remedies(rows: Sequence[Mapping[str, Any]]) -> Iterator[str]:
         if row["remedy"]:
             names[row["remedy"]].append(row["camera"])
     for remedy, (first, *others) in names.items():
-        yield f"{first}{f' and {len(others):,} more' if others else ''}: {remedy}"
+        yield f"{first} and {len(others):,} more: {remedy}" if others else f"{first}: {for_camera(remedy, first)}"
 
 
 def _newer_model(seen: Overview) -> Iterator[str]:

@@ -72,17 +72,23 @@ def _by_hour(frames: Iterable[FrameCounts], zones: Mapping[int, str]) -> Iterato
     return ((hour, list(own)) for (_, hour), own in groupby(frames, camera_and_hour))
 
 
-def _hour(model: StudyModel, hour: Hour, frames: Sequence[FrameCounts]) -> HourRow:
-    by_light: dict[str | None, list[float]] = defaultdict(list)
-    for frame in frames:
-        if frame.widths:
-            by_light[frame.light] += frame.face_widths
+def outside_fair_range(model: StudyModel, by_light: Mapping[str | None, Sequence[float]]) -> tuple[int, int]:
+    """How many faces were too small for the model, and how many too dark, from their widths in each light."""
     too_small = too_dark = 0
     for light, widths in by_light.items():
         if model.fair_width is None or median(widths) < model.fair_width:
             too_small += len(widths)
         elif (least := model.least_fair_width(light)) is None or median(widths) < least:
             too_dark += len(widths)
+    return too_small, too_dark
+
+
+def _hour(model: StudyModel, hour: Hour, frames: Sequence[FrameCounts]) -> HourRow:
+    by_light: dict[str | None, list[float]] = defaultdict(list)
+    for frame in frames:
+        if frame.widths:
+            by_light[frame.light] += frame.face_widths
+    too_small, too_dark = outside_fair_range(model, by_light)
     return HourRow(
         camera_id=frames[0].camera_id,
         model_id=model.id,

@@ -44,7 +44,7 @@ def recognise_fixtures(connection: Connection, frames: Sequence[AnalysedFrame], 
 
 def _match_known_fixtures(frame: AnalysedFrame, history: History) -> None:
     known = history.fixtures_in(frame.scope)
-    if present := known and _still_shown(frame, compress(known, _has_face_at(frame, known))):
+    if present := known and still_shown(frame, compress(known, _has_face_at(frame, known))):
         for sighting, same in zip(frame.sightings, same_place(frame.boxes[:, None], boxes_of(present)), strict=True):
             if same.any():
                 history.assign([sighting], present[same.argmax()])
@@ -55,7 +55,7 @@ def _discover_fixtures(frame: AnalysedFrame, recent: Sequence[Sighting], history
         return
     latest = sorted({sighting.captured_at for sighting in recent})[-2:]
     beside_a_face = zip(recent, _has_face_at(frame, recent), strict=True)
-    suspects = _still_shown(frame, (seen for seen, near in beside_a_face if near or seen.captured_at in latest))
+    suspects = still_shown(frame, (seen for seen, near in beside_a_face if near or seen.captured_at in latest))
     for _ in range(MOST_SUSPECTS):
         if not suspects:
             break
@@ -70,7 +70,7 @@ def _check_suspect(frame: AnalysedFrame, suspect: Sighting, history: History) ->
     if not alike or not (_lasts(frame, alike) or _was_there_before(frame, sightings, history)):
         return
     # The same lamp by day and by night is two fixtures.
-    fixture = next(iter(_still_shown(frame, _at_place_of(suspect, history.fixtures_in(frame.scope)))), None)
+    fixture = next(iter(still_shown(frame, _at_place_of(suspect, history.fixtures_in(frame.scope)))), None)
     history.assign(sightings, fixture or _new_fixture(frame, suspect, history))
 
 
@@ -156,7 +156,8 @@ def _similarities(frame: AnalysedFrame, earlier: Sequence[Seen]) -> list[float]:
     return list(scores.tolist())
 
 
-def _still_shown(frame: AnalysedFrame, earlier: Iterable[Seen]) -> list[Seen]:
+def still_shown(frame: AnalysedFrame, earlier: Iterable[Seen]) -> list[Seen]:
+    """Those whose place looks the same in this frame."""
     listed = list(earlier)
     return [seen for seen, score in zip(listed, _similarities(frame, listed), strict=True) if score >= ALIKE]
 

@@ -17,7 +17,12 @@ from scheduler.study import Study
 from tests.studies import sql
 
 # These options make a long command short. They go last, so they win over the example's own.
-SHORTENED = {"run": ["--once"], "demo": ["--seconds", "0", "--no-dashboard"], "train": ["--minutes", "0.001"]}
+SHORTENED = {
+    "run": ["--once"],
+    "demo": ["--seconds", "0", "--no-dashboard"],
+    "train": ["--minutes", "0.001"],
+    "cameras screen": ["--frames", "1"],
+}
 # These commands run until they are stopped, so only their names and options are checked.
 ENDLESS = {"serve", "review", "beat", "worker"}
 DASHBOARD = "http://127.0.0.1:8470"
@@ -103,7 +108,8 @@ def _run_program(program, arguments, env):
     """Only `maskwatch`, and `curl` to the dashboard, have an effect. Other programs print nothing and succeed."""
     if program == "maskwatch" and arguments[0] not in ENDLESS:
         _require_loopback(*arguments, *env.values())
-        return run_command(*arguments, *SHORTENED.get(arguments[0], []), env=env)
+        shortening = SHORTENED.get(arguments[0]) or SHORTENED.get(" ".join(arguments[:2]), [])
+        return run_command(*arguments, *shortening, env=env)
     if program == "curl":
         (path,) = (word.removeprefix(DASHBOARD) for word in arguments if word.startswith(f"{DASHBOARD}/"))
         with Study() as study, serving(study, port=0) as url:

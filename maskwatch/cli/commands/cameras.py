@@ -9,11 +9,13 @@ from maskwatch.cli import options
 from maskwatch.cli.camera_lists import print_cameras, report, zone_remark
 from maskwatch.cli.options import Headers, Interval, Name, Names, Region, Timezone, Yes
 from maskwatch.cli.output import Format, FormatOption, note, print_rows, progress
+from maskwatch.cli.screen import screen
 from maskwatch.errors import InputError
 
-group = typer.Typer(no_args_is_help=True, help="Add, list, change, test and remove cameras.")
+group = typer.Typer(no_args_is_help=True, help="Screen, add, list, change, test and remove cameras.")
 app = typer.Typer()
 app.add_typer(group, name="cameras")
+group.command()(screen)
 
 Url = Annotated[str, typer.Argument(metavar="URL", help="A picture, a stream, or a page that shows one.")]
 NO_CAMERAS = "No cameras yet: add one with `maskwatch cameras add NAME URL`."
@@ -50,9 +52,7 @@ def add(
 @group.command("import")
 def import_(
     file: Annotated[Path, typer.Argument(metavar="FILE", help="CSV or a workbook: name, url, timezone, region.")],
-    timezone: Annotated[
-        str | None, typer.Option(metavar="ZONE", help="The IANA zone of cameras that have none.")
-    ] = None,
+    timezone: options.DefaultTimezone = None,
     column: options.Columns = None,
     dry_run: options.DryRun = False,
     form: FormatOption = Format.table,

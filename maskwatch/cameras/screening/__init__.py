@@ -1,0 +1,1 @@
+"""Judges candidate cameras by a few frames each, without storing anything."""
