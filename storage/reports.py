@@ -108,6 +108,11 @@ def selected_cameras(connection: Connection, selection: Selection) -> list[Selec
     return sorted(found, key=lambda camera: camera.name)
 
 
+def selected_timezones(connection: Connection, selection: Selection) -> list[str]:
+    query = sa.select(camera_states.c.timezone).join(cameras).where(*_camera_conditions(selection)).distinct()
+    return list(filter(None, connection.scalars(query)))
+
+
 def day_span(connection: Connection, selection: Selection) -> tuple[date, date] | None:
     """The first and the last day that have totals."""
     ends = sa.select(sa.func.min(daily_counts.c.day), sa.func.max(daily_counts.c.day))

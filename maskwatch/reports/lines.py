@@ -18,6 +18,8 @@ class Point(NamedTuple):
     low: float
     high: float
     reliable: bool
+    why: str | None = None
+    """Why it is not reliable, where its row says."""
 
 
 @dataclass(frozen=True)
@@ -48,7 +50,10 @@ def runs(rows: Iterable[Mapping[str, Any]], by: Period, columns: Iterable[str]) 
         if row[names[0]] is not None and row[names[1]] is not None:
             if not found or by.after(found[-1][-1].start) < row[by]:
                 found.append([])
-            found[-1].append(Point(row[by], *(row[name] for name in names)))
+            rate, low, high, reliable = (row[name] for name in names)
+            # A trend's reason is about the adjusted rate, and need not hold for the pooled one.
+            why = None if reliable or names[0].startswith(Series.pooled) else row.get("why_unreliable")
+            found[-1].append(Point(row[by], rate, low, high, reliable, why))
     return found
 
 

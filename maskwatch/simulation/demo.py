@@ -1,7 +1,9 @@
 """A throwaway study of simulated cameras: a mandate in one region, and another region as its control."""
 
+import shlex
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import timedelta
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -11,7 +13,7 @@ from maskwatch.cameras import editing
 from maskwatch.cameras.validation import validate
 from maskwatch.reports.query import Group, Query
 from maskwatch.reports.rates import rates
-from maskwatch.simulation.history import DAYS, SimulatedCamera, simulate_history
+from maskwatch.simulation.history import DAYS, DAYS_SINCE_MANDATE, SimulatedCamera, simulate_history
 from maskwatch.simulation.scenes import scenes
 from maskwatch.simulation.server import CameraServer
 from scheduler.models import pin_model
@@ -53,6 +55,13 @@ def simulated_study() -> Iterator[Study]:
         with study.database.write() as connection:
             facts.put(connection, facts.OVERVIEW, urlencode({"control": CONTROL, "date": mandate}))
         yield study
+
+
+def effect_command(study: Study) -> str:
+    """A command for a POSIX shell that reads the demo's study, whichever study the user's own settings name."""
+    mandate = study.now().date() - timedelta(DAYS_SINCE_MANDATE)
+    places = (f"MASKWATCH_DATABASE_URL={study.settings.database}", f"MASKWATCH_FRAMES_URL={study.settings.frames}")
+    return shlex.join(["env", *places, "maskwatch", "effect", str(mandate), "--region", REGION, "--control", CONTROL])
 
 
 def todays_rates(study: Study) -> list[dict[str, Any]]:

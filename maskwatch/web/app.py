@@ -14,10 +14,10 @@ from starlette.types import ASGIApp
 
 from estimation.errors import EstimationError
 from maskwatch.errors import InputError
-from maskwatch.web import api, camera_pages, pages
+from maskwatch.web import api, api_page, camera_pages, overview
 from maskwatch.web.access import Guard
 from maskwatch.web.rendering import render
-from maskwatch.web.trend_cache import TrendCache
+from maskwatch.web.report_cache import ReportCache
 from scheduler.monitoring import metrics
 from scheduler.study import Study
 from storage import reports
@@ -38,7 +38,8 @@ def create_app(study: Study, token: str | None = None) -> ASGIApp:
         lifespan=_lifespan,
     )
     app.state.study = study
-    app.include_router(pages.router)
+    app.include_router(overview.router)
+    app.include_router(api_page.router)
     app.include_router(camera_pages.router)
     app.include_router(api.router)
     app.mount("/static", StaticFiles(packages=[("maskwatch.web", "static")]))
@@ -63,9 +64,9 @@ def create_app(study: Study, token: str | None = None) -> ASGIApp:
 
 @asynccontextmanager
 async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
-    app.state.trends = TrendCache(app.state.study.database)
+    app.state.cache = ReportCache(app.state.study.database)
     yield
-    app.state.trends.close()
+    app.state.cache.close()
 
 
 def _explain(request: Request, error: Exception) -> Response:

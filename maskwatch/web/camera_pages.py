@@ -1,16 +1,15 @@
 """The list of cameras, and each camera's page."""
 
-from dataclasses import replace
-
 from fastapi import APIRouter, HTTPException, Request, Response
 
 from maskwatch.reports.rates import rates
 from maskwatch.web import camera_view
+from maskwatch.web.choices import read_choices
 from maskwatch.web.coverage import coverage
 from maskwatch.web.listing import listing, with_rates
-from maskwatch.web.pages import render_page, with_default_dates
-from maskwatch.web.parameters import Filters, TheCamera, TheStudy, Wanted
+from maskwatch.web.parameters import TheCamera, TheStudy, Wanted
 from maskwatch.web.preview import coarse_png
+from maskwatch.web.rendering import render_page
 from scheduler.monitoring.health import State
 from scheduler.monitoring.verdicts import Verdict
 from storage import models, reports_camera
@@ -30,15 +29,17 @@ def camera_table(request: Request, study: TheStudy, wanted: Wanted, page: int = 
 
 
 @router.get("/cameras/{camera_id}")
-def camera_page(request: Request, study: TheStudy, camera: TheCamera, asked: Filters) -> Response:
+def camera_page(request: Request, study: TheStudy, camera: TheCamera) -> Response:
     now = study.now()
-    query = with_default_dates(study, replace(asked, cameras=(camera.name,), regions=(), tags=()))
     with study.database.read() as connection:
+        choices = read_choices(connection, request.query_params, camera.name)
+        query = choices.query
         (row,), details = with_rates(connection, now, [camera]), camera_view.details(connection, camera.id, now)
         covered = coverage(connection, camera.id, query, None if camera.health.state in UNSCHEDULED else now)
     report = rates(study.database, query)
     shown = {"series": camera_view.series_view(report, query.by, covered), "notes": report.notes, **vars(details)}
-    return render_page(request, "camera.html", asked=asked, query=query, now=now, row=row, coverage=covered, **shown)
+    shown |= {"choices": choices, "query": query, "now": now, "row": row, "coverage": covered}
+    return render_page(request, "camera.html", 400 if choices.problems else 200, **shown)
 
 
 @router.get("/cameras/{camera_id}/preview.png")

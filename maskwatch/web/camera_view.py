@@ -9,7 +9,8 @@ from maskwatch.reports.lines import Line, runs
 from maskwatch.reports.query import Period, Series
 from maskwatch.reports.rates import CORRECTED, RATE
 from maskwatch.reports.scope import Report
-from maskwatch.web.chart import Chart, lay_out
+from maskwatch.web.axes import TimeAxis
+from maskwatch.web.chart import Bars, Chart, lay_out
 from maskwatch.web.coverage import Coverage
 from maskwatch.web.views import sizes
 from scheduler.monitoring.health import phrase
@@ -27,7 +28,6 @@ class SeriesView:
     chart: Chart | None
     sightings: int
     frames: int
-    bars_show_coverage: bool
 
 
 @dataclass(frozen=True)
@@ -83,19 +83,20 @@ class Details:
 def series_view(report: Report, by: Period, covered: Coverage | None) -> SeriesView:
     rows = list(report.rows)
     if not rows:
-        return SeriesView(None, 0, 0, False)
+        return SeriesView(None, 0, 0)
     lines = [Line("Mask rate", runs(rows, by, RATE))]
     if CORRECTED[0] in report.columns:
         lines.append(Line("Corrected for detector errors", runs(rows, by, CORRECTED), Series.corrected))
     lines = [line for line in lines if line.runs]
     if covered is None or by is Period.hour:
-        bars = {row[by]: (row["frames"], f"Frames: {row['frames']:,}") for row in rows}
-        return SeriesView(lay_out(lines, by, bars), *sizes(rows), False)
-    # The chart spans the whole schedule, so that an outage at either end shows as a gap.
-    bars = {by.start(day): (0, "No frames") for day in (covered.first_day, covered.last_day)}
-    for row in rows:
-        bars[row[by]] = (row["coverage"] or 0, f"Frames: {row['frames']:,} of {row['frames_expected'] or 0:,}")
-    return SeriesView(lay_out(lines, by, bars, tallest=1), *sizes(rows), True)
+        bars = Bars("Frames", {row[by]: (row["frames"], f"{row['frames']:,}") for row in rows})
+    else:
+        # The chart spans the whole schedule, so that an outage at either end shows as a gap.
+        shares = {by.start(day): (0.0, "No frames") for day in (covered.first_day, covered.last_day)}
+        for row in rows:
+            shares[row[by]] = (row["coverage"] or 0, f"{row['frames']:,} of {row['frames_expected'] or 0:,} frames")
+        bars = Bars("Coverage", shares, (1, "100%"))
+    return SeriesView(lay_out(TimeAxis.of_periods(bars.values, by), lines, bars), *sizes(rows))
 
 
 def details(connection: Connection, camera_id: int, now: datetime) -> Details:

@@ -1,17 +1,35 @@
-"""Lays out a chart for the templates. Positions are percentages of the plot, so that it fits any screen."""
+"""Lays out a chart and its table for the templates."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from datetime import date, datetime, timedelta
-from math import ceil
-from typing import Any
+from datetime import date
+from typing import NamedTuple
 
 from maskwatch.reports.lines import Line, Point
-from maskwatch.reports.query import Period, Series
+from maskwatch.reports.query import Series
+from maskwatch.reports.reliability import PARTLY_WATCHED
+from maskwatch.web.axes import IN_PROGRESS, Scale, TimeAxis
+from maskwatch.web.spelling import DASH
 
-MOST_TICKS = 7
 MOST_DOTS = 45
-COLOURS = 4  # the classes c0 to c3 in the style sheet
+COLOURS = 6  # the classes c0 to c5 in the style sheet
+RATES = Scale()
+
+
+@dataclass(frozen=True)
+class Bars:
+    """The strip under a chart."""
+
+    name: str
+    values: Mapping[date, tuple[float, str]]
+    """Each period's height, and its text in the table."""
+    full: tuple[float, str] | None = None
+    """The height that fills the strip, and its label. By default they are those of the tallest bar."""
+
+    @property
+    def top(self) -> tuple[float, str]:
+        return self.full or max(self.values.values())
 
 
 @dataclass(frozen=True)
@@ -23,105 +41,114 @@ class DrawnLine:
     dots: list[tuple[float, float, bool]]
 
 
+class Cell(NamedTuple):
+    text: str
+    remark: str = ""
+
+
+class TableRow(NamedTuple):
+    x: float
+    period: Cell
+    cells: list[Cell]
+
+
+class Shade(NamedTuple):
+    left: float
+    right: float
+    remark: str
+
+
 @dataclass(frozen=True)
 class Chart:
+    axis: TimeAxis
+    scale: Scale
     lines: list[DrawnLine]
-    bars: str
-    tallest: float
-    ticks: list[tuple[float, str]]
-    tips: list[dict[str, Any]]
+    bars: Bars | None
+    bars_path: str
+    shades: list[Shade]
+    rows: list[TableRow]
+    """A cell for each line, then one for the bars. The tooltip reads them too."""
+    unreliable: dict[str | None, int]
+    """For each reason, the number of periods in which a line is not reliable, unless they are just not over."""
 
     @property
-    def has_unreliable_points(self) -> bool:
+    def has_hollow_dots(self) -> bool:
         return not all(reliable for line in self.lines for *_, reliable in line.dots)
 
     @property
     def dot_radius(self) -> int:
-        return 3 if len(self.tips) <= 3 * MOST_DOTS else 2
+        return 3 if len(self.rows) <= 3 * MOST_DOTS else 2
 
 
-def lay_out(lines: Sequence[Line], by: Period, bars: Mapping[date, tuple[float, str]], tallest: float = 0) -> Chart:
-    """`bars` gives each period a height and a caption; it holds every period that a line has."""
-    first, last = min(bars), max(bars)
-    span = by.after(last) - first
-
-    def edges(start: date) -> tuple[float, float]:
-        return 100 * ((start - first) / span), 100 * ((by.after(start) - first) / span)
-
-    middles = {start: round(sum(edges(start)) / 2, 3) for start in bars}
-    tallest = tallest or max(height for height, _ in bars.values()) or 1
-    shapes = []
-    for start, (height, _) in bars.items():
-        left, right = edges(start)
-        gap = (right - left) * 0.12 if right - left > 0.8 else 0
-        shapes.append(f"M{left + gap:.2f} 100V{100 - 100 * height / tallest:.1f}H{right - gap:.2f}V100Z")
-    styles = iter(range(len(lines)))
-    drawn = [
-        _draw(line, "faint" if line.series is Series.pooled else f"c{next(styles) % COLOURS}", middles, edges(last))
-        for line in lines
-    ]
-    tips = {start: [period_name(start, by)] for start in bars}
-    for line in lines:
+def lay_out(axis: TimeAxis, lines: Sequence[Line], bars: Bars | None = None, scale: Scale = RATES) -> Chart:
+    rows = list(_table(axis, scale, lines, bars))
+    drawn, unreliable = [], defaultdict(set)
+    for number, line in enumerate(line for line in lines if line.series is not Series.pooled):
+        drawn.append(_draw(axis, scale, line, f"c{number % COLOURS}", every_dot=len(rows) <= MOST_DOTS))
         for point in line.points:
-            tips[point.start].append(_describe(line.label, point))
-    return Chart(
-        drawn,
-        "".join(shapes),
-        tallest,
-        [(round(sum(edges(start)) / 2, 3), label) for start, label in _ticks(first, last, by)],
-        [{"x": middles[start], "text": [*text, bars[start][1]]} for start, text in sorted(tips.items())],
-    )
-
-
-def period_name(start: date, by: Period = Period.day) -> str:
-    if by is Period.hour:
-        return f"{start.day} {start:%b %Y, %H:%M} UTC"
-    return f"{start:%B %Y}" if by is Period.month else f"{'Week of ' * (by is Period.week)}{start.day} {start:%b %Y}"
+            if not point.reliable and (axis.remarks.get(point.start), point.why) != (IN_PROGRESS, PARTLY_WATCHED):
+                unreliable[point.why].add(point.start)
+    for at, line in enumerate(lines):
+        if line.series is Series.pooled:
+            drawn.insert(at, DrawnLine(line.label, "faint", _draw(axis, scale, line, "").path, "", []))
+    counts = {why: len(starts) for why, starts in unreliable.items()}
+    return Chart(axis, scale, drawn, bars, _bars_path(axis, bars) if bars else "", _shades(axis), rows, counts)
 
 
 def sparkline(runs: Iterable[Sequence[Point]], last: date, days: int) -> str:
     """A path over the days up to `last`."""
-    return "".join(_path((100 - 100 * (last - p.start).days / (days - 1), p.rate) for p in run) for run in runs)
+    return "".join(
+        _path((100 - 100 * (last - p.start).days / (days - 1), RATES.y(p.rate)) for p in run) for run in runs
+    )
 
 
-def _draw(line: Line, style: str, middles: Mapping[date, float], last_period: tuple[float, float]) -> DrawnLine:
-    half = min((last_period[1] - last_period[0]) * 0.3, 1.5)
+def not_reliable(point: Point) -> str:
+    return "" if point.reliable else f"not reliable: {point.why}" if point.why else "not reliable"
+
+
+def _table(axis: TimeAxis, scale: Scale, lines: Sequence[Line], bars: Bars | None) -> Iterator[TableRow]:
+    columns = [{p.start: Cell(scale.describe(p), not_reliable(p)) for p in line.points} for line in lines]
+    if bars:
+        columns.append({start: Cell(text) for start, (_, text) in bars.values.items()})
+    for start in sorted(set().union(*columns)):
+        period = Cell(axis.name_of(start), axis.remarks.get(start, ""))
+        yield TableRow(axis.middle(start), period, [column.get(start, Cell(DASH)) for column in columns])
+
+
+def _draw(axis: TimeAxis, scale: Scale, line: Line, style: str, *, every_dot: bool = False) -> DrawnLine:
     paths, bands, dots = [], [], []
     for run in line.runs:
-        placed = [(middles[point.start], point) for point in run]
-        paths.append(_path((x, point.rate) for x, point in placed))
+        placed = [(axis.middle(point.start), point) for point in run]
+        paths.append(_path((x, scale.y(point.rate)) for x, point in placed))
         # A lone period has no neighbour to stretch its band to.
+        half = min((placed[0][0] - axis.x(run[0].start)) * 0.6, 1.5)
         wide = placed if len(run) > 1 else [(placed[0][0] + side, run[0]) for side in (-half, half)]
-        bands.append(_path([(x, p.high) for x, p in wide] + [(x, p.low) for x, p in reversed(wide)]) + "Z")
-        dots += [
-            (x, round(100 - 100 * point.rate, 2), point.reliable)
-            for x, point in placed
-            if len(run) == 1 or not point.reliable or len(middles) <= MOST_DOTS
-        ]
-    if style == "faint":
-        return DrawnLine(line.label, style, "".join(paths), "", [])
+        outline = [(x, p.high) for x, p in wide] + [(x, p.low) for x, p in reversed(wide)]
+        bands.append(_path((x, scale.y(value)) for x, value in outline) + "Z")
+        dots += [(x, scale.y(p.rate), p.reliable) for x, p in placed if every_dot or len(run) == 1 or not p.reliable]
     return DrawnLine(line.label, style, "".join(paths), "".join(bands), dots)
 
 
+def _bars_path(axis: TimeAxis, bars: Bars) -> str:
+    shapes, tallest = [], bars.top[0] or 1
+    for start, (height, _) in bars.values.items():
+        left, right = axis.edges(start)
+        gap = (right - left) * 0.12 if right - left > 0.8 else 0
+        shapes.append(f"M{left + gap:.2f} 100V{100 - 100 * height / tallest:.1f}H{right - gap:.2f}V100Z")
+    return "".join(shapes)
+
+
+def _shades(axis: TimeAxis) -> list[Shade]:
+    """Neighbours with the same remark share one."""
+    shades: list[Shade] = []
+    for start, remark in sorted(axis.remarks.items()):
+        left, right = axis.edges(start)
+        if shades and shades[-1][1:] == (left, remark):
+            left = shades.pop().left
+        if axis.first <= start <= axis.last:
+            shades.append(Shade(left, right, remark))
+    return shades
+
+
 def _path(points: Iterable[tuple[float, float]]) -> str:
-    return "M" + "L".join(f"{x:.2f} {100 - 100 * rate:.2f}" for x, rate in points) + "h0"
-
-
-def _describe(label: str, point: Point) -> str:
-    return f"{label}: {point.rate:.1%} ({point.low:.1%} to {point.high:.1%})" + ", not reliable" * (not point.reliable)
-
-
-def _ticks(first: date, last: date, by: Period) -> list[tuple[date, str]]:
-    if isinstance(first, datetime):
-        hours = (last - first) // timedelta(hours=1) + 1
-        step = next((n for n in (1, 3, 6) if hours <= n * MOST_TICKS), 24 * ceil(hours / 24 / MOST_TICKS))
-        moments = [first + timedelta(hours=n) for n in range(-first.hour % min(step, 24), hours, step)]
-        return [(at, f"{at:%H:%M}" if at.hour else f"{at.day} {at:%b}") for at in moments]
-    days = (last - first).days + 1
-    if by is Period.month or days > 120:
-        months = range(first.year * 12 + first.month - (first.day == 1), last.year * 12 + last.month)
-        starts = [date(n // 12, n % 12 + 1, 1) for n in months[:: ceil(len(months) / MOST_TICKS)]]
-        return [(start, f"{start:%b %Y}") for start in starts]
-    step = ceil(days / MOST_TICKS)
-    step = 7 * ceil(step / 7) if step > 4 or by is Period.week else step
-    return [(day, f"{day.day} {day:%b}") for day in (first + timedelta(n) for n in range(0, days, step))]
+    return "M" + "L".join(f"{x:.2f} {y:.2f}" for x, y in points) + "h0"

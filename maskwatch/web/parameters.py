@@ -2,14 +2,15 @@
 
 from dataclasses import replace
 from enum import StrEnum
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import fastapi
 from fastapi import Depends, HTTPException, Request
 
-from maskwatch.reports.query import DEFAULT_WINDOW, EffectQuery, Mark, Period, Query, choice, parse_marks
+from maskwatch.reports.query import DEFAULT_WINDOW, EffectQuery, Period, Query, choice, parse_marks
+from maskwatch.web.downloads import Delivery
 from maskwatch.web.listing import Camera, read_cameras
-from maskwatch.web.trend_cache import TrendCache
+from maskwatch.web.report_cache import ReportCache
 from scheduler.study import Study
 
 
@@ -23,9 +24,9 @@ def _study(request: Request) -> Study:
     return study
 
 
-def _trends(request: Request) -> TrendCache:
-    trends: TrendCache = request.app.state.trends
-    return trends
+def _cache(request: Request) -> ReportCache:
+    cache: ReportCache = request.app.state.cache
+    return cache
 
 
 Cameras = Annotated[list[str] | None, fastapi.Query(description="Only this camera, by name. Repeatable.")]
@@ -66,10 +67,28 @@ def _effect_query(
     return EffectQuery.parse(day, chosen, control, window, skip)
 
 
-def _marks(
+Download = Annotated[bool, fastapi.Query(description="true: JSON as a named file, whose rows end as those of CSV do.")]
+
+
+def _as_rows(
+    form: Annotated[
+        Literal["json", "csv", "excel"],
+        fastapi.Query(alias="format", description="json (the default), csv, or excel: CSV that Excel reads as UTF-8."),
+    ] = "json",
+    download: Download = False,
+) -> Delivery:
+    return Delivery(form, download)
+
+
+def _as_rows_or_figure(
+    form: Annotated[
+        Literal["json", "csv", "excel", "png", "svg", "pdf"],
+        fastapi.Query(alias="format", description="json (the default), csv or excel; or a figure: png, svg or pdf."),
+    ] = "json",
+    download: Download = False,
     mark: Annotated[list[str] | None, fastapi.Query(description="DATE=LABEL: an event to show in a figure.")] = None,
-) -> tuple[Mark, ...]:
-    return parse_marks(mark)
+) -> Delivery:
+    return Delivery(form, download, parse_marks(mark))
 
 
 def _wanted(
@@ -94,9 +113,10 @@ def _camera(study: TheStudy, camera_id: Annotated[int, fastapi.Path(description=
     return found[0]
 
 
-Trends = Annotated[TrendCache, Depends(_trends)]
+Cache = Annotated[ReportCache, Depends(_cache)]
 Filters = Annotated[Query, Depends(_query)]
 Question = Annotated[EffectQuery, Depends(_effect_query)]
-Marks = Annotated[tuple[Mark, ...], Depends(_marks)]
+AsRows = Annotated[Delivery, Depends(_as_rows)]
+AsRowsOrFigure = Annotated[Delivery, Depends(_as_rows_or_figure)]
 Wanted = Annotated[dict[str, str], Depends(_wanted)]
 TheCamera = Annotated[Camera, Depends(_camera)]

@@ -109,6 +109,9 @@ def test_the_demo_counts_its_scenes_apart_from_the_users_study(tmp_path):
     with Service("demo", env={"MASKWATCH_DATABASE_URL": "postgresql://127.0.0.1:9/theirs"}) as demo:
         wait_for(lambda: demo.output.count("demo-station") >= 2)
         metrics = requests.get(re.search(r"http://\S+", demo.output)[0] + "/metrics", timeout=30).text
+        _, *settings, effect = re.search(r"(env) (\S+) (\S+) maskwatch (effect .*)", demo.output).groups()
+        answer = maskwatch(*effect.split(), env=dict(setting.split("=") for setting in settings))
+        assert "difference in differences is +2" in answer.stderr
         assert demo.stop() == 0
         lines = [line.split() for line in demo.output.splitlines() if line.startswith("demo-")][-6:]
         assert "simulated" in demo.output

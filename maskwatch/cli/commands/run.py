@@ -44,11 +44,12 @@ def demo(
 ) -> None:
     """Watch the whole pipeline run on simulated cameras."""
     from maskwatch.cli.running import collecting
-    from maskwatch.simulation.demo import COLUMNS, simulated_study, todays_rates
+    from maskwatch.simulation.demo import COLUMNS, effect_command, simulated_study, todays_rates
 
     with suppress(KeyboardInterrupt), simulated_study() as study:
         note("The scenes and the history are simulated. The fetching, the detector and the counting are real.")
         note(f"Its data is in {study.settings.home}, and is deleted when it stops.")
+        note(f"Did its mandate work? See the dashboard, or in another terminal: {effect_command(study)}")
         end, shown = time.monotonic() + (float("inf") if seconds is None else seconds), False
         with collecting(study, not no_dashboard):
             while time.monotonic() < end or not shown:

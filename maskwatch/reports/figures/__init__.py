@@ -10,7 +10,9 @@ from matplotlib.figure import Figure
 from matplotlib.font_manager import fontManager
 
 from maskwatch.reports.comparison import Comparison
+from maskwatch.reports.differences import DifferenceReport
 from maskwatch.reports.effects import EffectReport
+from maskwatch.reports.figures.difference import draw_differences
 from maskwatch.reports.figures.effect import draw_effect
 from maskwatch.reports.figures.profile import draw_profile
 from maskwatch.reports.figures.trend import draw_groups, draw_trend
@@ -19,7 +21,7 @@ from maskwatch.reports.profiles import ProfileReport
 from maskwatch.reports.query import Mark
 from maskwatch.reports.trends import TrendReport
 
-Drawable = TrendReport | Comparison | EffectReport | ProfileReport
+Drawable = TrendReport | Comparison | DifferenceReport | EffectReport | ProfileReport
 # Matplotlib's settings are global, and the dashboard draws from several threads.
 _ONE_AT_A_TIME = threading.Lock()
 
@@ -34,6 +36,8 @@ def render(report: Drawable, form: str, marks: Sequence[Mark] = ()) -> bytes:
                 draw_trend(figure, report.trend, marks, report.survey, report.series)
             case TrendReport():
                 (draw_groups if report.group else draw_trend)(figure, report, marks)
+            case DifferenceReport():
+                draw_differences(figure, report, marks)
             case EffectReport():
                 draw_effect(figure, report, marks)
             case ProfileReport():

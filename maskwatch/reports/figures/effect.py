@@ -6,7 +6,6 @@ from typing import Any
 from matplotlib.axes import Axes
 from matplotlib.dates import date2num
 from matplotlib.figure import Figure
-from matplotlib.ticker import FuncFormatter
 
 from maskwatch.reports.effect_notes import points
 from maskwatch.reports.effects import CONTROL, GAP, REGION, EffectReport
@@ -50,9 +49,7 @@ def _draw_gap(axes: Axes, report: EffectReport, row: dict[str, Any]) -> None:
     parts.draw_line(axes, Line("Gap", runs(days, Period.day, (*GAP, "reliable"))), GAP_COLOUR)
     gaps = (row[f"{when}_rate"] - row[f"control_{when}_rate"] for when in ("before", "after"))
     _draw_means(axes, report, next(gaps), next(gaps), GAP_COLOUR)
-    axes.yaxis.set_major_formatter(FuncFormatter(lambda gap, _: f"{100 * gap:+.3g}" if abs(gap) > 1e-9 else "0"))
-    axes.set_ylabel("Gap, in points")
-    axes.grid(axis="y")
+    parts.points_axis(axes, "Gap, in points")
 
 
 def _draw_means(axes: Axes, report: EffectReport, before: float, after: float, colour: str) -> None:

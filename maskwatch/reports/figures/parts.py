@@ -8,7 +8,7 @@ from typing import Any
 from matplotlib.axes import Axes
 from matplotlib.dates import AutoDateLocator, DayLocator, MonthLocator, date2num, num2date
 from matplotlib.figure import Figure
-from matplotlib.ticker import PercentFormatter
+from matplotlib.ticker import FuncFormatter, PercentFormatter
 
 from maskwatch.reports.lines import Line
 from maskwatch.reports.plots import GREY
@@ -25,7 +25,7 @@ SHOWN = " "
 def draw_line(axes: Axes, line: Line, colour: str, *, faint: bool = False) -> None:
     """With its interval as a band, and hollow dots where it is not reliable. A faint line has neither."""
     for number, run in enumerate(line.runs):
-        starts, rates, lows, highs, _ = zip(*run, strict=True)
+        starts, rates, lows, highs, *_ = zip(*run, strict=True)
         xs = date2num(starts)
         style = ("--" if faint else "-") + "." * (len(run) == 1)
         axes.plot(
@@ -52,6 +52,13 @@ def hollow_dots(axes: Axes, xs: Any, ys: Any, colour: str) -> None:
 def rate_axis(axes: Axes, label: str = "Faces with a mask (band: 95% interval)") -> None:
     axes.set(ylim=(0, 1), ylabel=label)
     axes.yaxis.set_major_formatter(PercentFormatter(1))
+    axes.grid(axis="y")
+
+
+def points_axis(axes: Axes, label: str) -> None:
+    """For differences between rates."""
+    axes.yaxis.set_major_formatter(FuncFormatter(lambda gap, _: f"{100 * gap:+.3g}" if abs(gap) > 1e-9 else "0"))
+    axes.set_ylabel(label)
     axes.grid(axis="y")
 
 

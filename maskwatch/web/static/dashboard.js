@@ -1,48 +1,20 @@
-// The pages work without this file. It adds tooltips, applies filters as they change, fetches a slow trend, and keeps
-// the elements that are marked `data-live` up to date.
-"use strict";
+// The pages work without scripts. This one fetches slow panels, and keeps the elements marked `data-live` up to date.
+import { addTooltip } from "./charts.js";
+import { addCopyButton, applyAsChosen } from "./controls.js";
 
-function addTooltip(chart) {
-  const tips = JSON.parse(chart.dataset.tips);
-  const [area, box, cursor] = [".plot", ".tip", ".cursor"].map((name) => chart.querySelector(name));
-  let shown = tips.length - 1;
-
-  function show(index) {
-    shown = Math.max(0, Math.min(tips.length - 1, index));
-    const { x, text } = tips[shown];
-    box.replaceChildren(...text.map((line) => Object.assign(document.createElement("div"), { textContent: line })));
-    box.hidden = cursor.hidden = false;
-    cursor.style.left = `${x}%`;
-    const at = (x / 100) * area.clientWidth;
-    box.style.left = `${Math.max(-40, x > 50 ? at - box.offsetWidth - 12 : Math.min(at + 12, area.clientWidth - box.offsetWidth))}px`;
-  }
-
-  function follow(event) {
-    const { left, width } = area.getBoundingClientRect();
-    const distances = tips.map((tip) => Math.abs(tip.x - (100 * (event.clientX - left)) / width));
-    show(distances.indexOf(Math.min(...distances)));
-  }
-
-  const hide = () => (box.hidden = cursor.hidden = true);
-  chart.addEventListener("pointermove", follow);
-  chart.addEventListener("pointerdown", follow);
-  chart.addEventListener("mouseleave", hide);
-  chart.addEventListener("blur", hide);
-  chart.addEventListener("keydown", (event) => {
-    const step = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
-    if (step) show(shown + step);
-  });
-}
-
-async function fetchTrend(panel) {
+async function fetchPanel(panel) {
   try {
-    const answer = await fetch(panel.dataset.pending);
-    panel.innerHTML = await answer.text();
-    panel.querySelectorAll(".chart").forEach(addTooltip);
+    // The origin leaves out a login that was typed into the address, which fetch would refuse.
+    const answer = await fetch(location.origin + panel.dataset.pending);
+    if (!answer.ok) throw new Error(answer.statusText);
+    const fresh = panel.cloneNode();
+    fresh.innerHTML = await answer.text();
+    delete fresh.dataset.pending;
+    if (panel.isConnected) replaceKeepingFocus(panel, fresh);
   } catch {
-    panel.textContent = "The dashboard did not answer. Reload the page to try again.";
+    panel.querySelector(".waiting")?.replaceChildren("The dashboard did not answer. Reload the page to try again.");
+    delete panel.dataset.pending;
   }
-  delete panel.dataset.pending;
 }
 
 function explainIfMissing(image) {
@@ -53,6 +25,7 @@ function explainIfMissing(image) {
 function enhance(root) {
   root.querySelectorAll(".chart").forEach(addTooltip);
   root.querySelectorAll("[data-if-missing]").forEach(explainIfMissing);
+  root.querySelectorAll("pre").forEach(addCopyButton);
 }
 
 const REFRESH_SECONDS = 30;
@@ -60,14 +33,20 @@ const FOCUSABLE = "a, button, input, select, summary, [tabindex]";
 const liveParts = (page) => new Map([...page.querySelectorAll("[data-live]")].map((part) => [part.id, part]));
 
 function replaceKeepingFocus(old, fresh) {
-  const identity = (element) => element.getAttribute("href") ?? element.className;
+  const identity = (element) => element.id || (element.getAttribute("href") ?? element.className);
   const focused = old.contains(document.activeElement) && document.activeElement;
+  const opened = [...old.querySelectorAll("details[open]")].map((each) => [each.id, each.lastElementChild.scrollTop]);
   old.replaceWith(fresh);
+  for (const [id, scrollTop] of opened) {
+    const details = document.getElementById(id);
+    details?.toggleAttribute("open", true);
+    details?.lastElementChild.scrollTo({ top: scrollTop });
+  }
   if (focused) {
     [...fresh.querySelectorAll(FOCUSABLE)].find((each) => identity(each) === identity(focused))?.focus({ preventScroll: true });
   }
   enhance(fresh);
-  fresh.dispatchEvent(new Event("live-update", { bubbles: true }));
+  if (fresh.dataset.pending) fetchPanel(fresh);
 }
 
 function keepUpToDate() {
@@ -111,5 +90,5 @@ function keepUpToDate() {
 
 keepUpToDate();
 enhance(document);
-document.querySelectorAll("[data-pending]").forEach(fetchTrend);
-document.querySelectorAll("form select").forEach((list) => list.addEventListener("change", () => list.form.submit()));
+document.querySelectorAll("[data-pending]").forEach(fetchPanel);
+document.querySelectorAll("form").forEach(applyAsChosen);

@@ -8,7 +8,7 @@ import maskwatch
 from maskwatch.tables.writing import iso
 from tests.studies import sql
 
-PAGES = ["/", "/trend", "/cameras", "/cameras/1", "/cameras/2", "/cameras/3", "/api"]
+PAGES = ["/", "/trend", "/regions", "/hours", "/cameras", "/cameras/1", "/cameras/2", "/cameras/3", "/api"]
 
 
 def days_ago(days):

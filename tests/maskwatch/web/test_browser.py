@@ -2,7 +2,7 @@ import pytest
 from playwright.sync_api import expect
 
 import maskwatch
-from maskwatch.web.trend_cache import TrendCache
+from maskwatch.web.report_cache import ReportCache
 from tests.studies import sql
 from tests.totals import add_camera
 
@@ -28,11 +28,11 @@ def test_names_stay_text_from_the_overview_to_a_cameras_frame(filled, page):
 
 def test_filters_tooltip_and_download(filled, page):
     page.goto("/")
-    page.get_by_label("Region").select_option("south")
+    page.get_by_label("Region", exact=True).select_option("south")
     expect(page.locator("h1")).to_have_text("Mask use, south")
     page.wait_for_load_state("networkidle")
-    page.hover(".chart")
-    expect(page.locator(".tip")).to_contain_text("Adjusted for cameras: 20.0%")
+    page.hover("#trend-chart")
+    expect(page.locator("#trend .tip")).to_contain_text("Adjusted for cameras: 20.0%")
     page.get_by_role("link", name="=1+1").click()
     expect(page.locator("h1")).to_have_text("=1+1")
     with page.expect_download() as download:
@@ -42,9 +42,9 @@ def test_filters_tooltip_and_download(filled, page):
 
 
 def test_a_slow_trend_arrives_after_the_page(filled, page, monkeypatch):
-    monkeypatch.setattr(TrendCache, "at_hand", lambda *_: (None, True))
+    monkeypatch.setattr(ReportCache, "by_deadline", lambda *_: (None, True))
     assert "Fitting the trend" in page.goto("/").text()
-    expect(page.locator(".chart .c0 .band")).to_be_visible()
+    expect(page.locator("#trend .chart .c0 .band")).to_be_visible()
     expect(page.locator(".tile").first).to_contain_text(f"{maskwatch.trend()[-2]['adjusted_rate']:.1%}")
 
 
