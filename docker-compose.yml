@@ -241,6 +241,9 @@ services:
     profiles: [review]
     restart: "no"
     entrypoint: [maskwatch, review, --published]
+    environment:
+      <<: *environment
+      MASKWATCH_DASHBOARD_PUBLISHED_ON_LOOPBACK: "true"
     ports: ["127.0.0.1:8471:8471"]
 
 volumes:

@@ -1,7 +1,7 @@
 """Simulates reviews, and measures the corrected rates against the truth: python -m benchmarks.review_coverage [RUNS]
 
-`worth` is how many faces, classed by eye with no model, would give an interval as narrow. The later day has 2,000
-faces and a rate 30 points away from that of the reviewed frames.
+`alone` is how many heads, drawn at random and answered without a model's help, would give an interval as narrow. The
+later day has 2,000 faces and a rate 30 points away from that of the reviewed frames.
 """
 
 import sys
@@ -11,8 +11,7 @@ import numpy as np
 
 from estimation.calibration import calibrate
 from estimation.errors import EstimationError
-from estimation.intervals import Z
-from tests.reviews import DISTANT, GOOD, POOR, raw_rate, review
+from tests.reviews import DISTANT, GOOD, POOR, answers_alone, raw_rate, review
 
 CAMERAS = {"good": GOOD, "14 px": DISTANT, "poor": POOR}
 
@@ -30,19 +29,19 @@ def measure(name: str, rate: float, answers: int, runs: int) -> str:
                 covered = found.low <= rate <= found.high, then.low <= later <= then.high
                 results.append((*errors, *covered, found.high - found.low))
     raw, bias, square, covered_now, covered_later, width = np.mean(results, axis=0) if results else [np.nan] * 6
-    worth = rate * (1 - rate) * (2 * Z / width) ** 2
+    alone = answers_alone(heads, width)
     return (
         f"{name:7}{rate:5.0%}{answers:8}{len(results) / runs:10.0%}{100 * raw:9.1f}{100 * bias:6.1f}"
-        f"{100 * square**0.5:6.1f}{covered_now:8.1%}{covered_later:8.1%}{100 * width:6.1f}{worth:6.0f}"
+        f"{100 * square**0.5:6.1f}{covered_now:8.1%}{covered_later:8.1%}{100 * width:6.1f}{alone:6.0f}"
     )
 
 
 def main(runs: int) -> None:
-    print("camera  rate answers corrected raw bias  bias  RMSE covered   later width worth")
+    print("camera  rate answers corrected raw bias  bias  RMSE covered   later width alone")
     for name in CAMERAS:
-        for rate, answers in ((0.5, 60), (0.5, 200), (0.1, 200), (0.85, 200), (0.5, 600)):
+        for rate, answers in ((0.5, 60), (0.5, 200), (0.1, 200), (0.85, 200)):
             print(measure(name, rate, answers, runs), flush=True)
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if len(sys.argv) > 1 else 1000)
+    main(int(sys.argv[1]) if len(sys.argv) > 1 else 500)

@@ -7,7 +7,7 @@ import numpy as np
 
 from estimation.allocation import next_strata
 from estimation.checks import IN_RATE, LISTED, Answer, CheckedHead, Population, Sample, Stratum
-from estimation.intervals import wilson
+from estimation.intervals import Z, wilson
 
 ANSWERS = (Answer.masked, Answer.bare, Answer.facing_away, Answer.cant_tell)
 
@@ -53,6 +53,12 @@ def review(random, heads, answers, batch=10):
 def raw_rate(heads):
     masked, unmasked = heads.sum(axis=0)[:2].tolist()
     return wilson(masked / (masked + unmasked), masked + unmasked)
+
+
+def answers_alone(heads, width):
+    """How many heads, drawn at random and answered without a model's help, give an interval of this width."""
+    masked, bare = heads[:2].sum(axis=1)
+    return masked * bare / (masked + bare) ** 3 * heads.sum() * (2 * Z / width) ** 2
 
 
 def labelled_frame(masked=0, bare=0, mask_as_mask=0, mask_as_bare=0, bare_as_mask=0, bare_as_bare=0, *false):

@@ -43,10 +43,8 @@ def corrected_summary(database: Database, model_id: int) -> str:
             "like size and in like light."
         )
     own = bases[Basis.own] + bases[Basis.earlier]
-    return (
-        f"`maskwatch rates` and `trend` now give corrected rates for {counted(bases.total(), 'camera')}: {own:,} by "
-        f"own checks, and {bases.total() - own:,} by checks of faces of like size and in like light."
-    )
+    others = f" For {bases.total() - own:,} of them, it comes from faces of like size and light elsewhere."
+    return f"Rates and trends now have a correction for {counted(bases.total(), 'camera')}.{others * (own < bases.total())}"
 
 
 def _notes(bases: Counter[str], corrected: int, cameras: int) -> Iterator[str]:

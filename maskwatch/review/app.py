@@ -47,7 +47,7 @@ def create_app(review: Review, count: int) -> FastAPI:
     def results() -> dict[str, Any]:
         refresh_corrections(review.study)
         rows = list(validation(review.study.database, review.query).rows)
-        return {"rows": rows, "summary": corrected_summary(review.study.database, review.model_id).replace("`", "")}
+        return {"rows": rows, "summary": corrected_summary(review.study.database, review.model_id)}
 
     @app.exception_handler(InputError)
     @app.exception_handler(StorageError)

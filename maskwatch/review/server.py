@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from pathlib import Path
 
 from maskwatch.errors import InputError
 from maskwatch.review.access import Guard
@@ -11,7 +10,6 @@ from maskwatch.review.session import Review
 from maskwatch.web.server import listen, running
 
 PORT = 8471
-CONTAINER_MARKS = (Path("/.dockerenv"), Path("/run/.containerenv"))
 
 
 @contextmanager
@@ -23,7 +21,7 @@ def serving(
     A container's own loopback cannot be published. With `published`, the page listens on all of the container's
     addresses, and compose publishes it on the host's loopback.
     """
-    if published and not any(mark.exists() for mark in CONTAINER_MARKS):
+    if published and not review.study.settings.dashboard_published_on_loopback:
         raise InputError("--published is only for the review service of docker-compose.yml")
     host, any_port = "0.0.0.0" if published else "127.0.0.1", port is None and not published
     with listen("the review", host, PORT if port is None else port, any_port) as listener:

@@ -11,10 +11,10 @@ from estimation.agreement import cohens_kappa
 from estimation.allocation import next_camera, next_strata
 from estimation.calibration import calibrate
 from estimation.checks import IN_RATE, READABLE, Answer, CheckedHead, Population, Sample, Stratum
-from estimation.intervals import Z, wilson
+from estimation.intervals import wilson
 from estimation.prediction_powered import checked_rate
 from estimation.validation import findings
-from tests.reviews import DISTANT, GOOD, labelled_frame, raw_rate, review
+from tests.reviews import DISTANT, GOOD, answers_alone, labelled_frame, raw_rate, review
 
 
 def answered(population, **by_stratum):
@@ -75,8 +75,8 @@ def test_with_small_faces_intervals_cover_and_200_answers_are_worth_400():
     assert np.mean([each.rate for each in found]) == pytest.approx(0.5, abs=0.005)
     assert np.mean([each.low <= 0.5 <= each.high for each in found]) >= 0.93
     assert np.mean([each.low <= 0.8 <= each.high for each in later]) >= 0.93
-    faces_in_400_answers = 400 / (1 + DISTANT.away_per_face + DISTANT.unclear_per_face)
-    assert np.mean([each.high - each.low for each in found]) < 2 * Z * (0.25 / faces_in_400_answers) ** 0.5
+    heads = DISTANT.heads(np.random.default_rng(0), 0.5, 100_000)
+    assert answers_alone(heads, np.mean([each.high - each.low for each in found])) >= 400
 
 
 def test_a_good_camera_stays_within_its_noise():

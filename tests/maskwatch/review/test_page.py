@@ -6,6 +6,7 @@ import httpx
 import pytest
 from playwright.sync_api import expect
 
+from maskwatch.errors import InputError
 from maskwatch.review.server import serving
 from tests.planted import PlantedStudy
 from tests.processes import Service, rows
@@ -68,6 +69,14 @@ def test_other_origins_and_bad_requests_are_refused(links, laptop):
             assert own.get(f"{root}heads/{not_offered}").status_code == 404
             assert own.post(f"{root}heads/{not_offered}", json=answer).status_code == 400
     assert given(laptop) == []
+
+
+def test_only_compose_may_ask_for_more_than_loopback(planted):
+    with (
+        pytest.raises(InputError, match="only for the review service"),
+        serving(planted.review(), 1, 0, print, published=True),
+    ):
+        pass
 
 
 def test_keys_undo_resume_and_results_in_a_browser(browser, links, laptop):
