@@ -42,9 +42,10 @@ def corrected_summary(database: Database, model_id: int) -> str:
             "No camera is corrected: that takes enough checks of the camera itself, or of others whose faces are of "
             "like size and in like light."
         )
-    own = bases[Basis.own] + bases[Basis.earlier]
-    others = f" For {bases.total() - own:,} of them, it comes from faces of like size and light elsewhere."
-    return f"Rates and trends now have a correction for {counted(bases.total(), 'camera')}.{others * (own < bases.total())}"
+    summary = f"Rates and trends now have a correction for {counted(bases.total(), 'camera')}."
+    if borrowed := bases[Basis.matching]:
+        summary += f" For {borrowed:,} of them, it is pooled from checks of faces of like size and in like light."
+    return summary
 
 
 def _notes(bases: Counter[str], corrected: int, cameras: int) -> Iterator[str]:

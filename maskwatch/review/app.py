@@ -1,5 +1,6 @@
 """The review page's routes."""
 
+import time
 from typing import Annotated, Any
 
 from fastapi import Body, FastAPI, HTTPException, Request, Response
@@ -13,6 +14,9 @@ from maskwatch.reports.validation import validation
 from maskwatch.review.session import Progress, Review
 from scheduler.corrections.refresh import refresh_corrections
 from storage.errors import StorageError
+
+# Seconds. In a large study, the cameras that are left by then get their correction when the command ends.
+LONGEST_REFRESH = 5
 
 
 def create_app(review: Review, count: int) -> FastAPI:
@@ -45,7 +49,7 @@ def create_app(review: Review, count: int) -> FastAPI:
 
     @app.post("/results")
     def results() -> dict[str, Any]:
-        refresh_corrections(review.study)
+        refresh_corrections(review.study, time.monotonic() + LONGEST_REFRESH)
         rows = list(validation(review.study.database, review.query).rows)
         return {"rows": rows, "summary": corrected_summary(review.study.database, review.model_id)}
 

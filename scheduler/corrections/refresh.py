@@ -8,7 +8,7 @@ from scheduler.corrections.applying import corrected_cells
 from scheduler.study import Study
 from storage import corrections, facts, models
 from storage.camera_locks import locked_among
-from storage.corrections import CameraCorrection
+from storage.corrections import Basis, CameraCorrection
 from storage.database import Connection, Lock, lock
 
 
@@ -22,7 +22,8 @@ def refresh_corrections(study: Study, deadline: float = math.inf) -> None:
             return
         changes = _changes(connection)
     complete = True
-    for (model_id, camera_id), own in changes.items():
+    # Thousands of cameras may borrow a correction, so the few that were checked themselves go first.
+    for (model_id, camera_id), own in sorted(changes.items(), key=lambda item: _is_borrowed(item[1])):
         with study.database.write() as connection:
             if locked_among(connection, [camera_id]):
                 complete = False
@@ -45,6 +46,10 @@ def _changes(connection: Connection) -> dict[tuple[int, int], list[CameraCorrect
             if stored.get(camera_id) != wanted.get(camera_id):
                 changes[model.id, camera_id] = wanted.get(camera_id, [])
     return changes
+
+
+def _is_borrowed(own: list[CameraCorrection]) -> bool:
+    return all(each.basis == Basis.matching for each in own)
 
 
 def _store(connection: Connection, model_id: int, camera_id: int, own: list[CameraCorrection]) -> None:

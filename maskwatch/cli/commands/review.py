@@ -46,6 +46,7 @@ def review(
 
             session = Review(study, query, _login() if reviewer is None else reviewer, second_opinion=second_opinion)
             _serve(session, count, port, browser, published)
+            note("Correcting the rates.")
             refresh_corrections(study)
             note(corrected_summary(study.database, session.model_id))
         found = validation(study.database, query)
