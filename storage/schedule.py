@@ -27,6 +27,7 @@ class EditedCamera:
     max_interval: int
     settings: str
     is_new: bool
+    is_being_fetched: bool
     memory: dict[str, Any] | None
     next_due_at: datetime | None
     last_attempt_at: datetime | None
@@ -77,9 +78,11 @@ SETTINGS = reduce(
 FETCHABLE = sa.and_(cameras.c.enabled, state.host.is_not(None))
 
 _IS_EDITED = state.settings.is_distinct_from(SETTINGS)
+_UNDER_WAY = (open_attempts.c.camera_id == cameras.c.id, open_attempts.c.started_at.is_not(None))
 _EDITED = skipping_locked(
     sa.select(cameras, SETTINGS.label("settings"), state.camera_id.is_(None).label("is_new"))
     .add_columns(state.memory, state.next_due_at, state.last_attempt_at, state.wanted_timezone)
+    .add_columns(sa.exists().where(*_UNDER_WAY).label("is_being_fetched"))
     .outerjoin(camera_states)
     .where(_IS_EDITED)
     .order_by(cameras.c.id)

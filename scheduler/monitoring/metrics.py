@@ -38,6 +38,7 @@ class _Metrics(Collector):
             ("backlog_age_seconds", "Age of the next of them.", (now - (seen.backlog_since or now)).total_seconds()),
             ("set_aside_frames", "Frames that could not be analysed.", seen.set_aside),
             ("future_frames", "Frames dated in the future.", seen.future_frames.count if seen.future_frames else 0),
+            ("waiting_alerts", "Alerts that an address has not taken yet.", len(seen.waiting_alerts)),
             ("stored_frames", "Frames in the store.", seen.stored_frames),
             ("stored_bytes", "Their size.", seen.stored_bytes),
             ("growth_bytes_per_day", "New frames a day, at each camera's latest size.", seen.bytes_a_day),

@@ -66,7 +66,7 @@ def _judge(seen: Evidence, fair_width: float | None) -> tuple[Verdict | None, st
     if seen.failure:
         return Verdict.FAILING, seen.failure
     if not seen.frames:
-        return None, "no frame has been counted yet"
+        return None, "no frame counts yet"
     if seen.unfit_in_review:
         return Verdict.UNFIT, "most heads can't be told by eye"
     if not seen.heads:

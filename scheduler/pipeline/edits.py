@@ -95,6 +95,9 @@ def _state(camera: EditedCamera, soon: datetime, now: datetime) -> dict[str, Any
     if camera.is_new:
         return state | {"timezone": zone, "next_due_at": soon}
     if unpack_fetch_state(camera) is None or camera.last_attempt_at is None:
+        if camera.is_being_fetched:
+            # That attempt's outcome may be the old address's, so the edit is taken up again once it has ended.
+            state["settings"] = ""
         untried = {"failures": 0, "failing_since": None, "last_outcome": None, "last_detail": None}
         return state | untried | {"next_due_at": soon}
     earliest, latest = (

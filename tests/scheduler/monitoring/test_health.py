@@ -6,6 +6,7 @@ from typer.testing import CliRunner
 
 from collector.outcome import Outcome
 from inference.models import shipped
+from maskwatch.cameras import editing
 from maskwatch.cli.main import app
 from scheduler.monitoring import remedies
 from scheduler.monitoring.health import OURS, overview
@@ -61,6 +62,17 @@ def test_an_edited_address_is_new_until_it_gives_a_frame(study, worker, camera_s
         fetch_cameras(worker, after=1)
         states.append(healths(worker)["plaza"].state)
     assert states == ["new", "failing", "new", "ok"]
+
+
+def test_an_edit_during_a_fetch_does_not_inherit_its_failure(study, worker, camera_server):
+    def edit_then_fail(exchange):
+        editing.edit(study, ["plaza"], {"url": camera_server.url("/still/b.jpg")})
+        exchange.refuse(404)
+
+    insert_camera(study, url=camera_server.add("/old.jpg", edit_then_fail))
+    fetch_cameras(worker)
+    assert sql(study, "SELECT outcome FROM captures ORDER BY id") == [("offline",), ("ok",)]
+    assert healths(worker)["plaza"].state == "ok"
 
 
 def test_every_outcome_has_a_remedy_that_can_be_pasted():

@@ -10,6 +10,7 @@ from typer.testing import CliRunner
 from inference.faces import Face
 from maskwatch.cli.main import app
 from scheduler.monitoring.verdicts import Evidence, assess
+from storage import corrections
 from tests.studies import START, count_frames, faces, insert_camera, sql
 from tests.totals import add_model
 
@@ -58,13 +59,16 @@ def test_a_studys_cameras_are_judged_by_their_latest_week_everywhere(study):
         "cam3": [(START, [])],
         "cam4": [(START, large)],
         "cam5": [],
+        "cam6": [(START, large)],
     }
     for name, frames in histories.items():
         camera_id = insert_camera(study, name)
         if frames:
             count_frames(study, camera_id, frames)
     sql(study, "UPDATE camera_states SET failures = 1, last_outcome = 'offline' WHERE camera_id = 4")
-    expected = {"cam2": "unfit", "cam3": "no_people", "cam4": "failing", "cam5": None, "cam10": "good"}
+    unfit_in_review = "INSERT INTO corrections (camera_id, model_id, first_day, last_day, basis)"
+    sql(study, f"{unfit_in_review} VALUES (6, 1, '2020-01-01', :last, 'unfit')", last=str(corrections.LATEST))
+    expected = {"cam2": "unfit", "cam3": "no_people", "cam4": "failing", "cam5": None, "cam6": "unfit", "cam10": "good"}
     listed, status = (
         json.loads(CliRunner().invoke(app, [*command, "--format", "json"], catch_exceptions=False).stdout)
         for command in (["cameras", "list"], ["status"])
