@@ -64,8 +64,9 @@ class Settings(BaseSettings):
         return value
 
     def in_folder(self, folder: Path) -> Self:
-        """These settings, for a study whose database and frames are both in that folder."""
-        return self.model_copy(update={"home": folder.absolute(), "database_url": None, "frames_url": None})
+        """These settings, for a study whose database and frames are both in that folder, and which sends no alerts."""
+        others = dict.fromkeys(("database_url", "frames_url", "frames_disk", "alert_urls"))
+        return self.model_copy(update={"home": folder.absolute(), **others})
 
     @property
     def sqlite_file(self) -> Path:

@@ -292,6 +292,10 @@ def test_a_silent_service_holds_up_neither_collection_nor_another_address(laptop
             silent.wait_for(1)
 
 
+def test_the_demos_study_does_not_use_the_users_addresses(service, tmp_path):
+    assert running.open_channels(Settings(alert_urls=service.url).in_folder(tmp_path)) == []
+
+
 def test_run_once_alerts_too(laptop, service, camera_server, monkeypatch):
     monkeypatch.setenv("MASKWATCH_ALERT_URLS", service.url)
     monkeypatch.setenv("MASKWATCH_ALERT_AFTER_SECONDS", "0")
