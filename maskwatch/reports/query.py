@@ -162,7 +162,10 @@ def parse_marks(typed: Names | Mapping[Any, str]) -> tuple[Mark, ...]:
     pairs = list(typed.items()) if isinstance(typed, Mapping) else [text.partition("=")[::2] for text in names(typed)]
     if len(pairs) > MAX_MARKS or any(len(label) > MAX_LABEL for _, label in pairs):
         raise InputError(f"a figure takes up to {MAX_MARKS} marks, with labels of up to {MAX_LABEL} characters")
-    return tuple(Mark(required_day(day), " ".join(label.split())) for day, label in pairs)
+    try:
+        return tuple(Mark(required_day(day), " ".join(label.split())) for day, label in pairs)
+    except InputError as error:
+        raise InputError(f"a mark is DATE=LABEL, and {error}") from None
 
 
 def listed(chosen: Sequence[str], plural: str) -> str:
