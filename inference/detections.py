@@ -17,7 +17,10 @@ Selection = NDArray[np.intp] | NDArray[np.bool_] | slice
 LOWEST_SCORE = 0.02
 """No candidate under this score is reported."""
 GRAPH_COLUMNS = 5 + len(CLASSES)
-"""The width of a row from one of our own graphs: the box, the face score and a probability for each class."""
+"""The width of a row from one of our own graphs: the box, the head score and a probability for each class.
+
+A graph that finds heads whichever way they face adds one more column, the probability that the face shows.
+"""
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,21 +29,29 @@ class Detections:
 
     xyxy: Floats
     """[N,4]: left, top, right and bottom."""
-    face_score: Floats
-    """[N]: how likely the box is to be a face at all."""
+    head_score: Floats
+    """[N]: how likely the box is to be a head at all."""
     class_probabilities: Floats
-    """[N,3]: given that it is a face, the probability of each of CLASSES."""
+    """[N,3]: given that its face shows, the probability of each of CLASSES."""
+    facing: Floats
+    """[N]: given that it is a head, the probability that its face shows. It is 1 for a model that finds only faces."""
 
     def __post_init__(self) -> None:
         count = len(self.xyxy)
-        shapes = self.xyxy.shape, self.face_score.shape, self.class_probabilities.shape
-        if shapes != ((count, 4), (count,), (count, len(CLASSES))):
-            raise ValueError(f"boxes, face scores and class probabilities cannot have the shapes {shapes}")
+        shapes = self.xyxy.shape, self.head_score.shape, self.class_probabilities.shape, self.facing.shape
+        if shapes != ((count, 4), (count,), (count, len(CLASSES)), (count,)):
+            raise ValueError(f"boxes, head scores, class probabilities and facing cannot have the shapes {shapes}")
 
     @classmethod
     def from_graph(cls, rows: Floats) -> Self:
         """Reads the rows that our own graphs give. No other code knows the order of their columns."""
-        return cls(rows[:, :4], rows[:, 4], rows[:, 5:GRAPH_COLUMNS])
+        facing = rows[:, GRAPH_COLUMNS] if rows.shape[1] > GRAPH_COLUMNS else np.ones(len(rows), np.float32)
+        return cls(rows[:, :4], rows[:, 4], rows[:, 5:GRAPH_COLUMNS], facing)
+
+    @classmethod
+    def of_faces(cls, xyxy: Floats, face_score: Floats, class_probabilities: Floats) -> Self:
+        """For a model that finds only faces."""
+        return cls(xyxy, face_score, class_probabilities, np.ones_like(face_score))
 
     @classmethod
     def concatenate(cls, parts: Sequence[Self]) -> Self:
@@ -55,9 +66,15 @@ class Detections:
         return type(self)(*(array[chosen] for array in vars(self).values()))
 
     @property
+    def face_score(self) -> Floats:
+        """How likely each box is to be a head whose face shows."""
+        face_score: Floats = self.head_score * self.facing
+        return face_score
+
+    @property
     def score(self) -> Floats:
-        """How likely each box is to be a face of its likeliest class."""
-        score: Floats = self.face_score * self.class_probabilities.max(axis=1)
+        """What overlapping boxes are ranked by: the head score, times the probability of the likeliest class."""
+        score: Floats = self.head_score * self.class_probabilities.max(axis=1)
         return score
 
     @property
@@ -83,6 +100,15 @@ class Detections:
     def with_nms(self, iou: float) -> Self:
         """Non-maximum suppression, best first. It ignores class, so that one face is counted once."""
         return self[nms_indices(self.xyxy, self.score, iou)]
+
+    def without_nested(self, outer_score: float) -> Self:
+        """Drops the boxes centred inside a head that scores over `outer_score` and is at least twice their size."""
+        if not (outer := self.head_score > outer_score).any():
+            return self
+        extent, centre = self.extent, (self.xyxy[:, None, :2] + self.xyxy[:, None, 2:]) / 2
+        outer &= extent >= 2 * extent.min()
+        inside = ((centre > self.xyxy[outer, :2]) & (centre < self.xyxy[outer, 2:])).all(axis=2)
+        return self[np.flatnonzero(~(inside & (2 * extent[:, None] <= extent[outer])).any(axis=1))]
 
 
 @dataclass(frozen=True, eq=False)

@@ -15,7 +15,7 @@ from inference.detections import Detections
 from inference.errors import InferenceError
 from inference.faces import Face
 from inference.light import LightLevels, measure_light
-from inference.models.graphs import Graph, NativeGraphs
+from inference.models.graphs import READINGS, Graph, NativeGraphs
 from inference.models.loading import Model, load_model
 from inference.models.resolver import ModelName, resolve
 from inference.pictures import Analysis, Picture, Pixels, Unreadable, decode
@@ -101,8 +101,9 @@ class Detector:
         self._verifier = None
         if second := model.second:
             size = second.session.get_inputs()[0].shape[1]
+            gives_facing = second.session.get_outputs()[0].name == READINGS
             self._verifier = Verifier(
-                runner(second, second.data, crops=True), self.rule, size, self._allocate, model.classless
+                runner(second, second.data, crops=True), self.rule, size, self._allocate, model.classless, gives_facing
             )
         # A missing cuDNN or a graph with wrong outputs only fails when it runs, so run it once now.
         self._run_stages([FramePyramid(np.zeros((1, 32, 3), np.uint8), None, self.rule)])
@@ -170,4 +171,4 @@ class Detector:
             raise
         except Exception as error:  # ONNX Runtime's errors share no base class
             raise InferenceError(f"the model failed on {self.device}: {' '.join(str(error).split())}") from error
-        return to_frame_pixels(frames, batch, self.rule)
+        return [found.without_nested(self.rule.nesting_from) for found in to_frame_pixels(frames, batch, self.rule)]

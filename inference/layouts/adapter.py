@@ -104,4 +104,4 @@ class ThirdPartyProposer:
         kept &= (boxes[:, 2:] > boxes[:, :2]).all(axis=1) & np.isfinite(boxes).all(axis=1)
         face_score = np.minimum(ours[kept].sum(axis=1), 1)
         arrays = boxes[kept], face_score, ours[kept] / face_score[:, None]
-        return Detections(*(array.astype(np.float32) for array in arrays))
+        return Detections.of_faces(*(array.astype(np.float32) for array in arrays))

@@ -14,7 +14,7 @@ from inference.classes import BACKGROUND, FACE, IGNORE, class_of
 from inference.faces import CLASSES
 from inference.layouts.catalogue import LAYOUTS
 from inference.models import sources
-from inference.models.graphs import RULE_KEY, VERIFIER_KEY
+from inference.models.graphs import RULE_KEY, SECOND_STAGE_OUTPUTS, VERIFIER_KEY
 from inference.models.manifest import NO_SECOND_STAGE, Manifest, as_manifest, is_manifest, read_yaml, resolve_classes
 from inference.models.onnx_file import OnnxFile
 from inference.models.packs import NATIVE_LAYOUT, Pack
@@ -75,7 +75,7 @@ def _build_pack(manifest: Manifest, graphs: list[OnnxFile], source: ModelSource)
     pack = Pack(manifest, tuple(graph.data for graph in graphs))
     second = manifest.second_stage or (sources.SHIPPED_NAME if manifest.faces_only else None)
     if second and second.lower() == NO_SECOND_STAGE:
-        pack = pack.with_second_stage(None)
+        pack, rule = pack.with_second_stage(None), rule | asdict(Claims())
     elif second:
         verifier, stage_rule, from_native = _read_second_stage(sources.locate(second, source))
         if from_native and manifest.faces_only:
@@ -85,6 +85,9 @@ def _build_pack(manifest: Manifest, graphs: list[OnnxFile], source: ModelSource)
         rule = asdict(stage_rule) | asdict(Claims()) | {name: rule[name] for name in NATIVE_SEARCH_OFF}
         if layout != NATIVE_LAYOUT:  # Each family draws a face's box differently, so the second stage alone gives it.
             rule["verify_box_weight"] = 1.0
+    if manifest.threshold is not None or manifest.rule or manifest.tta:
+        # The model's fair range was measured with its own rule.
+        rule |= asdict(Claims(counts_people=bool(rule.get("counts_people"))))
     pack = pack.with_rule(_apply_overrides(rule, manifest))
     if to_validate and (problem := validate_manifest(pack, to_validate)):
         raise ValueError(problem)
@@ -141,7 +144,7 @@ def _read_second_stage(source: ModelSource) -> tuple[bytes, Rule, bool]:
         rule = Rule.from_json(graph.metadata.get(RULE_KEY, "{}"))
         if VERIFIER_KEY in graph.metadata:
             return base64.b64decode(graph.metadata[VERIFIER_KEY]), rule, True
-        if "verdicts" in graph.outputs:
+        if set(graph.outputs) & set(SECOND_STAGE_OUTPUTS):
             return graph.data, rule, False
     raise ValueError(
         f"{source.name} holds no second stage: name another as `second_stage`, or {NO_SECOND_STAGE} for faces alone"

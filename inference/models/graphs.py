@@ -13,8 +13,17 @@ CUDA_KEY = "maskwatch.cuda"
 VERIFIER_KEY = "maskwatch.verifier"
 
 OutputShapes = dict[str, list[tuple[int, int]]]
-FIRST_STAGE_OUTPUTS: OutputShapes = {"candidates": [(3, GRAPH_COLUMNS)], "proposals": [(2, 1 + GRAPH_COLUMNS)]}
+FIRST_STAGE_OUTPUTS: OutputShapes = {
+    "candidates": [(3, GRAPH_COLUMNS)],
+    "proposals": [(2, 1 + GRAPH_COLUMNS), (2, 2 + GRAPH_COLUMNS)],
+}
 """The first stage's output by name, with its dimensions and columns: every cell, or what the graph has selected."""
+READINGS = "readings"
+SECOND_STAGE_OUTPUTS: OutputShapes = {
+    "verdicts": [(2, GRAPH_COLUMNS), (2, GRAPH_COLUMNS + 1)],
+    READINGS: [(2, GRAPH_COLUMNS + 1)],
+}
+"""The last column of `readings` says whether a face shows. A ninth one in `verdicts` is the turn of 0.2.0's model."""
 
 
 @dataclass(frozen=True)
@@ -50,7 +59,7 @@ def read_graphs(data: bytes) -> NativeGraphs:
 
 
 def read_verifier(data: bytes) -> Graph:
-    verifier = _open_graph(data, {"verdicts": [(2, GRAPH_COLUMNS), (2, GRAPH_COLUMNS + 1)]})
+    verifier = _open_graph(data, SECOND_STAGE_OUTPUTS)
     count, height, width, _ = (inputs := verifier.session.get_inputs())[0].shape
     if isinstance(count, int) or not isinstance(height, int) or height != width:
         raise ValueError(

@@ -14,6 +14,8 @@ from inference.rule import Rule
 PROPOSAL_THRESHOLD = 0.05
 THRESHOLD_ODDS_FACTOR = 2.5
 """Each threshold's odds are raised by this factor, since the score now comes from the second stage alone."""
+HEAD_MODEL_ODDS_FACTOR = 1.5
+"""The same for a model that counts people, whose second stage already has most of the say."""
 CASCADE_THRESHOLDS = (0.6, 0.02, 0.02)
 FACEBOXES_SCALES = [1.0, 2.0]
 """Its smallest anchor is 32 pixels, twice a webcam's usual face."""
@@ -25,10 +27,10 @@ def pair_with_face_detector(manifest: Manifest, rule: Rule, free_size: bool) -> 
         manifest = msgspec.structs.replace(manifest, stage_thresholds=CASCADE_THRESHOLDS)
     if manifest.layout == "faceboxes" and free_size and not (manifest.size or manifest.scales):
         manifest = msgspec.structs.replace(manifest, scales=FACEBOXES_SCALES)
-    raised = {
-        name: round(THRESHOLD_ODDS_FACTOR * at / (THRESHOLD_ODDS_FACTOR * at + 1 - at), 3)
-        for name, at in rule.thresholds.items()
-    }
+    factor = HEAD_MODEL_ODDS_FACTOR if rule.counts_people else THRESHOLD_ODDS_FACTOR
+    raised = {name: round(factor * at / (factor * at + 1 - at), 3) for name, at in rule.thresholds.items()}
+    if rule.counts_people:  # A face detector proposes too few of the other heads for their number to mean anything.
+        rule = replace(rule, ambiguous_from=1.0, crowd_from=1.0)
     return manifest, replace(
         rule, thresholds=raised, verify_weight=1.0, verify_from=PROPOSAL_THRESHOLD, verify_tiny_from=PROPOSAL_THRESHOLD
     )

@@ -34,4 +34,4 @@ class Rule(Claims, LightRule, CloseUpRule, BoxShapeRule, SecondStageRule, Search
         return json.dumps(asdict(self))
 
     def faces(self, detections: Detections, min_score: float | None) -> list[Face]:
-        return self.count(detections, self.close_up_scores(detections), min_score)
+        return self.count(detections, self.face_scores(detections), min_score)

@@ -2,40 +2,81 @@
 
 from dataclasses import dataclass, field
 
+import numpy as np
+from numpy.typing import NDArray
+
 from inference.detections import Detections, Floats
-from inference.faces import CLASSES, Face
+from inference.faces import AWAY, CLASSES, Face
 from inference.rule.ranges import check_fractions, check_sizes
+
+STATES = (*CLASSES, AWAY)
+UNCOUNTED = -1
+FACING_FROM = 0.5
+"""A head whose face is less likely than this to show faces away."""
+CROWD_REACH, CROWD_RATIO = 12.0, 2.5
+"""A faint head is in a crowd if a clear one lies within so many of its extents, and within this ratio of its size."""
 
 
 @dataclass(frozen=True)
 class CountingRule:
     thresholds: dict[str, float] = field(default_factory=lambda: {"mask": 0.42, "no_mask": 0.55, "unsure": 0.45})
     """The score from which a face with each label is counted."""
+    threshold_shifts: list[list[float]] = field(default_factory=list)
+    """Rows of a face's width in pixels, and what is added there to the thresholds of mask and of no_mask."""
     certainty: dict[str, float] = field(default_factory=lambda: dict.fromkeys(CLASSES, 0.0))
     """A face whose label is less probable than this counts as unsure."""
     ambiguous_from: float = 1.0
-    """With a face score over this, a face that misses its threshold only for its unclear class counts as unsure."""
+    """With a head score over this, a head that misses its threshold still counts: as unsure, or as facing away."""
+    crowd_from: float = 1.0
+    """The same from this lower score, near one of those heads. A faint blob is a head in a crowd, but not alone."""
     unsure_width: float = 6.0
     """Narrower faces, in the frame's own pixels, count as unsure."""
 
     def __post_init__(self) -> None:
         if set(self.thresholds) != set(CLASSES) or set(self.certainty) != set(CLASSES):
             raise ValueError(f"thresholds and certainty are needed for each of {', '.join(CLASSES)}")
-        check_fractions(*self.thresholds.values(), *self.certainty.values(), self.ambiguous_from)
+        check_fractions(*self.thresholds.values(), *self.certainty.values(), self.ambiguous_from, self.crowd_from)
         check_sizes(self.unsure_width)
+        if not all(len(row) == 3 and row[0] >= 0 and max(map(abs, row[1:])) <= 1 for row in self.threshold_shifts):
+            raise ValueError("the threshold shifts are rows of a width and two shifts from -1 to 1")
 
     def count(self, detections: Detections, scores: Floats, min_score: float | None) -> list[Face]:
-        """The counted faces, and the candidates down to `min_score`, best first."""
-        probabilities = detections.class_probabilities.max(axis=1)
-        arrays = detections.xyxy, detections.face_score, detections.class_id, probabilities, scores
-        faces = []
-        for box, face_score, class_id, probability, score in zip(*(array.tolist() for array in arrays), strict=True):
-            (x1, y1, x2, y2), label = box, CLASSES[class_id]
-            if score >= self.thresholds[label]:
-                readable = x2 - x1 >= self.unsure_width and probability >= self.certainty[label]
-                faces.append(Face((x1, y1, x2, y2), label, score, label if readable else "unsure"))
-            elif face_score > self.ambiguous_from:
-                faces.append(Face((x1, y1, x2, y2), label, score, "unsure"))
-            elif min_score is not None and score >= min_score:
-                faces.append(Face((x1, y1, x2, y2), label, score, None))
-        return sorted(faces, key=lambda face: -face.score)
+        """The counted heads, and the candidates down to `min_score`, best first. `scores` are those of their faces."""
+        counted_as, away = self.read(detections, scores), detections.facing < FACING_FROM
+        unread = (counted_as == UNCOUNTED) & self._is_head(detections)
+        counted_as[unread] = np.where(away[unread], STATES.index(AWAY), STATES.index("unsure"))
+        scores = np.where(away, detections.head_score - detections.face_score, scores)
+        listed = np.flatnonzero(
+            (counted_as != UNCOUNTED) | (scores >= np.float64(np.inf if min_score is None else min_score))
+        )
+        listed = listed[np.argsort(-scores[listed], kind="stable")]
+        arrays = detections.xyxy, np.where(away, STATES.index(AWAY), detections.class_id), scores, counted_as
+        return [
+            Face(tuple(box), STATES[label], score, None if state == UNCOUNTED else STATES[state])
+            for box, label, score, state in zip(*(array[listed].tolist() for array in arrays), strict=True)
+        ]
+
+    def read(self, detections: Detections, scores: Floats) -> NDArray[np.intp]:
+        """For each detection that counts as a face, the index in STATES of its class. UNCOUNTED for the rest."""
+        class_id, width = detections.class_id, detections.xyxy[:, 2].astype(np.float64) - detections.xyxy[:, 0]
+        threshold, certainty = (
+            np.array([limits[name] for name in CLASSES])[class_id] for limits in (self.thresholds, self.certainty)
+        )
+        is_face = (scores >= threshold + class_id.choose(self.shifts_at(width))) & (detections.facing >= FACING_FROM)
+        readable = (width >= self.unsure_width) & (detections.class_probabilities.max(axis=1) >= certainty)
+        return np.where(is_face, np.where(readable, class_id, STATES.index("unsure")), UNCOUNTED)
+
+    def shifts_at(self, widths: NDArray[np.float64]) -> NDArray[np.float64]:
+        """[3,N]: for each of CLASSES, the shift of its threshold at each width."""
+        known_widths, *columns = zip(*sorted(self.threshold_shifts or [[0, 0, 0]]), strict=True)
+        return np.array([*(np.interp(widths, known_widths, column) for column in columns), np.zeros_like(widths)])
+
+    def _is_head(self, detections: Detections) -> NDArray[np.bool_]:
+        score = detections.head_score.astype(np.float64)
+        is_head = score > self.ambiguous_from
+        if is_head.any() and (faint := (score > self.crowd_from) & ~is_head).any():
+            centres = (detections.xyxy[:, :2] + detections.xyxy[:, 2:]) @ np.array([0.5, 0.5j], np.complex64)
+            own, other = detections.extent[faint, None], detections.extent[is_head]
+            near = np.abs(centres[faint, None] - centres[is_head]) < CROWD_REACH * own
+            is_head[faint] = (near & (own < CROWD_RATIO * other) & (other < CROWD_RATIO * own)).any(axis=1)
+        return is_head

@@ -64,8 +64,8 @@ class CloseUpRule:
         if self.close_up_extent is not None and not self.close_up_extent > 0:
             raise ValueError("the extent of close-ups must be over 0")
 
-    def close_up_scores(self, detections: Detections) -> Floats:
-        """A close-up scores its face score alone, since on so large a face an unclear class means a hand or a scarf."""
+    def face_scores(self, detections: Detections) -> Floats:
+        """How likely each box is to be a face of its likeliest class. For a close-up, to be a face at all."""
         class_weight = 1 - self._close_up_weight(detections.extent)
         scores: Floats = detections.face_score * detections.class_probabilities.max(axis=1) ** class_weight
         return scores

@@ -10,6 +10,8 @@ class SearchRule:
     """At which sizes the first stage searches a frame, and how its overlapping boxes are merged."""
 
     nms_iou: float = 0.4
+    nesting_from: float = 1.0
+    """A head with a score over this hides far smaller boxes inside it, which are its eyes and ears."""
     min_side: int = 640
     """Smaller pictures are enlarged to this long side."""
     coarse_side: int | None = None
@@ -18,7 +20,7 @@ class SearchRule:
     """Those coarse searches drop faces under this extent, in their own pixels, which a finer search sees better."""
 
     def __post_init__(self) -> None:
-        check_fractions(self.nms_iou)
+        check_fractions(self.nms_iou, self.nesting_from)
         check_sizes(self.min_side, self.coarse_side or 0, self.coarse_extent)
 
 
@@ -27,14 +29,14 @@ class SecondStageRule:
     """Which proposals the second stage checks, if the model has one, and how much its answer weighs."""
 
     verify_from: float = 0.0
-    """Proposals with at least this face score go to the second stage."""
+    """Proposals with at least this head score go to the second stage."""
     verify_tiny_from: float = 0.0
     """The same for proposals under `tiny_extent`, of which a busy background yields hundreds."""
     tiny_extent: float = 14.0
     verify_context: float = 2.5
     """The side of the second stage's crop, as a multiple of the proposal's extent."""
     verify_weight: float = 1.0
-    """The second stage's share in the face score and the class probabilities."""
+    """The second stage's share in the head score and the probabilities."""
     verify_box_weight: float = 1.0
     """The second stage's share in the box."""
 

@@ -50,5 +50,5 @@ def _read_output(output: Floats) -> tuple[NDArray[np.intp], Detections]:
     if output.ndim == 2:  # `proposals`, which the graph has selected, each after its place in the batch
         return output[:, 0].astype(np.intp), Detections.from_graph(output[:, 1:])
     cells = Detections.from_graph(output.reshape(-1, output.shape[2]))  # `candidates`: every cell of every picture
-    kept = np.flatnonzero(cells.face_score >= LOWEST_SCORE)
+    kept = np.flatnonzero(cells.head_score >= LOWEST_SCORE)
     return kept // output.shape[1], cells[kept]

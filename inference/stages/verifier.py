@@ -23,6 +23,8 @@ class Verifier:
     allocate: Allocate
     classless: bool = False
     """The proposals have no class, so it comes from this stage alone, and those that it did not see are dropped."""
+    gives_facing: bool = False
+    """A further column of its graph is `Detections.facing`. Otherwise it is the turn of 0.2.0's model."""
 
     def verify(self, frames: Sequence[FramePyramid], batch: DetectionBatch) -> DetectionBatch:
         """Proposals too weak to verify stay as they are: candidates, far under any counting threshold."""
@@ -31,7 +33,7 @@ class Verifier:
             detections = replace(detections, class_probabilities=np.zeros_like(detections.class_probabilities))
         extent = np.maximum(detections.extent, 1)
         lowest = np.where(extent < rule.tiny_extent, rule.verify_tiny_from, rule.verify_from)
-        chosen = np.flatnonzero(detections.face_score >= lowest)
+        chosen = np.flatnonzero(detections.head_score >= lowest)
         if len(chosen):
             # Sorted by frame and size, crops of one pyramid level are neighbours, and are cut in one call.
             chosen = chosen[np.lexsort((extent[chosen], batch.frame_index[chosen]))]
@@ -45,13 +47,15 @@ class Verifier:
         squares = squares_around(first.xyxy, rule.verify_context)
         crops = crop_squares(frames, squares, self.crop_size, self.allocate)
         verdicts = np.concatenate([output[: len(indices)] for indices, output in self.runner.run(crops)])
-        second = Detections.from_graph(verdicts)
+        second = Detections.from_graph(verdicts if self.gives_facing else verdicts[:, :GRAPH_COLUMNS])
 
         xyxy = second.xyxy * squares.sides + np.concatenate([squares.corners] * 2, axis=1)
         xyxy = xyxy * rule.verify_box_weight + first.xyxy * (1 - rule.verify_box_weight)
-        if verdicts.shape[1] > GRAPH_COLUMNS:
+        if verdicts.shape[1] > GRAPH_COLUMNS and not self.gives_facing:
             xyxy = rule.follow_head_turn(xyxy, verdicts, squares.sides, [frame.scale for frame in frames])
-        face_score = second.face_score**rule.verify_weight * first.face_score ** (1 - rule.verify_weight)
+        head_score = second.head_score**rule.verify_weight * first.head_score ** (1 - rule.verify_weight)
         class_weight = 1 if self.classless else rule.verify_weight
         probabilities = second.class_probabilities * class_weight + first.class_probabilities * (1 - class_weight)
-        return Detections(xyxy, face_score, probabilities)
+        # Only the second stage is taught the backs of heads in all kinds of pictures, so it alone says where one faces.
+        facing = second.facing if self.gives_facing else first.facing
+        return Detections(xyxy, head_score, probabilities, facing)

@@ -11,7 +11,7 @@ def random_detections(seed, count):
     rng = np.random.default_rng(seed)
     corners = rng.uniform(-10, 60, (count, 2))
     xyxy = np.hstack([corners, corners + rng.uniform(4, 40, (count, 2))])
-    return Detections(*map(np.float32, (xyxy, rng.uniform(0.1, 1, count), rng.dirichlet([1] * 3, count))))
+    return Detections.of_faces(*map(np.float32, (xyxy, rng.uniform(0.1, 1, count), rng.dirichlet([1] * 3, count))))
 
 
 @given(st.integers(0, 2**32), st.integers(0, 80), st.floats(0.1, 0.9))
@@ -38,4 +38,4 @@ def test_a_crowd_is_not_cut_short():
 def test_arrays_of_different_lengths_are_refused():
     three = random_detections(0, 3)
     with pytest.raises(ValueError, match="shapes"):
-        Detections(three.xyxy, three.face_score[:2], three.class_probabilities)
+        Detections.of_faces(three.xyxy, three.face_score[:2], three.class_probabilities)

@@ -95,7 +95,7 @@ def faces(model, picture=None, region=None, min_score=None):
 
 
 def one_detection(box, face_score, probabilities):
-    return Detections(*(np.array([value], np.float32) for value in (box, face_score, probabilities)))
+    return Detections.of_faces(*(np.array([value], np.float32) for value in (box, face_score, probabilities)))
 
 
 def zeros(*shape):

@@ -37,7 +37,7 @@ def train(
     require_torch()
     from maskwatch.labels import ClassMap
     from maskwatch.research.training.run import Run
-    from maskwatch.research.training.trial import COLUMNS, advice
+    from maskwatch.research.training.trial import COLUMNS, advice, describe_fair_range
     from scheduler.settings import load_settings
 
     device = load_settings().device
@@ -65,3 +65,4 @@ def train(
         note(f"On {len(run.held_out)} frames that it did not train on, before ({run.rival}) and after:")
     print_rows(COLUMNS, comparison, form, styles=dict.fromkeys(("before", "after"), ".1%"))
     note(advice(comparison))
+    note(describe_fair_range(run.rule))

@@ -6,6 +6,7 @@ from collections.abc import Callable
 import torch
 from torch import Tensor, nn
 
+from inference.detections import GRAPH_COLUMNS
 from inference.faces import CLASSES
 from maskwatch.research.lle.descriptors import crop_model, write_descriptor
 from maskwatch.research.lle.dictionary import Vectors
@@ -14,8 +15,9 @@ from maskwatch.research.lle.proposals import Proposals
 from maskwatch.research.training.builder import Graph
 from maskwatch.research.training.crops import extent
 from maskwatch.research.training.export import decoded
-from maskwatch.research.training.loss import centre, verifier_loss
-from maskwatch.research.training.network import CONTEXT, OUTPUTS, decode
+from maskwatch.research.training.loss import box_loss, centre, class_cross_entropy, focal_loss, iou, mean
+from maskwatch.research.training.network import CONTEXT, HEAD_LOGIT, decode
+from maskwatch.research.training.photos import IGNORE
 
 WIDTHS = (256, 128)
 DROPOUT = 0.1
@@ -55,7 +57,7 @@ class Heads(nn.Module):
 
     def __init__(self, descriptors: Tensor, embedded: Tensor) -> None:
         super().__init__()
-        self.embedded, self.plain = (Head(inputs, OUTPUTS - len(CLASSES)) for inputs in (embedded, descriptors))
+        self.embedded, self.plain = (Head(inputs, GRAPH_COLUMNS - len(CLASSES)) for inputs in (embedded, descriptors))
         self.classes = Head(descriptors, len(CLASSES))
 
     def forward(self, descriptors: Tensor, embedded: Tensor) -> list[Tensor]:
@@ -72,11 +74,20 @@ class Heads(nn.Module):
             faces = self.plain.write(graph, descriptors)
         raw = graph.op("Concat", faces, self.classes.write(graph, descriptors), axis=1)
         verdicts = graph.op("Concat", *decoded(graph, raw, graph.constant(0.5), graph.constant(1 / CONTEXT)), axis=1)
-        return bytes(crop_model(graph, verdicts, "verdicts", OUTPUTS).SerializeToString())
+        return bytes(crop_model(graph, verdicts, "verdicts", GRAPH_COLUMNS).SerializeToString())
 
 
 def steps_for(proposals: Proposals) -> int:
     return max(math.ceil(EPOCHS * len(proposals.labels) / BATCH), MIN_STEPS)
+
+
+def face_loss(rows: Tensor, truth: Tensor, labels: Tensor) -> Tensor:
+    """The face, box and class terms. The score learns the IoU of its own box, and each class weighs the same."""
+    is_face, known, classes = (labels > IGNORE).float(), labels >= 0, labels.clamp(min=0)
+    face = focal_loss(rows[..., HEAD_LOGIT].sigmoid(), iou(rows, truth).detach() * is_face).mean()
+    counts = classes[known].bincount(minlength=len(CLASSES)) + 1
+    weights = known * (counts[:2].float().mean() / counts).clamp(max=4)[classes]
+    return 6 * face + 2 * box_loss(rows, truth, labels, is_face) + mean(class_cross_entropy(rows, classes), weights)
 
 
 def fit_heads(proposals: Proposals, embedded: Vectors, seed: int, advance: Callable[[int], None]) -> Heads:
@@ -91,7 +102,7 @@ def fit_heads(proposals: Proposals, embedded: Vectors, seed: int, advance: Calla
         boxes, truth, labels = (part[batch] for part in targets)
         verdicts = [decode(raw[:, None], centre(boxes), extent(boxes)) for raw in heads(*(x[batch] for x in inputs))]
         optimiser.zero_grad()
-        torch.stack([verifier_loss(rows, boxes, truth, labels) for rows in verdicts]).sum().backward()
+        torch.stack([face_loss(rows, truth, labels) for rows in verdicts]).sum().backward()
         optimiser.step()
         schedule.step()
         advance(1)

@@ -17,10 +17,10 @@ from maskwatch.errors import InputError
 from maskwatch.labels import LabelledImage
 from maskwatch.research.lle.descriptors import Describer
 from maskwatch.research.lle.dictionary import Vectors
-from maskwatch.research.training.camera import degrade
-from maskwatch.research.training.loss import SAME_FACE_IOU, area, iou, shared_area
+from maskwatch.research.training.camera import film
+from maskwatch.research.training.loss import SAME_HEAD_IOU, area, iou, shared_area
 from maskwatch.research.training.network import CONTEXT, CROP
-from maskwatch.research.training.photos import EMPTY, IGNORE, MASK, NO_MASK, UNSURE, Labels, Photo, load_photo
+from maskwatch.research.training.photos import IGNORE, MASK, NO_MASK, PADDING_LABEL, UNSURE, Labels, Photo, load_photo
 from maskwatch.research.training.scenes import log_uniform, visible
 
 MAX_PROPOSALS = 300_000
@@ -44,7 +44,7 @@ class Proposals:
     truth: NDArray[np.float32]
     """The box of the face that it found."""
     labels: Labels
-    """That face's class, or `EMPTY` for a non-face."""
+    """That face's class, or `PADDING_LABEL` for a non-face."""
     masked_photo: NDArray[np.bool_]
     pooled: NDArray[np.bool_]
     """Whether it is in one of the four pools."""
@@ -59,18 +59,22 @@ class Proposals:
         return type(self)(*(getattr(self, field.name)[rows] for field in fields(self)))
 
     def pool(self, *, masked_photos: bool, faces: bool) -> Vectors:
-        chosen = self.pooled & (self.masked_photo == masked_photos) & ((self.labels != EMPTY) == faces)
+        chosen = self.pooled & (self.masked_photo == masked_photos) & ((self.labels != PADDING_LABEL) == faces)
         return self.descriptors[np.flatnonzero(chosen)]
 
 
 def match(boxes: NDArray[np.float32], photo: Photo) -> tuple[NDArray[np.float32], Labels, NDArray[np.float32]]:
-    """Each box's face, its label (`EMPTY` for none, `IGNORE` where that is not known) and their IoU."""
+    """Each box's face, its label (`PADDING_LABEL` for none, `IGNORE` where that is not known) and their IoU."""
     faces, labels = np.vstack([photo.boxes, [0, 0, 1, 1]]).astype(np.float32), np.append(photo.labels, IGNORE)
     found, truth = torch.from_numpy(boxes)[:, None], torch.from_numpy(faces)
     overlaps = iou(found, truth).numpy() * (labels > IGNORE)
     ignored = ((shared_area(found, truth) / area(found)).numpy() * (labels == IGNORE)).max(axis=1) > IGNORED_SHARE
     owners, overlap = overlaps.argmax(axis=1), overlaps.max(axis=1)
-    return faces[owners], np.where(overlap >= SAME_FACE_IOU, labels[owners], np.where(ignored, IGNORE, EMPTY)), overlap
+    return (
+        faces[owners],
+        np.where(overlap >= SAME_HEAD_IOU, labels[owners], np.where(ignored, IGNORE, PADDING_LABEL)),
+        overlap,
+    )
 
 
 def top_of(crop: Pixels, height: float, share: float) -> Pixels:
@@ -88,7 +92,7 @@ def distant_copy(photo: Photo, rng: np.random.Generator) -> Photo:
     side = max(*size, round(log_uniform(*FAR_FRAMES, rng)))
     frame = np.full((side, side, 3), PADDING, np.uint8)
     frame[: size[1], : size[0]] = cv2.resize(photo.levels[0], size, interpolation=cv2.INTER_AREA)
-    return Photo([degrade(frame, rng)], *visible(photo.boxes * np.tile(size / photo.size, 2), photo.labels, size))
+    return Photo([film(frame, rng)[0]], *visible(photo.boxes * np.tile(size / photo.size, 2), photo.labels, size))
 
 
 @dataclass(frozen=True)
@@ -102,7 +106,7 @@ class ProposalCollector:
         frame, detections = self.detector.proposals(photo.levels[0])
         boxes = detections.xyxy / np.float32(frame.scale)
         truth, labels, overlap = match(boxes, photo)
-        kinds = labels > IGNORE, labels == EMPTY
+        kinds = labels > IGNORE, labels == PADDING_LABEL
         chosen = np.concatenate([rng.permutation(np.flatnonzero(kind))[: self.quota] for kind in kinds])
         if not len(chosen):
             return None
@@ -115,7 +119,7 @@ class ProposalCollector:
         cut = np.flatnonzero(typical[chosen])[: -(-self.quota // (1 + len(TOPS)))]
         heights = (xyxy[:, 3] - xyxy[:, 1]) / squares.sides[:, 0]
         tops = [top_of(crops[place], float(heights[place]), share) for place in cut for share in TOPS]
-        pooled = labels == EMPTY
+        pooled = labels == PADDING_LABEL
         pooled[chosen[cut]] = True
 
         each = np.concatenate([chosen, np.repeat(chosen[cut], len(TOPS))])

@@ -3,7 +3,7 @@
 import json
 import logging
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +13,7 @@ import torch
 from inference.detector import Detector, usable_cores
 from inference.models.resolver import attach_second_stage, resolve
 from inference.rule import Rule
+from inference.rule.claims import Claims
 from maskwatch.errors import InputError
 from maskwatch.folders import new_folder
 from maskwatch.labels import LabelledImage
@@ -81,7 +82,7 @@ def train(
         thresholds = {}
         with progress("Thresholds", len(stages) * len(tuning)) as advance:
             for name, stage in zip(MODELS, stages, strict=True):
-                rule = replace(detector.rule, verify_context=CONTEXT)
+                rule = replace(detector.rule, verify_context=CONTEXT, crowd_from=1.0, **asdict(Claims()))
                 if stage and not detector.model.second:  # its thresholds are for other scores, and one for all classes
                     rule = replace(rule, thresholds=Rule().thresholds)
                 (scratch / name).write_bytes(attach_second_stage(source, stage, rule))

@@ -5,13 +5,13 @@ from torch import Tensor
 from torch.nn import functional
 
 from inference.stages.pyramid import LEVEL_BIAS
-from maskwatch.research.training.loss import SAME_FACE_IOU, area, centre, iou, take
-from maskwatch.research.training.network import CONTEXT, CROP
-from maskwatch.research.training.photos import IGNORE, MASK
+from maskwatch.research.training.loss import SAME_HEAD_IOU, area, centre, iou, take
+from maskwatch.research.training.network import CONTEXT, CROP, HEAD_LOGIT
+from maskwatch.research.training.photos import AWAY, IGNORE
 from maskwatch.research.training.scenes import SIDE
 
-SHORTLIST = 160
-TRUE_FACES, MISTAKES, FOUND_FACES = 4, 4, 4
+SHORTLIST = 128
+TRUE_FACES, MISTAKES, FOUND_HEADS = 4, 3, 3
 """Crops a scene."""
 LEVELS = 3
 
@@ -29,18 +29,18 @@ def jitter(boxes: Tensor, amount: float) -> Tensor:
 
 
 def choose_proposals(rows: Tensor, truth: Tensor, labels: Tensor) -> Tensor:
-    score, cells = rows[..., 4].sigmoid().topk(SHORTLIST)
+    score, cells = rows[..., HEAD_LOGIT].sigmoid().topk(SHORTLIST)
     boxes = take(rows[..., :4], cells)
     # A box that a better one overlaps would rarely have survived NMS.
     alone = (iou(boxes[:, :, None], boxes[:, None]).triu(1).amax(1) < 0.4) + 0.02
     overlap = iou(boxes[:, :, None], truth[:, None])
-    mistaken = overlap.amax(-1) < SAME_FACE_IOU
-    found = (overlap * (labels > IGNORE)[:, None]).amax(-1) >= SAME_FACE_IOU
-    drawn = [sample(score.square() * alone * mistaken, MISTAKES), sample(alone * found, FOUND_FACES)]
+    mistaken = overlap.amax(-1) < SAME_HEAD_IOU
+    found = (overlap * (labels > IGNORE)[:, None]).amax(-1) >= SAME_HEAD_IOU
+    drawn = [sample(score.square() * alone * mistaken, MISTAKES), sample(alone * found, FOUND_HEADS)]
     proposed = jitter(take(boxes, torch.cat(drawn, 1)), 0.04)
-    faces = sample((labels >= 0) + (labels == MASK) * 1.0, TRUE_FACES)
+    faces = sample((labels >= 0) + (labels == AWAY) * 1.5, TRUE_FACES)
     # Where a scene has too few faces with a class, another look at a proposal takes the place.
-    true = torch.where(labels.gather(1, faces)[..., None] >= 0, take(truth, faces), proposed[:, -TRUE_FACES:])
+    true = torch.where(labels.gather(1, faces)[..., None] >= AWAY, take(truth, faces), proposed[:, -TRUE_FACES:])
     return torch.cat([proposed, jitter(true, 0.1)], 1)
 
 
@@ -49,7 +49,7 @@ def extent(proposals: Tensor) -> Tensor:
 
 
 def cut_crops(scenes: Tensor, proposals: Tensor) -> Tensor:
-    """As `crop_squares` cuts them, from normalised scenes, whose zero is within one level of its grey."""
+    """As `inference.frame.Frame.crop` cuts them, from normalised scenes, whose zero is within one level of its grey."""
     sides = extent(proposals) * CONTEXT
     steps = (torch.arange(CROP, device=scenes.device) + 0.5) / CROP - 0.5
     square = torch.stack(torch.meshgrid(steps, steps, indexing="xy"), -1)

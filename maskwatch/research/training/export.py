@@ -10,27 +10,29 @@ import torch
 from onnx import helper
 from torch import Tensor, nn
 
-from inference.models.graphs import CUDA_KEY, RULE_KEY, VERIFIER_KEY
+from inference.models.graphs import CUDA_KEY, READINGS, RULE_KEY, VERIFIER_KEY
 from inference.rule import Rule
 from maskwatch.research.training import builder
 from maskwatch.research.training.builder import Arithmetic, FloatArithmetic, Graph, Int8Arithmetic
 from maskwatch.research.training.network import (
+    CLASS_LOGITS,
     CONTEXT,
     CROP,
+    FACING_LOGIT,
+    HEAD_LOGIT,
     MAX_LOG_SIDE,
     OUTPUTS,
     PATCH,
     STRIDES,
     Cascade,
-    Turning,
     normalise,
 )
 from maskwatch.research.training.scenes import Scenes
 
-LOWEST_FACE_SCORE = 0.15
-LOWEST_TINY_FACE_SCORE = 0.24
-HEAD_RANGE = np.array([[-2.5, -2.5, -1, -1, -4, -6, -6, -6], [2.5, 2.5, 3, 3, 3, 6, 6, 6]], np.float32)
-"""What an int8 head can say. Lower face logits are background, whose other outputs nobody reads."""
+LOWEST_HEAD_SCORE = 0.2
+LOWEST_TINY_HEAD_SCORE = 0.27
+HEAD_RANGE = np.array([[-2.5, -2.5, -1.2, -1.2, -4, -6, -6, -6, -6], [2.5, 2.5, 3, 3, 4, 6, 6, 6, 6]], np.float32)
+"""What an int8 head can say. Lower head logits are background, whose other outputs nobody reads."""
 SAMPLES = 64
 CLIPPED_SHARE = 1e-5
 FRAME_GAP = 2.0**15
@@ -39,31 +41,31 @@ GRID = 8.0
 
 
 RULE = Rule(
-    thresholds={"mask": 0.38, "no_mask": 0.485, "unsure": 0.45},
-    certainty={"mask": 0.6, "no_mask": 0.85, "unsure": 0.0},
-    ambiguous_from=0.6,
-    unsure_width=6.0,
-    min_side=768,
+    thresholds={"mask": 0.42, "no_mask": 0.42, "unsure": 0.45},
+    threshold_shifts=[[6, 0, 0], [11, 0, 0], [20, 0.06, 0.06], [32, 0.17, 0.17]],
+    certainty={"mask": 0.7, "no_mask": 0.7, "unsure": 0.0},
+    ambiguous_from=0.62,
+    crowd_from=0.4,
+    unsure_width=4.5,
+    nesting_from=0.7,
+    min_side=512,
     coarse_side=256,
-    verify_from=0.2,
-    verify_tiny_from=0.33,
+    verify_from=0.25,
+    verify_tiny_from=0.3,
     verify_context=CONTEXT,
-    verify_weight=0.6,
-    verify_box_weight=0.7,
-    close_up_extent=28,
-    odds_by_brightness=[[20, 0.5], [50, 1]],
-    odds_by_colour=[[0, 0.55], [0.06, 1]],
+    verify_weight=0.7,
+    verify_box_weight=0.8,
 )
-"""Chosen for the shipped weights, and kept by models that start from them."""
+"""Where `tuning.tune` starts from. It fits the certainties and the first three shifts. The rest was set by hand."""
 
 
-def export(model: Cascade, rule: Rule, scenes: Scenes, turn: nn.Conv2d | None = None) -> bytes:
+def export(model: Cascade, rule: Rule, scenes: Scenes) -> bytes:
     """The int8 ranges are measured on `scenes`."""
     model = model.cpu().eval()
     file = proposer_graph(model, Int8Arithmetic(Graph(), measure_ranges(model, scenes)), rule)
     graphs = {
         CUDA_KEY: proposer_graph(model, FloatArithmetic(Graph(), True), rule),
-        VERIFIER_KEY: verifier_graph(Turning(model.verifier, turn) if turn else model.verifier),
+        VERIFIER_KEY: verifier_graph(model.verifier),
     }
     encoded = {key: base64.b64encode(graph.SerializeToString()).decode() for key, graph in graphs.items()}
     helper.set_model_props(file, {RULE_KEY: rule.to_json(), **encoded})
@@ -91,17 +93,22 @@ def measure_ranges(model: Cascade, scenes: Scenes) -> dict[str, tuple[Any, Any]]
 
 
 def decoded(graph: Graph, raw: str, centres: str, units: str) -> list[str]:
-    """As `network.decode`, then to probabilities: the boxes, the face scores and the classes."""
+    """As `network.decode`, then to probabilities: the boxes, the head scores and the classes."""
     op = graph.op
     middle = op("Add", centres, op("Mul", graph.columns(raw, 0, 2), units))
     sides = op("Exp", op("Min", graph.columns(raw, 2, 4), graph.constant(MAX_LOG_SIDE)))
     half = op("Mul", op("Mul", sides, units), graph.constant(0.5))
     boxes = op("Concat", op("Sub", middle, half), op("Add", middle, half), axis=1)
-    return [boxes, op("Sigmoid", graph.columns(raw, 4, 5)), op("Softmax", graph.columns(raw, 5, OUTPUTS))]
+    head = op("Sigmoid", graph.columns(raw, HEAD_LOGIT, HEAD_LOGIT + 1))
+    return [boxes, head, op("Softmax", graph.columns(raw, CLASS_LOGITS.start, CLASS_LOGITS.stop))]
+
+
+def facing(graph: Graph, raw: str) -> str:
+    return graph.op("Sigmoid", graph.columns(raw, FACING_LOGIT, FACING_LOGIT + 1))
 
 
 def selected(graph: Graph, head: builder.Value, stride: int, tiny_extent: float) -> str:
-    """Only the cells that may be faces are decoded. Rows of frame, cell y, cell x, stride and the raw outputs."""
+    """Only the cells that may be heads are decoded. Rows of frame, cell y, cell x, stride and the raw outputs."""
     op, constant = graph.op, graph.constant
     scale, zero = np.broadcast_to(head.scale, OUTPUTS), np.broadcast_to(head.zero, OUTPUTS)
 
@@ -111,11 +118,11 @@ def selected(graph: Graph, head: builder.Value, stride: int, tiny_extent: float)
     def stored(score: float) -> str:
         return constant(np.log(score / (1 - score)) / scale[4] + zero[4])
 
-    lowest = stored(LOWEST_FACE_SCORE)
-    if stride < tiny_extent:  # the log width and log height share one scale, so their stored sum stands for the area
+    lowest = stored(LOWEST_HEAD_SCORE)
+    if stride < tiny_extent:  # Log width and log height share one scale, so their sum stands for the area.
         limit = constant(2 * (np.log(tiny_extent / stride) / scale[2] + zero[2]))
         tiny = op("Less", op("Add", channel(2), channel(3)), limit)
-        lowest = op("Where", tiny, stored(LOWEST_TINY_FACE_SCORE), lowest)
+        lowest = op("Where", tiny, stored(LOWEST_TINY_HEAD_SCORE), lowest)
     cells = op("Transpose", op("NonZero", op("Greater", channel(4), lowest)), perm=[1, 0])
     raw = op("Mul", op("Sub", graph.floats(op("GatherND", head.name, cells)), constant(zero)), constant(scale))
     place = graph.floats(cells)
@@ -132,22 +139,23 @@ def proposer_graph(model: Cascade, arithmetic: Arithmetic, rule: Rule) -> onnx.M
     cells = op("Concat", *levels, axis=0)
     frame, strides = graph.columns(cells, 0, 1), graph.columns(cells, 3, 4)
     centres = op("Mul", op("Add", op("Gather", cells, graph.ints(2, 1), axis=1), constant(0.5)), strides)
-    boxes, face, classes = decoded(graph, graph.columns(cells, 4, 4 + OUTPUTS), centres, strides)
+    raw = graph.columns(cells, 4, 4 + OUTPUTS)
+    boxes, scores, classes = decoded(graph, raw, centres, strides)
     boxes = op("Div", op("Round", op("Mul", boxes, constant(GRID))), constant(GRID))
     apart = op("Unsqueeze", op("Add", boxes, op("Mul", frame, constant(FRAME_GAP))), graph.ints(0))
-    ranks = op("Unsqueeze", op("Transpose", face, perm=[1, 0]), graph.ints(0))
+    ranks = op("Unsqueeze", op("Transpose", scores, perm=[1, 0]), graph.ints(0))
     # No score threshold here: on CUDA it allocates, which stalls every other stream.
     kept = op("NonMaxSuppression", apart, ranks, graph.ints(2**30), constant([rule.nms_iou]))
-    rows = op("Concat", frame, boxes, face, classes, axis=1)
+    rows = op("Concat", frame, boxes, scores, classes, facing(graph, raw), axis=1)
     result = op("Gather", rows, op("Gather", kept, constant(2, np.int64), axis=1))
     return graph.model("frames", ["frames", "height", "width", 3], result, "proposals", 1 + OUTPUTS)
 
 
 def verifier_graph(verifier: nn.Module) -> onnx.ModelProto:
-    """From `crops` to `verdicts`. It has the last word, so it runs in floats, one graph for both devices."""
+    """From `crops` to `readings`. It has the last word, so it runs in floats, one graph for both devices."""
     graph = Graph()
-    head, *turn = builder.write(verifier, "crops", FloatArithmetic(graph, half=False))
-    parts = decoded(graph, graph.op("Flatten", head.name), graph.constant(0.5), graph.constant(1 / CONTEXT))
-    parts += [graph.op("Mul", graph.op("Flatten", own.name), graph.constant(1 / CONTEXT)) for own in turn]
-    verdicts = graph.op("Concat", *parts, axis=1)
-    return graph.model("crops", ["crops", CROP, CROP, 3], verdicts, "verdicts", OUTPUTS + len(turn))
+    (head,) = builder.write(verifier, "crops", FloatArithmetic(graph, half=False))
+    raw = graph.op("Flatten", head.name)
+    parts = decoded(graph, raw, graph.constant(0.5), graph.constant(1 / CONTEXT))
+    readings = graph.op("Concat", *parts, facing(graph, raw), axis=1)
+    return graph.model("crops", ["crops", CROP, CROP, 3], readings, READINGS, OUTPUTS)

@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from itertools import product
 from typing import Any
 
 import cv2
@@ -16,10 +17,11 @@ from torch import Tensor, nn
 
 from inference.detector import usable_cores
 from maskwatch.errors import InputError
+from maskwatch.research.training.balance import Balancer
 from maskwatch.research.training.crops import choose_proposals, cut_crops, extent
-from maskwatch.research.training.feed import feed
-from maskwatch.research.training.loss import centre, proposer_loss, verifier_loss
-from maskwatch.research.training.network import Cascade, decode, decode_maps, normalise
+from maskwatch.research.training.feed import Batch, feed
+from maskwatch.research.training.loss import LOSS_NAMES, centre, proposer_loss, verifier_loss
+from maskwatch.research.training.network import Cascade, Conv, decode, decode_maps, normalise
 from maskwatch.research.training.scenes import Scenes
 
 logger = logging.getLogger(__name__)
@@ -27,7 +29,8 @@ logger = logging.getLogger(__name__)
 SAVE_EVERY = 60.0
 MAX_WORKERS = 16
 WARM_UP = 0.03
-LOSS_NAMES = ("face", "box", "class")
+OUTPUT_RATE_FACTOR = 5
+"""The output layers learn faster than the rest, since they must follow any change in what the labels mean."""
 
 
 @dataclass(frozen=True)
@@ -42,23 +45,35 @@ class Plan:
 
 
 class Trainer:
-    def __init__(self, model: Cascade, plan: Plan, device: str) -> None:
+    def __init__(self, model: Cascade, plan: Plan, device: str, balancer: dict[str, Tensor] | None = None) -> None:
+        """`balancer` is the state that the model's last run ended with. Without it, the model unlearns its balance."""
         self.plan, self.device = plan, device
         self.model = model.to(device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
         self.average: Cascade = copy.deepcopy(self.model).eval()
+        self.balancer = Balancer().to(device)
+        if balancer:
+            self.balancer.load_state_dict(balancer)
         self.steps, self.elapsed = 0, 0.0
         for module in self.model.modules():
             if plan.fine_tune and isinstance(module, nn.BatchNorm2d):
                 module.eval()
+            if plan.fine_tune and isinstance(module, Conv) and module.conv.groups > 1:
+                # Depthwise layers hold few of the weights, but their gradients take a third of a step on a CPU.
+                module.requires_grad_(False)
+        if plan.fine_tune:
+            # The second stage's first layers find edges, which need no tuning, and their large maps cost the most.
+            for module in (model.verifier.stem, model.verifier.stages[0]):
+                module.requires_grad_(False)
+        outputs = {*model.proposer.heads.parameters(), *model.verifier.head.parameters()}
         groups = [
             {
-                "params": [weight for weight in stage.parameters() if (weight.ndim > 1) == decayed],
+                "params": [w for w in stage.parameters() if (w.ndim > 1) == decayed and (w in outputs) == last],
                 "weight_decay": 0.05 * decayed,
                 "lr": torch.zeros((), device=device),
-                "peak": rate,
+                "peak": rate * OUTPUT_RATE_FACTOR if last else rate,
             }
             for stage, rate in ((model.proposer, plan.proposer_rate), (model.verifier, plan.verifier_rate))
-            for decayed in (True, False)
+            for decayed, last in product((True, False), repeat=2)
         ]
         self.optimiser = torch.optim.AdamW(groups, betas=(0.9, 0.99), fused=True, capturable=device == "cuda")
 
@@ -67,6 +82,7 @@ class Trainer:
             "weights": self.average.state_dict(),
             "live": self.model.state_dict(),
             "moments": self.optimiser.state_dict()["state"],
+            "balancer": self.balancer.state_dict(),
             "steps": self.steps,
             "elapsed": self.elapsed,
         }
@@ -74,50 +90,52 @@ class Trainer:
     def restore(self, state: dict[str, Any]) -> None:
         self.average.load_state_dict(state["weights"])
         self.model.load_state_dict(state["live"])
-        self.optimiser.load_state_dict(self.optimiser.state_dict() | {"state": state["moments"]})
+        if "balancer" in state:  # A run of 0.2.0 has none, and its optimiser's moments do not fit these networks.
+            self.balancer.load_state_dict(state["balancer"])
+            self.optimiser.load_state_dict(self.optimiser.state_dict() | {"state": state["moments"]})
         self.steps, self.elapsed = state["steps"], state["elapsed"]
 
-    def step(self, pixels: Tensor, truth: Tensor, labels: Tensor) -> Tensor:
-        """Returns each stage's three loss terms."""
-        strength = 10 * torch.rand(len(pixels), 1, 1, 1, device=self.device) ** 4
-        scenes = normalise(torch.randn(pixels.shape, device=self.device).mul_(strength).add_(pixels))
-        cuda = self.device == "cuda"
-        halves = partial(torch.autocast, self.device, torch.bfloat16, cache_enabled=False)
-        with halves(enabled=cuda or torch.cpu._is_avx512_bf16_supported()):
+    def step(self, batch: Batch) -> Tensor:
+        """Returns each stage's loss terms."""
+        scenes = normalise(batch.pixels)
+        fast_bfloat16 = self.device == "cuda" or torch.cpu._is_avx512_bf16_supported()
+        autocast = partial(torch.autocast, self.device, torch.bfloat16, fast_bfloat16, cache_enabled=False)
+        with autocast():
             maps = self.model.proposer(scenes)
         rows = decode_maps(maps)
         with torch.no_grad():
-            proposals = choose_proposals(rows, truth, labels)
+            proposals = choose_proposals(rows, batch.boxes, batch.labels)
             crops = cut_crops(scenes, proposals)
-        with halves(enabled=cuda):  # on a CPU its small layers are slower in halves
+        with autocast():
             (raw,) = self.model.verifier(crops)
         verdicts = decode(raw.float().reshape(*proposals.shape[:2], -1), centre(proposals), extent(proposals))
-        terms = torch.stack([proposer_loss(rows, truth, labels), verifier_loss(verdicts, proposals, truth, labels)])
+        first, first_scores = proposer_loss(rows, batch, self.balancer)
+        terms = torch.stack([first, verifier_loss(verdicts, proposals, first_scores, batch, self.balancer)])
         self.optimiser.zero_grad()
         terms.sum().backward()
-        for stage in self.model.children():
+        for stage in (self.model.proposer, self.model.verifier):
             nn.utils.clip_grad_norm_(stage.parameters(), 5.0)
         self.optimiser.step()
         return terms.detach()
 
-    def recorded_step(self, first: list[Tensor]) -> Callable[..., Tensor]:
+    def recorded_step(self, first: Batch) -> Callable[[Batch], Tensor]:
         """The step as one CUDA graph: networks this small are otherwise bound by launching kernels."""
         torch.backends.cudnn.benchmark = True
-        inputs, pinned = [tensor.cuda() for tensor in first], [tensor.pin_memory() for tensor in first]
+        inputs, pinned = Batch(*(tensor.cuda() for tensor in first)), [tensor.pin_memory() for tensor in first]
         sent = torch.cuda.Event()
         torch.cuda.synchronize()
         with torch.cuda.stream(torch.cuda.Stream()):
             for _ in range(3):
-                self.step(*inputs)
+                self.step(inputs)
         torch.cuda.synchronize()
         graph = torch.cuda.CUDAGraph()
         with torch.cuda.graph(graph, capture_error_mode="thread_local"):
-            terms = self.step(*inputs)
+            terms = self.step(inputs)
 
-        def replay(*batch: Tensor) -> Tensor:
+        def replay(batch: Batch) -> Tensor:
             sent.synchronize()
             for buffer, stage, fresh in zip(inputs, pinned, batch, strict=True):
-                np.copyto(stage.numpy(), fresh.numpy())  # on one core: the others are making scenes
+                np.copyto(stage.numpy(), fresh.numpy())  # NumPy uses one core, and leaves the rest to make scenes.
                 buffer.copy_(stage, non_blocking=True)
             sent.record()
             graph.replay()
@@ -128,6 +146,7 @@ class Trainer:
     def fit(self, scenes: Scenes, save: Callable[[], None], advance: Callable[[int], None]) -> None:
         """Trains for what is left of the plan. `save` is called every minute and at the end, `advance` with seconds."""
         cv2.setNumThreads(0)
+        torch.set_flush_denormal(True)  # The background's tiny gradients would otherwise slow a CPU down.
         torch.manual_seed(self.plan.seed + self.steps)
         cuda = self.device == "cuda"
         # On a CPU a scene takes far less to make than to learn from, so it needs no processes of its own.
@@ -138,7 +157,7 @@ class Trainer:
             [t for t in m.state_dict().values() if t.is_floating_point()] for m in (self.model, self.average)
         )
         start, saved = time.monotonic() - self.elapsed, self.elapsed
-        losses = torch.zeros(2, 3, device=self.device)
+        losses = torch.zeros(2, len(LOSS_NAMES), device=self.device)
         advance(int(self.elapsed))
         try:
             while (done := self.elapsed / self.plan.seconds) < 1:
@@ -146,7 +165,7 @@ class Trainer:
                     group["lr"].fill_(
                         group["peak"] * min(done / WARM_UP, 1) * (0.505 + 0.495 * math.cos(math.pi * done))
                     )
-                losses.lerp_(step(*next(batches)), max(1 / (self.steps + 1), 0.01))
+                losses.lerp_(step(next(batches)), max(1 / (self.steps + 1), 0.01))
                 self.steps += 1
                 torch._foreach_lerp_(smooth, live, max(8 / (self.steps + 7), 0.0005))
                 before, self.elapsed = self.elapsed, time.monotonic() - start

@@ -1,17 +1,24 @@
 """Both stages' losses. Every shape is fixed, so that a whole step can be replayed as one CUDA graph."""
 
+import math
+
 import torch
 from torch import Tensor
 from torch.nn import functional
 
-from maskwatch.research.training.network import STRIDES
-from maskwatch.research.training.photos import IGNORE, UNSURE
+from maskwatch.research.training.balance import Balancer, group_of
+from maskwatch.research.training.feed import Batch
+from maskwatch.research.training.network import CLASS_LOGITS, FACING_LOGIT, HEAD_LOGIT, STRIDES
+from maskwatch.research.training.photos import AWAY, FACE, HEAD, IGNORE, UNSURE
 from maskwatch.research.training.scenes import SIDE
 
 EXTENTS = ((0, 56), (28, 140), (80, 1e4))
-"""The faces that each stride may own."""
-SAME_FACE_IOU = 0.27
-SIZE_BANDS = 5
+"""For each stride, the smallest and largest heads that it learns to find."""
+SAME_HEAD_IOU = 0.27
+UNLABELLED_BACK_DISCOUNT = 0.5
+AWAY_WEIGHT = 2.0
+"""Only surveillance frames label heads that face away, so they are rare among the faces."""
+LOSS_NAMES = ("head", "box", "class", "facing")
 
 
 def area(boxes: Tensor) -> Tensor:
@@ -46,25 +53,50 @@ def mean(values: Tensor, weights: Tensor) -> Tensor:
     return (values * weights).sum() / weights.sum().clamp(min=1)
 
 
-def face_loss(logits: Tensor, quality: Tensor) -> Tensor:
-    """Quality focal loss: the score learns the IoU of its own box."""
-    surprise = functional.binary_cross_entropy_with_logits(logits, quality, reduction="none")
-    return surprise * (logits.sigmoid() - quality).square()
+def focal_loss(score: Tensor, quality: Tensor) -> Tensor:
+    """Quality focal loss: cross-entropy towards a target from 0 to 1, which passes over what is already right."""
+    score = score.clamp(1e-6, 1 - 1e-6)
+    return -(quality * score.log() + (1 - quality) * (1 - score).log()) * (score - quality).square()
 
 
-def class_loss(logits: Tensor, truth: Tensor, labels: Tensor, weights: Tensor) -> Tensor:
-    """Masked and bare faces weigh the same at every size.
+def class_cross_entropy(rows: Tensor, classes: Tensor, offsets: Tensor | float = 0) -> Tensor:
+    wanted = (classes[..., None] == torch.arange(3, device=classes.device)) * 0.98 + 0.02 / 3
+    return -((rows[..., CLASS_LOGITS] + offsets).log_softmax(-1) * wanted).sum(-1)
 
-    Most tiny labelled faces are bare. Unweighted, a network calls whatever it cannot read bare, and rates run low.
+
+def head_loss(rows: Tensor, offsets: Tensor, quality: Tensor, all_heads: Tensor) -> Tensor:
+    """The head score learns how well its own box fits a head, and 0 on the background.
+
+    Where only faces are labelled, the background may hold backs of heads, so finding one there costs less.
     """
+    score, facing = (rows[..., HEAD_LOGIT] + offsets).sigmoid(), rows[..., FACING_LOGIT].sigmoid()
+    excused = (quality == 0) & ~all_heads[:, None]
+    return focal_loss(score * (1 - excused * (1 - facing) * UNLABELLED_BACK_DISCOUNT), quality)
+
+
+def box_loss(rows: Tensor, truth: Tensor, labels: Tensor, weights: Tensor) -> Tensor:
+    """The box of a head without a face is only a guess from its neighbours' sizes, so it weighs less."""
+    return mean(1 - distance_iou(rows, truth), weights * torch.where(labels >= FACE, 1, 0.4))
+
+
+def facing_loss(rows: Tensor, labels: Tensor, weights: Tensor) -> Tensor:
+    logits = rows[..., FACING_LOGIT]
+    wanted = ((labels >= FACE) * 0.99 + 0.005).expand_as(logits)
+    losses = functional.binary_cross_entropy_with_logits(logits, wanted, reduction="none")
+    return mean(losses, weights * (labels != HEAD) * torch.where(labels == AWAY, AWAY_WEIGHT, 1))
+
+
+def class_loss(rows: Tensor, groups: Tensor, labels: Tensor, weights: Tensor, balancer: Balancer) -> Tensor:
+    """Cross-entropy in which masked and bare faces weigh the same under every condition."""
     weights, labels = weights * (labels >= 0), labels.clamp(min=0)
-    band = (area(truth).clamp(min=1).log2() - 6).clamp(0, SIZE_BANDS - 1).long()
-    kind = (band * 3 + labels).expand_as(weights)
-    mass = weights.new_ones(SIZE_BANDS * 3).scatter_add(0, kind.flatten(), weights.flatten()).view(SIZE_BANDS, 3)
-    balance = (mass[:, :UNSURE].mean(1, keepdim=True) / mass).clamp(max=4)
-    balance[:, UNSURE].fill_(1.5)
-    wanted = (labels[..., None] == torch.arange(3, device=labels.device)) * 0.97 + 0.01
-    return mean(-(logits.log_softmax(-1) * wanted).sum(-1), weights * balance.flatten()[kind])
+    losses = class_cross_entropy(rows, labels, balancer.class_offsets(groups))
+    return mean(losses, weights * balancer.class_weights(groups, labels))
+
+
+def unreadable_loss(rows: Tensor, weights: Tensor) -> Tensor:
+    """Teaches even odds where no face shows. Otherwise "no mask in sight" would pass for "bare"."""
+    log_probabilities = rows[..., CLASS_LOGITS].log_softmax(-1)[..., :UNSURE]
+    return -((log_probabilities.mean(-1) + math.log(2)) * weights).sum()
 
 
 def nearby_cells(truth: Tensor) -> tuple[Tensor, Tensor]:
@@ -84,38 +116,50 @@ def nearby_cells(truth: Tensor) -> tuple[Tensor, Tensor]:
     return torch.cat(cells, -1), torch.cat(allowed, -1)
 
 
-def proposer_loss(rows: Tensor, truth: Tensor, labels: Tensor) -> Tensor:
-    """The face, box and class terms. Each face is given to the few nearby cells that already fit it best."""
-    cells, allowed = nearby_cells(truth)
-    near, truth, labels = take(rows, cells), truth[:, :, None], labels[..., None]
+def proposer_loss(rows: Tensor, batch: Batch, balancer: Balancer) -> tuple[Tensor, Tensor]:
+    """The terms of LOSS_NAMES, and each head's best score. A head is given to the few cells that fit it best."""
+    cells, allowed = nearby_cells(batch.boxes)
+    near, truth, labels = take(rows, cells), batch.boxes[:, :, None], batch.labels[..., None]
 
     def best_by_cell(values: Tensor) -> Tensor:
-        return torch.zeros_like(rows[..., 4]).scatter_reduce(1, cells.flatten(1), values.flatten(1), "amax")
+        return torch.zeros_like(rows[..., 0]).scatter_reduce(1, cells.flatten(1), values.flatten(1), "amax")
 
     with torch.no_grad():
         overlap = iou(near, truth)
-        fit = ((distance_iou(near, truth) + 1) / 2) ** 6 * near[..., 4].sigmoid().sqrt()
+        fit = ((distance_iou(near, truth) + 1) / 2) ** 6 * near[..., HEAD_LOGIT].sigmoid().sqrt()
         fit = (fit + 1e-9) * (allowed & (labels > IGNORE))
         rank = (fit[..., None, :] > fit[..., None]).sum(-1)
         fit = fit * (rank < (overlap * allowed).sum(-1, keepdim=True).round().clamp(2, 6))
         owns = (fit > 0) & (fit >= take(best_by_cell(fit)[..., None], cells)[..., 0])
-        quality = best_by_cell(overlap * owns)
-        heard = (best_by_cell((allowed & (labels == IGNORE)).float()) == 0) | (quality > 0)
+        quality = best_by_cell(overlap * owns).sqrt()
+        scored = (best_by_cell((allowed & (labels == IGNORE)).float()) == 0) | (quality > 0)
         share = owns / owns.sum(-1, keepdim=True).clamp(min=1).sqrt()
-    face = (face_loss(rows[..., 4], quality) * heard).sum() / owns.sum().clamp(min=1)
-    box = mean(1 - distance_iou(near, truth), share)
-    return torch.stack([2 * face, 2 * box, class_loss(near[..., 5:], truth, labels, share)])
+        groups = group_of(truth, batch.light[:, None, None])
+        offsets = (balancer.head_offsets(groups, labels) * owns).flatten(1)
+        offsets = torch.zeros_like(quality).scatter_add(1, cells.flatten(1), offsets)
+        best_scores = (near[..., HEAD_LOGIT].sigmoid() * owns).amax(-1)
+    head = (head_loss(rows, offsets, quality, batch.all_heads) * scored).sum() / owns.sum().clamp(min=1)
+    box, classes = box_loss(near, truth, labels, share), class_loss(near, groups, labels, share, balancer)
+    classes = classes + 0.5 * unreadable_loss(near, share * (labels == AWAY)) / share.sum().clamp(min=1)
+    return torch.stack([4 * head, 2 * box, classes, 1.5 * facing_loss(near, labels, share)]), best_scores
 
 
-def verifier_loss(rows: Tensor, proposals: Tensor, truth: Tensor, labels: Tensor) -> Tensor:
-    """The face, box and class terms, for the verdicts on `proposals`."""
+def verifier_loss(rows: Tensor, proposals: Tensor, first_scores: Tensor, batch: Batch, balancer: Balancer) -> Tensor:
+    """The terms of LOSS_NAMES, for the verdicts on `proposals`. It also shows those verdicts to the balancer."""
+    truth, labels = batch.boxes, batch.labels
     with torch.no_grad():
         overlap, owner = (iou(proposals[:, :, None], truth[:, None]) * (labels > IGNORE)[:, None]).max(-1)
-        found = (overlap >= SAME_FACE_IOU).float()
+        found = (overlap >= SAME_HEAD_IOU).float()
         ignored = (shared_area(proposals[:, :, None], truth[:, None]) * (labels == IGNORE)[:, None]).amax(-1)
-        heard = torch.maximum(found, (ignored < 0.2 * area(proposals)).float())
-        truth, labels = take(truth, owner), labels.gather(1, owner)
-        quality = iou(rows, truth) * found
-    face = mean(face_loss(rows[..., 4], quality), heard)
-    box = mean(1 - distance_iou(rows, truth), found)
-    return torch.stack([6 * face, 2 * box, class_loss(rows[..., 5:], truth, labels, found)])
+        scored = torch.maximum(found, (ignored < 0.2 * area(proposals)).float())
+        truth, labels = take(truth, owner), torch.where(found > 0, labels.gather(1, owner), IGNORE)
+        quality, groups = iou(rows, truth).sqrt() * found, group_of(truth, batch.light[:, None])
+        balancer.update(rows, first_scores.gather(1, owner), groups, labels)
+    head = mean(head_loss(rows, balancer.head_offsets(groups, labels), quality, batch.all_heads), scored)
+    classes = class_loss(rows, groups, labels, found, balancer)
+    # Surveillance frames alone would teach that backs of heads occur nowhere else. Among the first stage's mistakes
+    # in ordinary photos are many unlabelled backs, so these too are taught as showing no face.
+    facing = facing_loss(rows, labels, found + 0.6 * (scored - found))
+    faceless = (labels == AWAY) + 0.5 * (scored - found)
+    classes = classes + 0.5 * unreadable_loss(rows, faceless) / found.sum().clamp(min=1)
+    return torch.stack([8 * head, 2 * box_loss(rows, truth, labels, found), 1.5 * classes, 2 * facing])

@@ -8,8 +8,10 @@ STRIDES = (8, 16, 32)
 PATCH = 4
 CROP = 80
 CONTEXT = 2.5
-OUTPUTS = 8
-"""x, y, log width, log height, the face logit and three class logits. A face with no class trains the first five."""
+OUTPUTS = 9
+"""Both stages give x, y, log width and log height, and then the logits that the three names below index."""
+HEAD_LOGIT, CLASS_LOGITS, FACING_LOGIT = 4, slice(5, 8), 8
+"""Is this a head? If its face shows, is it masked, bare or masked wrongly? Does its face show?"""
 MAX_LOG_SIDE = 5.0
 
 
@@ -33,10 +35,14 @@ class Conv(nn.Module):
         self.relu = relu
 
     def forward(self, x: Tensor) -> Tensor:
+        if self.conv.groups > 1 and torch.is_autocast_enabled("cpu"):
+            # On a CPU, a depthwise layer's backward pass is ten times slower in bfloat16 than in float32.
+            with torch.autocast("cpu", enabled=False):
+                return self.forward(x.float())
         conv = self.conv
         if self.bn.training:
             y: Tensor = self.bn(conv(x))
-        else:  # spares two passes over the map, when fine-tuning too
+        else:  # Folding the batch norm into the weights saves two passes over the map.
             y = nn.functional.conv2d(x, *self.folded(), conv.stride, conv.padding, groups=conv.groups)
         return y.relu_() if self.relu else y
 
@@ -47,7 +53,7 @@ class Conv(nn.Module):
         return self.conv.weight * gain[:, None, None, None], self.bn.bias - self.bn.running_mean * gain
 
 
-def head(inputs: int, bias: list[float]) -> nn.Conv2d:
+def output_layer(inputs: int, bias: list[float]) -> nn.Conv2d:
     layer = nn.Conv2d(inputs, OUTPUTS, 1)
     nn.init.normal_(layer.weight, std=0.01)
     layer.bias = nn.Parameter(torch.tensor(bias))
@@ -71,7 +77,7 @@ class Proposer(nn.Module):
         self.stages = nn.ModuleList([stack(32, 64, 3, 2), stack(64, 96, 3, 2), stack(96, 128, 3, 2)])
         self.lateral = nn.ModuleList([nn.Identity(), Conv(96, 64, 1), Conv(128, 64, 1)])
         self.towers = nn.ModuleList(stack(64, 64, depth) for depth in (1, 2, 2))
-        self.heads = nn.ModuleList(head(64, [0, 0, 0.7, 0.9, -5, 0, 0, 0]) for _ in STRIDES)
+        self.heads = nn.ModuleList(output_layer(64, [0, 0, 0.7, 0.9, -5, 0, 0, 0, 1]) for _ in STRIDES)
 
     def forward(self, x: Tensor) -> list[Tensor]:
         """One raw map a stride, from normalised pixels."""
@@ -100,7 +106,7 @@ class Bottleneck(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         change: Tensor = self.pw_proj(self.dw_mid(self.pw_exp(self.dw_start(x))))
-        if self.residual and self.training:  # stochastic depth: there are few masked faces to learn from
+        if self.residual and self.training:  # Stochastic depth, as there are few masked faces to learn from.
             change = change * nn.functional.dropout(torch.ones_like(change[:, :1, :1, :1]), self.SKIP_CHANCE)
         return x + change if self.residual else change
 
@@ -126,7 +132,7 @@ class Verifier(nn.Module):
             ),
         )
         self.gather = Conv(128, 128, pad=False)
-        self.head = head(128, [0, 0, -0.1, 0.1, 0, 0, 0, 0])
+        self.head = output_layer(128, [0, 0, -0.1, 0.1, 0, 0, 0, 0, 1])
 
     def features(self, x: Tensor) -> Tensor:
         maps: Tensor = self.stages(self.stem(x))
@@ -134,18 +140,6 @@ class Verifier(nn.Module):
 
     def forward(self, x: Tensor) -> list[Tensor]:
         return [self.head(self.gather(self.features(x)))]
-
-
-class Turning(nn.Module):
-    """A second stage with the further output of `turning.fit_turn`."""
-
-    def __init__(self, verifier: Verifier, turn: nn.Conv2d) -> None:
-        super().__init__()
-        self.verifier, self.turn = verifier, turn
-
-    def forward(self, x: Tensor) -> list[Tensor]:
-        maps = self.verifier.features(x)
-        return [self.verifier.head(self.verifier.gather(maps)), self.turn(maps)]
 
 
 class Cascade(nn.Module):

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,9 +19,17 @@ from maskwatch.labels.checks import check_present, check_size
 
 Boxes = NDArray[np.float64]
 Labels = NDArray[np.int64]
-"""Indices into CLASSES, or one of the three below."""
-UNKNOWN, IGNORE, EMPTY = -1, -2, -3  # a face of unknown class; a region left out of the loss; padding
+"""Indices into CLASSES, or one of the negative labels below. Every label above IGNORE is a head."""
 MASK, NO_MASK, UNSURE = range(len(CLASSES))
+FACE = -1
+"""A face of unknown class."""
+AWAY = -2
+"""A head whose face does not show."""
+HEAD = -3
+"""A head that may face either way."""
+IGNORE = -4
+"""A region that is left out of the loss."""
+PADDING_LABEL = -5
 
 MEMORY_SHARE = 0.7
 
@@ -30,6 +39,8 @@ class Photo:
     levels: list[Pixels]
     boxes: Boxes
     labels: Labels
+    all_heads: bool = False
+    """Whether heads that face away are labelled too. Most data sets label only faces."""
 
     @property
     def size(self) -> NDArray[np.float64]:
@@ -40,13 +51,18 @@ def label_of(face: LabelledFace) -> int:
     x1, y1, x2, y2 = face.box
     if face.ignore or min(x2 - x1, y2 - y1) < 1:
         return IGNORE
-    return UNKNOWN if face.label is None else CLASSES.index(face.label)
+    return FACE if face.label is None else CLASSES.index(face.label)
+
+
+def read_pixels(path: Path) -> Pixels:
+    pixels = decode(path.read_bytes())
+    if isinstance(pixels, Unreadable):
+        raise InputError(f"{path}: {pixels.reason}")
+    return pixels
 
 
 def load_photo(image: LabelledImage) -> Photo:
-    pixels = decode(image.path.read_bytes())
-    if isinstance(pixels, Unreadable):
-        raise InputError(f"{image.path}: {pixels.reason}")
+    pixels = read_pixels(image.path)
     check_size(image, pixels.shape[1], pixels.shape[0])
     boxes = np.array([face.box for face in image.faces], float).reshape(-1, 4)
     return Photo(pyramid(pixels), boxes, np.array([label_of(face) for face in image.faces], np.int64))

@@ -4,16 +4,18 @@ import copy
 import hashlib
 import logging
 from collections.abc import Callable, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
 
-from inference.detector import Device
+from inference.detector import Detector, Device
 from inference.models.resolver import ModelFile
 from inference.models.sources import SHIPPED_NAME
+from inference.rule import Rule
+from inference.rule.claims import Claims
 from maskwatch.errors import InputError
 from maskwatch.labels import ClassMap, LabelledImage, read_labels
 from maskwatch.labels.checks import check_present
@@ -23,7 +25,9 @@ from maskwatch.research.training.fit import Plan, Trainer
 from maskwatch.research.training.network import Cascade
 from maskwatch.research.training.photos import MASK, NO_MASK, Photo, Pool, load_photos
 from maskwatch.research.training.scenes import Scenes
-from maskwatch.research.training.trial import Trial, class_counts, compare, hold_out
+from maskwatch.research.training.surveillance import with_unlabelled_heads
+from maskwatch.research.training.trial import class_counts, compare, figures, hold_out, samples_of
+from maskwatch.research.training.tuning import tune
 
 logger = logging.getLogger(__name__)
 
@@ -62,7 +66,8 @@ def check_classes(images: Sequence[LabelledImage]) -> None:
 def balanced_scenes(photos: Sequence[Photo]) -> Scenes:
     """The rarer class is shown more often, or its faces would be found less often and the rates would drift.
 
-    Users' frames already have their camera's faults, so most scenes get no more.
+    Users' frames already have their camera's faults, so half of the scenes get no more. The other half keep the model
+    fair on poorer cameras.
     """
     counts = np.array([[(photo.labels == label).sum() for label in (MASK, NO_MASK)] for photo in photos])
     shares = counts / counts.sum(axis=0).clip(1)
@@ -71,7 +76,7 @@ def balanced_scenes(photos: Sequence[Photo]) -> Scenes:
     sizes = [(leanings != 0).sum() / 2] * 2 + [(leanings == 0).sum()]
     pool = Pool([(group, size) for group, size in zip(groups, sizes, strict=True) if group])
     masked, bare = (counts.sum() / counts.sum(axis=0).clip(1)).clip(max=MAX_EMPHASIS)
-    return Scenes(pool, pool, native_share=0.6, degraded_share=0.3, emphasis=(masked, bare, 2))
+    return Scenes(pool, pool, view_share=0.55, filmed_share=0.5, emphasis=(masked, bare, 2))
 
 
 def tempered(trained: Cascade, origin: dict[str, torch.Tensor] | None) -> Cascade:
@@ -114,7 +119,13 @@ class Run:
         images, where = read_labels(labels, pictures, classes=classes), torch_device(device)
         check_classes(images)
         check_present(images)
-        self._notes: dict[str, Any] = {"labels": fingerprint(images), "held_out": [], "rival": None, "origin": None}
+        self._notes: dict[str, Any] = {
+            "labels": fingerprint(images),
+            "held_out": [],
+            "rival": None,
+            "origin": None,
+            "counts_people": False,
+        }
         if resume:
             model, state = self._interrupted()
             self._notes |= {name: state[name] for name in self._notes if name in state}
@@ -124,16 +135,24 @@ class Run:
             torch.manual_seed(seed % 2**32)
             model, state = (Cascade(), {}) if from_scratch else read_checkpoint(start or SHIPPED_CHECKPOINT)
             self._notes["origin"] = state.get("origin") or state.get("weights")
-            self.trainer = Trainer(model, plan_for(minutes, where, from_scratch, seed), where)
+            self._notes["counts_people"] = state.get("counts_people", False)
+            self.trainer = Trainer(model, plan_for(minutes, where, from_scratch, seed), where, state.get("balancer"))
             self._notes["held_out"] = hold_out(images)
             if start and start.with_suffix(".onnx").exists():
                 self._notes["rival"] = str(start.with_suffix(".onnx").absolute())
         self.rival: str = self._notes["rival"] or SHIPPED_NAME
         """What the new model is compared with."""
         photos, held = list(load_photos(images)), set(self._notes["held_out"])
-        self.held_out = [(images[index], photos[index]) for index in sorted(held)]
-        self._before = Trial(self.rival, self.held_out) if held else None
-        self._scenes = balanced_scenes([photo for index, photo in enumerate(photos) if index not in held])
+        self.held_out = [(images[index], photos[index].levels[0]) for index in sorted(held)]
+        self._rival = Detector(self.rival, "cpu", 1) if held else None
+        photos = [photo for index, photo in enumerate(photos) if index not in held]
+        self.rule: Rule = RULE
+        """The new model's rule. It claims no more than the cautious fair range until `finish` has measured one."""
+        if self._notes["counts_people"]:
+            shipped = Detector(SHIPPED_NAME, "cpu", 1)
+            self.rule = replace(shipped.rule, **asdict(Claims(counts_people=True)))
+            photos = [with_unlabelled_heads(photo, shipped) for photo in photos]
+        self._scenes = balanced_scenes(photos)
         out.parent.mkdir(parents=True, exist_ok=True)
         self._save()
 
@@ -154,11 +173,16 @@ class Run:
         Returns its comparison with the rival, which is empty if nothing was held out.
         """
         self.trainer.fit(self._scenes, self._save, advance)
-        model, comparison = export(tempered(self.trainer.average, self._notes["origin"]), RULE, self._scenes), []
-        if self._before:
-            after = Trial(ModelFile(self.out.name, model), self.held_out)
-            rule, confusions = after.balanced()
-            model, comparison = with_rule(model, rule), compare(self._before, after, confusions)
+        model, comparison = export(tempered(self.trainer.average, self._notes["origin"]), self.rule, self._scenes), []
+        if self._rival:
+            logger.info("Measuring both models on the held-out frames, as they are and as distant cameras show them")
+            before, after = (
+                samples_of(detector, self.held_out)
+                for detector in (self._rival, Detector(ModelFile(self.out.name, model), "cpu", 1))
+            )
+            tuned, old = tune(self.rule, after), [sample.scored(self._rival.rule) for sample in before]
+            self.rule, model = tuned.rule, with_rule(model, tuned.rule)
+            comparison = compare(figures(before, old), figures(after, tuned.scored))
         partial = self.out.with_name(f"{self.out.name}.partial")
         partial.write_bytes(model)
         partial.replace(self.out)

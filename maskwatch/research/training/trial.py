@@ -1,32 +1,25 @@
-"""What the held-out frames are for: balancing a new model's counting rule, and saying whether the model is better."""
+"""Holds frames out of training, and says from them whether the new model is better than the old one."""
 
 import zlib
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from inference.detector import Detector
-from inference.models.resolver import ModelName
 from inference.rule import Rule
 from maskwatch.labels import LabelledImage
-from maskwatch.labels.boxes import GroundTruth, Ints, Predictions
+from maskwatch.labels.boxes import Floats
 from maskwatch.labels.copies import families
 from maskwatch.research.evaluation import bootstrap
-from maskwatch.research.evaluation.detectors import LOWEST_SCORE
 from maskwatch.research.evaluation.scoring import Scored
-from maskwatch.research.training.measures import bias_at, gap, measures
-from maskwatch.research.training.photos import Photo
+from maskwatch.research.training.distant import LabelledPixels, Sample, distant_samples, sample_as_given
+from maskwatch.research.training.measures import class_bias, measures, resampled_counts
+from maskwatch.research.training.tuning import FEWEST_FACES, FEWEST_FACES_FOR_CLAIM, MAX_FAIR_BIAS, fewest_faces
 
 HELD_OUT_EVERY = 4
-FEWEST_FACES = 15
-"""Of each class, on either side of the split."""
-IOU = 0.3
-"""Loose, so that a model does not win merely by drawing boxes as the labels do."""
 COLUMNS = ("measure", "before", "after", "verdict")
-TILTS = np.linspace(-0.3, 0.3, 25)
 
 
 def class_counts(images: Sequence[LabelledImage]) -> Counter[str | None]:
@@ -44,59 +37,51 @@ def hold_out(images: Sequence[LabelledImage]) -> list[int]:
     return np.flatnonzero(chosen).tolist() if enough and sum(chosen) >= bootstrap.FEWEST_PICTURES else []
 
 
-def tilted(rule: Rule, tilt: float) -> Rule:
-    """Above 0, masked faces are counted less readily and bare ones more."""
-
-    def moved(limits: dict[str, float]) -> dict[str, float]:
-        signs = {"mask": 1, "no_mask": -1, "unsure": 0}
-        return {name: round(limit ** np.exp(-2 * tilt * signs[name]).item(), 3) for name, limit in limits.items()}
-
-    return replace(rule, thresholds=moved(rule.thresholds), certainty=moved(rule.certainty))
+def samples_of(detector: Detector, frames: Sequence[LabelledPixels]) -> list[Sample]:
+    """The frames as they are, and then under each distant condition that leaves enough faces to measure."""
+    distant = [sample for sample in distant_samples(detector, frames) if fewest_faces(sample) >= FEWEST_FACES]
+    return [sample_as_given(detector, frames), *distant]
 
 
-def best_tilt(confusions: Ints) -> int:
-    """From each tilt's confusion matrices, the one with the least error in the rate.
-
-    That is the error at the labels' own mix, with false faces, and at an even mix, since a study's rate moves.
-    """
-    counts = confusions.sum(axis=1)
-    errors = np.nan_to_num(np.abs(gap(counts) + bias_at(0.5, counts)) / 2, nan=1)
-    return int(np.argmin(errors + 0.01 * np.abs(TILTS)))
-
-
-class Trial:
-    """One model on the held-out frames."""
-
-    def __init__(self, model: ModelName, frames: Sequence[tuple[LabelledImage, Photo]]) -> None:
-        detector = Detector(model, "cpu", 1)
-        self.rule, self._truth = detector.rule, GroundTruth.of([image for image, _ in frames])
-        self._detections = [detector.detect(photo.levels[0]) for _, photo in frames]
-
-    def scored(self, rule: Rule) -> Scored:
-        faces = [rule.faces(detections, LOWEST_SCORE) for detections in self._detections]
-        return Scored(self._truth, Predictions.of(faces), IOU)
-
-    def balanced(self) -> tuple[Rule, Ints]:
-        """The best rule, and counts that do not flatter it: each half is counted by the other half's best rule."""
-        rules = [tilted(self.rule, tilt) for tilt in TILTS]
-        confusions = np.array([self.scored(rule).confusion() for rule in rules])
-        fair = np.empty_like(confusions[0])
-        for half in (0, 1):
-            fair[half::2] = confusions[best_tilt(confusions[:, 1 - half :: 2]), half::2]
-        return rules[best_tilt(confusions)], fair
+def figures(samples: Sequence[Sample], scored: Sequence[Scored]) -> dict[str, Floats]:
+    """The measures of the frames as they are, and the class bias of their distant copies, in each light together."""
+    found = measures(scored[0])
+    for light in ("good", "poor"):
+        chosen = [
+            own for sample, own in zip(samples, scored, strict=True) if sample.simulated and sample.light == light
+        ]
+        if chosen:
+            found[f"class_bias_distant_{light}_light"] = np.mean(
+                [class_bias(resampled_counts(own)) for own in chosen], 0
+            )
+    return found
 
 
-def compare(before: Trial, after: Trial, confusions: Ints) -> list[dict[str, Any]]:
+def compare(before: dict[str, Floats], after: dict[str, Floats]) -> list[dict[str, Any]]:
     """A row a measure. The verdict is on the change, which for the errors in the rate is the change in their size."""
-    old = before.scored(before.rule)
-    theirs, ours = measures(old, old.confusion()), measures(after.scored(after.rule), confusions)
     rows = []
-    for name, values in ours.items():
-        gains = np.abs(theirs[name]) - np.abs(values) if name in ("rate_gap", "class_bias") else values - theirs[name]
+    for name, values in after.items():
+        gains = values - before[name] if name in ("map_2", "share_counted") else np.abs(before[name]) - np.abs(values)
         low, high = bootstrap.interval(gains[1:])
-        cells = (None if np.isnan(value) else float(value) for value in (theirs[name][0], values[0]))
+        cells = (None if np.isnan(value) else float(value) for value in (before[name][0], values[0]))
         rows.append(dict(zip(COLUMNS, (name, *cells, bootstrap.verdict(low, high)), strict=True)))
     return rows
+
+
+def describe_fair_range(rule: Rule) -> str:
+    good, poor = (
+        "at no face width" if width is None else f"from a face width of {width:g} pixels"
+        for width in (rule.fair_width_good_light, rule.fair_width_poor_light)
+    )
+    return (
+        f"Its rates will be called reliable {good} in good light, and {poor} in poor light. A wider range needs a "
+        f"bias of at most {MAX_FAIR_BIAS:.0%}, measured on {FEWEST_FACES_FOR_CLAIM} held-out faces of each class."
+    )
+
+
+def bias_rose(row: dict[str, Any]) -> bool:
+    """Whether a bias ended beyond the fair limit and above where it began, even if chance could explain that."""
+    return None not in (row["before"], row["after"]) and row["after"] > max(row["before"], MAX_FAIR_BIAS)
 
 
 def advice(comparison: Sequence[dict[str, Any]]) -> str:
@@ -110,6 +95,10 @@ def advice(comparison: Sequence[dict[str, Any]]) -> str:
         return f"It is better in {' and '.join(better)}, but worse in {' and '.join(worse)}. The rate matters most."
     if worse:
         return f"It is worse in {' and '.join(worse)}: keep the model that you have."
+    unfair = [row for row in comparison if row["measure"].startswith("class_bias") and bias_rose(row)]
+    if unfair:
+        rises = " and ".join(f"{row['measure']} rose from {row['before']:.1%} to {row['after']:.1%}" for row in unfair)
+        return f"Its {rises}, which these frames are too few to settle: label more before you count with it."
     if better:
         return f"It is better in {' and '.join(better)}, and not clearly worse in any, on cameras like these."
     return "It is not clearly better: keep the model that you have, or label more frames."

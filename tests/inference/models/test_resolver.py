@@ -186,10 +186,26 @@ def test_faceboxes_looks_for_small_faces_where_it_can(shape, fields, scales):
     assert Pack.from_bytes(resolve(name).data).manifest.scales == scales
 
 
+@pytest.mark.parametrize(
+    ("fields", "counts_people"),
+    [
+        ({"threshold": 0.5}, True),
+        ({"rule": {"nms_iou": 0.3}}, True),
+        ({"tta": True}, True),
+        ({"second_stage": "none"}, False),
+    ],
+)
+def test_a_changed_model_loses_its_fair_range(fields, counts_people):
+    Path("ours.onnx").write_bytes(resolve("shipped").data)
+    ours, changed = (Pack.from_bytes(resolve(manifest(graph="ours.onnx", **own)).data).rule for own in ({}, fields))
+    assert changed.fair_range == type(ours)().fair_range != ours.fair_range
+    assert changed.counts_people == counts_people
+
+
 def test_a_face_detector_only_proposes_to_our_second_stage():
     ours, paired = (Pack.from_bytes(resolve(name).data).rule for name in ("shipped", yunet()))
     odds = [[at / (1 - at) for at in rule.thresholds.values()] for rule in (ours, paired)]
-    assert odds[1] == pytest.approx([2.5 * each for each in odds[0]], rel=0.01)
+    assert odds[1] == pytest.approx([1.5 * each for each in odds[0]], rel=0.01)
     assert (paired.verify_weight, paired.verify_from, paired.verify_tiny_from) == (1, 0.05, 0.05)
     # A pack's rule is already made for its own first stage.
     Path("pair.maskwatch").write_bytes(resolve("model.onnx").data)

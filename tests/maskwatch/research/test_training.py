@@ -12,23 +12,34 @@ from hypothesis import strategies as st
 
 torch = pytest.importorskip("torch", reason="needs the `train` extra")
 
+from inference.detections import Detections
 from inference.detector import Detector, Picture
 from inference.models.graphs import read_graphs
 from inference.models.shipped import SHIPPED
+from inference.rule.claims import Claims
 from inference.runtime.sessions import open_session
 from inference.stages.crops import crop_squares, squares_around
 from inference.stages.pyramid import FramePyramid, pyramid
 from maskwatch.errors import InputError
-from maskwatch.research.training import export, loss, network, trial
+from maskwatch.research.training import distant, export, loss, network
 from maskwatch.research.training import run as runs
+from maskwatch.research.training.balance import Balancer
+from maskwatch.research.training.camera import Light
 from maskwatch.research.training.checkpoints import SHIPPED_CHECKPOINT, read_checkpoint
 from maskwatch.research.training.crops import cut_crops
 from maskwatch.research.training.feed import feed
 from maskwatch.research.training.fit import Trainer
-from maskwatch.research.training.painting import painted
-from maskwatch.research.training.photos import EMPTY, IGNORE, MASK, NO_MASK, Photo, Pool
+from maskwatch.research.training.painting import guess_landmarks, with_painted_masks
+from maskwatch.research.training.photos import AWAY, HEAD, IGNORE, MASK, NO_MASK, PADDING_LABEL, Photo, Pool
 from maskwatch.research.training.run import Run, balanced_scenes, plan_for
-from maskwatch.research.training.scenes import SIDE, Scenes, warp
+from maskwatch.research.training.scenes import SIDE, Scenes, draw_tile
+from maskwatch.research.training.surveillance import (
+    Donors,
+    MarkedFrame,
+    label_heads,
+    plant_masks,
+    with_unlabelled_heads,
+)
 from tests.inference.scenes import crowd, iou, jpeg
 
 
@@ -49,7 +60,7 @@ def photo(label=NO_MASK):
 
 def scenes_of(one):
     pool = Pool([([one], 1.0)])
-    return Scenes(pool, pool, native_share=0.5)
+    return Scenes(pool, pool, view_share=0.5)
 
 
 def write_labels(classes=(0, 1), size=(640, 480)):
@@ -66,57 +77,87 @@ def write_labels(classes=(0, 1), size=(640, 480)):
 
 
 @settings(max_examples=40)
-@given(st.integers(0, 2**32), st.floats(0.1, 2))
-def test_boxes_follow_their_faces_through_a_warp(seed, scale):
+@given(st.integers(0, 2**32), st.floats(0.1, 1))
+def test_boxes_follow_their_faces_into_a_tile(seed, scale):
     pixels = np.zeros((600, 800, 3), np.uint8)
     pixels[260:340, 380:460, 0] = 255
     source = Photo(pyramid(pixels), np.array([[380.0, 260, 460, 340]]), np.array([MASK]))
-    centre = np.array([400.0, 300])
-    warped, (box,), _ = warp(source, scale, centre, np.array([200.0, 200]), (400, 400), np.random.default_rng(seed))
-    red = (warped[..., 0] * (warped[..., 1] == 0) * (warped[..., 0] > 100)).astype(float)
-    middle = [np.average(np.arange(400) + 0.5, weights=red.sum(axis)) for axis in (0, 1)]
+    tile = np.zeros((400, 400, 3), np.uint8)
+    (box,), _ = draw_tile(tile, source, source.boxes[0], scale, np.random.default_rng(seed))
+    middle = [np.average(np.arange(400) + 0.5, weights=tile[..., 0].sum(axis)) for axis in (0, 1)]
     assert middle == pytest.approx((box[:2] + box[2:]) / 2, abs=0.5)
 
 
 def test_batches_are_seeded_and_well_formed():
-    (pixels, boxes, labels), again = (next(feed(scenes_of(photo()), 24, [1], workers=0)) for _ in range(2))
-    assert torch.equal(pixels, again[0])
-    assert boxes.min() >= 0 and boxes.max() <= SIDE + 1e-3
-    assert (loss.area(boxes)[labels > IGNORE] >= 4.5**2).all() and (loss.area(boxes)[labels == EMPTY] == 0).all()
+    batch, again = (next(feed(scenes_of(photo()), 24, [1], workers=0)) for _ in range(2))
+    assert torch.equal(batch.pixels, again.pixels)
+    assert batch.boxes.min() >= 0 and batch.boxes.max() <= SIDE + 1e-3
+    areas, labels = loss.area(batch.boxes), batch.labels
+    assert (areas[labels > IGNORE] >= 3.5**2).all() and (areas[labels == PADDING_LABEL] == 0).all()
     assert (labels == NO_MASK).sum() > 100 and not (labels == MASK).any()
 
 
-def test_starved_scenes_keep_their_boxes_and_are_often_grey_or_dim():
-    scenes = scenes_of(photo())
-    plain, starved = (
-        [replace(scenes, **shares).scene(np.random.default_rng(seed)) for seed in range(40)]
-        for shares in ({"degraded_share": 0}, {"starved_share": 1})
+def test_filmed_scenes_keep_their_boxes_and_name_their_light():
+    plain, filmed = (
+        [replace(scenes_of(photo()), filmed_share=share).scene(np.random.default_rng(seed)) for seed in range(40)]
+        for share in (0, 1)
     )
-    assert all(np.array_equal(one[1], other[1]) for one, other in zip(plain, starved, strict=True))
-    assert 10 < sum(np.ptp(pixels, axis=2).max() <= 3 for pixels, _, _ in starved) < 28
-    assert 6 < sum(other[0].mean() < 0.7 * one[0].mean() for one, other in zip(plain, starved, strict=True)) < 24
+    assert {scene.light for scene in filmed} == set(Light)
+    for before, after in zip(plain, filmed, strict=True):
+        assert np.array_equal(before.boxes, after.boxes)
+        assert (np.ptp(after.pixels, axis=2).max() <= 3) == (after.light == Light.GREY)
 
 
 def test_a_rare_class_is_shown_about_as_often_as_a_common_one():
-    labels = next(feed(balanced_scenes([photo(MASK)] * 9 + [photo(NO_MASK)]), 100, [0], workers=0))[2]
+    labels = next(feed(balanced_scenes([photo(MASK)] * 9 + [photo(NO_MASK)]), 100, [0], workers=0)).labels
     assert 0.4 < (labels == NO_MASK).sum() / (labels >= 0).sum() < 0.6
 
 
-def test_painted_faces_look_masked():
+def read_as(photo):
+    detector = Detector(device="cpu")
+    faces = detector.rule.faces(detector.detect(photo.levels[0]), 0.05)
+    return np.array([max(faces, key=lambda face: iou(face.box, box)).label == "mask" for box in photo.boxes])
+
+
+def painted_photo(share):
+    rng = np.random.default_rng(0)
+    return with_painted_masks(
+        photo(), {n: guess_landmarks(box, rng) for n, box in enumerate(photo().boxes)}, share, rng
+    )
+
+
+@pytest.mark.parametrize("pasted_share", [0, 1])
+def test_planted_faces_look_as_they_are_labelled(pasted_share):
     bare = photo()
-    marks = np.array([[0.28, 0.37], [0.72, 0.37], [0.5, 0.55], [0.33, 0.73], [0.67, 0.73]])
-    landmarks = {n: (box[:2] + marks * (box[2:] - box[:2])).ravel().tolist() for n, box in enumerate(bare.boxes)}
-    masked = painted(bare, landmarks, np.random.default_rng(0))
-    faces = next(Detector(device="cpu").analyse([Picture(jpeg(masked.levels[0]))])).faces
-    called = [max(faces, key=lambda face: iou(face.box, box)).label == "mask" for box in bare.boxes]
-    assert 10 < (masked.labels == MASK).sum() < 30 and (bare.labels == NO_MASK).all()
-    assert np.mean(called == (masked.labels == MASK)) >= 0.85
+    planted = plant_masks(bare, Donors([painted_photo(0.5)]), np.random.default_rng(1), pasted_share)
+    assert 8 < (planted.labels == MASK).sum() < 22 and (bare.labels == NO_MASK).all()
+    assert np.mean(read_as(planted) == (planted.labels == MASK)) >= 0.85
+
+
+def test_head_points_get_their_boxes_and_states_from_the_faces_found():
+    points = np.array([[50.0 * n + 30, 30 * n + 30] for n in range(13)])
+    half = 5 + points[:, 1:] / 100
+    half[10] *= 3
+    boxes = np.hstack([points - half, points + half])
+    scores, classes = [0.7] * 11 + [0.45, 0.4], [[0, 1, 0]] * 11 + [[1, 0, 0], [0, 1, 0]]
+    found = Detections.of_faces(*map(np.float32, (boxes, scores, classes)))[np.arange(13) != 9]
+    (labelled,) = label_heads([MarkedFrame.match(np.zeros((480, 700, 3), np.uint8), points, found)], nobody_masked=True)
+    # No face, a box as large as a body and a doubtful mask all face away. A doubtful bare face may face either way.
+    assert labelled.labels.tolist() == [NO_MASK] * 9 + [AWAY] * 3 + [HEAD]
+    assert labelled.boxes[9:11] == pytest.approx(np.hstack([points - 8.2, points + 8.2])[9:11], abs=1.1)
+
+
+def test_heads_that_labels_of_faces_leave_out_are_not_taught_as_background():
+    detector, full = Detector(device="cpu"), photo()
+    detector.rule = replace(detector.rule, unsure_width=100)
+    completed = with_unlabelled_heads(replace(full, boxes=full.boxes[:20], labels=full.labels[:20]), detector)
+    assert completed.labels.tolist() == [NO_MASK] * 20 + [HEAD] * 10
 
 
 def test_training_and_inference_cut_the_same_crops():
-    pixels = crowd((SIDE, SIDE), 40, 9)[0]
+    pixels = crowd((SIDE, SIDE), 40, 4)[0]
     boxes = np.array(
-        [[50.3, 60, 58, 70.5], [100, 120, 130, 160], [150, 140, 220, 220], [130, 130, 255, 255]], np.float32
+        [[50.3, 60, 58, 70.5], [100, 120, 130, 160], [110, 100, 180, 180], [100, 100, 200, 200]], np.float32
     )
     frame = FramePyramid(pixels, None, replace(export.RULE, min_side=0))
     crops = crop_squares([frame] * len(boxes), squares_around(boxes, network.CONTEXT), network.CROP)
@@ -125,18 +166,29 @@ def test_training_and_inference_cut_the_same_crops():
 
 
 def test_the_rarer_class_weighs_as_much_as_the_other():
-    labels = torch.tensor([MASK] * 200 + [NO_MASK] * 800)
-    logits = torch.zeros(3, requires_grad=True)
-    loss.class_loss(
-        logits.expand(1000, 3), torch.tensor([0.0, 0, 9, 9]).expand(1000, 4), labels, torch.ones(1000)
-    ).backward()
-    assert logits.grad[MASK].item() == pytest.approx(logits.grad[NO_MASK].item(), abs=0.01)
+    labels, groups = torch.tensor([MASK] * 2000 + [NO_MASK] * 7000), torch.zeros(9000, dtype=torch.int64)
+    row, balancer = torch.zeros(network.OUTPUTS, requires_grad=True), Balancer()
+    balancer.seen[0, :2] = labels.bincount()
+    loss.class_loss(row.expand(9000, -1), groups, labels, torch.ones(9000), balancer).backward()
+    masked, bare, _ = row.grad[network.CLASS_LOGITS].tolist()
+    assert masked == pytest.approx(bare, abs=0.01)
+
+
+@pytest.mark.parametrize("favoured", [MASK, NO_MASK])
+def test_the_balancer_leans_against_the_class_that_is_counted_more_and_only_in_that_condition(favoured):
+    labels, groups = torch.tensor([MASK, NO_MASK] * 50), torch.full((100,), 5)
+    rows, balancer = torch.zeros(100, network.OUTPUTS), Balancer()
+    rows[:, network.FACING_LOGIT], rows[:, network.HEAD_LOGIT] = 3, torch.where(labels == favoured, 3, -3)
+    rows[torch.arange(100), network.CLASS_LOGITS.start + labels] = 5
+    balancer.update(rows, torch.ones(100), groups, labels)
+    assert balancer.offsets[5].sign().tolist() == [1 if favoured == MASK else -1] * 2
+    assert balancer.offsets.count_nonzero() == 2
 
 
 @pytest.mark.parametrize(("variant", "tolerance"), [("int8", 0.08), ("half", 0.01)])
 def test_the_shipped_graphs_are_the_shipped_checkpoint(shipped, variant, tolerance):
     graphs = read_graphs(SHIPPED.read_bytes())
-    frames = np.stack([crowd((SIDE, SIDE), width, count)[0] for width, count in ((12, 20), (40, 4), (130, 1))])
+    frames = np.stack([crowd((SIDE, SIDE), width, count)[0] for width, count in ((12, 20), (40, 4), (90, 1))])
     session = graphs.proposer.session if variant == "int8" else open_session(graphs.cuda_proposer)
     proposals = session.run(None, {"frames": frames})[0]
     with torch.no_grad():
@@ -155,8 +207,8 @@ def test_the_second_stage_is_exported_exactly(shipped):
     with torch.no_grad():
         raw = shipped.verifier(network.normalise(torch.from_numpy(crops)))[0].flatten(1)
     rows = network.decode(raw, torch.tensor(0.5), 1 / network.CONTEXT)
-    expected = torch.cat([rows[:, :4], rows[:, 4:5].sigmoid(), rows[:, 5:].softmax(1)], 1)
-    np.testing.assert_allclose(verdicts[:, :8], expected, atol=0.01)
+    expected = torch.cat([rows[:, :4], rows[:, 4:5].sigmoid(), rows[:, 5:8].softmax(1), rows[:, 8:].sigmoid()], 1)
+    np.testing.assert_allclose(verdicts, expected, atol=0.01)
 
 
 def test_fine_tuning_teaches_the_labels():
@@ -167,7 +219,7 @@ def test_fine_tuning_teaches_the_labels():
     for group in trainer.optimiser.param_groups:
         group["lr"].fill_(group["peak"])
     for _, batch in zip(range(15), feed(scenes, 2, [0], workers=0), strict=False):
-        trainer.step(*batch)
+        trainer.step(batch)
     Path("m.onnx").write_bytes(export.export(trainer.model, export.RULE, scenes))
     faces = next(Detector(Path("m.onnx"), "cpu").analyse([Picture(jpeg(photo().levels[0]))])).faces
     assert [face.label for face in faces] == ["mask"] * 30
@@ -198,15 +250,32 @@ def test_held_out_frames_are_not_trained_on_and_settle_the_rule(monkeypatch):
         labels["images"].append({"id": n, "file_name": f"{n}.jpg"})
         labels["annotations"] += [face | {"image_id": n} for face in labels["annotations"][:6]]
     Path("labels.json").write_text(json.dumps(labels))
-    trained_on, tilt = [], trial.TILTS[3]
+    trained_on = []
     monkeypatch.setattr(runs, "balanced_scenes", lambda photos: trained_on.extend(photos) or balanced_scenes(photos))
-    monkeypatch.setattr(trial, "best_tilt", lambda confusions: 3)
+    monkeypatch.setattr(distant, "WIDTHS", (11,))
     run = Run(Path("labels.json"), Path("m.onnx"), minutes=1e-6, device="cpu")
     assert len(trained_on) == 40 - len(run.held_out) < 36
-    assert {row["measure"]: row["before"] for row in run.finish()}["rate_gap"] == -0.5  # every face is bare
-    assert Detector(Path("m.onnx"), "cpu").rule == trial.tilted(export.RULE, tilt) != export.RULE
+    before = {row["measure"]: row["before"] for row in run.finish()}
+    # Every face is bare, though half are labelled masked.
+    assert before["rate_gap"] == -0.5 and before["class_bias_distant_good_light"] == pytest.approx(0.9)
+    rule = Detector(Path("m.onnx"), "cpu").rule
+    assert rule == run.rule and rule.counts_people and rule.fair_range == Claims().fair_range
     assert len(Run(Path("labels.json"), Path("m.onnx"), resume=True).held_out) == len(run.held_out)
     assert Run(Path("labels.json"), Path("n.onnx"), start=Path("m.pt")).rival == str(Path("m.onnx").absolute())
+
+
+def test_a_run_of_0_2_0_is_resumed_into_a_model_that_counts_no_people():
+    Run(write_labels(), Path("m.onnx"), minutes=1e-6, device="cpu")
+    state = torch.load("m.pt")
+    for part in ("weights", "live", "origin"):
+        state[part] = {name: value[:8] if ".head" in name else value for name, value in state[part].items()}
+    torch.save({name: value for name, value in state.items() if name not in ("balancer", "counts_people")}, "m.pt")
+    Run(Path("labels.json"), Path("m.onnx"), resume=True, device="cpu").finish()
+    detector = Detector(Path("m.onnx"), "cpu")
+    assert not detector.rule.counts_people
+    assert [face.counted_as for face in next(detector.analyse([Picture(Path("a.jpg").read_bytes())])).faces] == [
+        "no_mask"
+    ] * 6
 
 
 def test_a_stopped_run_is_resumed_by_the_command():

@@ -11,7 +11,7 @@ from inference.stages.pyramid import pyramid
 from maskwatch.errors import InputError
 from maskwatch.research.lle.pools import Pools
 from maskwatch.research.lle.proposals import ProposalCollector, Proposals, distant_copy, match, top_of
-from maskwatch.research.training.photos import EMPTY, IGNORE, MASK, NO_MASK, UNKNOWN, UNSURE, Photo
+from maskwatch.research.training.photos import FACE, IGNORE, MASK, NO_MASK, PADDING_LABEL, UNSURE, Photo
 
 
 def photo_of(boxes, labels, pixels=None):
@@ -20,12 +20,12 @@ def photo_of(boxes, labels, pixels=None):
 
 
 def test_a_proposal_is_a_face_a_non_face_or_neither():
-    photo = photo_of([[0, 0, 20, 20], [50, 0, 70, 20], [100, 0, 200, 100]], [MASK, UNKNOWN, IGNORE])
+    photo = photo_of([[0, 0, 20, 20], [50, 0, 70, 20], [100, 0, 200, 100]], [MASK, FACE, IGNORE])
     boxes = np.array([[0, 0, 20, 16], [50, 0, 70, 20], [120, 20, 130, 30], [16, 0, 36, 20]], np.float32)
     truth, labels, overlap = match(boxes, photo)
-    assert labels.tolist() == [MASK, UNKNOWN, IGNORE, EMPTY]
+    assert labels.tolist() == [MASK, FACE, IGNORE, PADDING_LABEL]
     assert (truth[0].tolist(), overlap[0]) == ([0, 0, 20, 20], pytest.approx(0.8))
-    assert match(boxes, photo_of([], []))[1].tolist() == [EMPTY] * 4
+    assert match(boxes, photo_of([], []))[1].tolist() == [PADDING_LABEL] * 4
     assert not len(match(boxes[:0], photo)[1])
 
 
@@ -55,15 +55,15 @@ def test_the_four_pools_of_photos_so_small_that_the_detector_enlarges_them(stree
     def collected(labels):
         return collector.of(photo_of([first, second, third], labels, pixels), np.random.default_rng(0))
 
-    bare, masked = collected([NO_MASK, NO_MASK, UNKNOWN]), collected([MASK, NO_MASK, UNSURE])
+    bare, masked = collected([NO_MASK, NO_MASK, FACE]), collected([MASK, NO_MASK, UNSURE])
     pools = Pools.of(Proposals.concatenate([bare, masked]))
-    others = (bare.labels == EMPTY).sum()
+    others = (bare.labels == PADDING_LABEL).sum()
     assert list(pools.sizes().values()) == [2 * 4, others, 1 * 4, others]
     face, *tops = pools.faces_of_masked_photos
     assert 0 < (tops[2] != face).sum() < (tops[1] != face).sum() < (tops[0] != face).sum()
-    assert masked.labels[masked.whole & (masked.labels != EMPTY)].sum() == MASK + NO_MASK + UNSURE
+    assert masked.labels[masked.whole & (masked.labels != PADDING_LABEL)].sum() == MASK + NO_MASK + UNSURE
 
     few = replace(collector, quota=1).of(photo_of([first, second], [MASK] * 2, pixels), np.random.default_rng(0))
-    assert few.labels[few.whole].tolist() == [MASK, EMPTY]
+    assert few.labels[few.whole].tolist() == [MASK, PADDING_LABEL]
     with pytest.raises(InputError, match="no faces of bare photos"):
         Pools.of(masked)

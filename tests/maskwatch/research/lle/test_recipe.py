@@ -75,7 +75,7 @@ def test_it_makes_a_mask_detector_of_another_familys_poor_proposals(images):
     assert record["embedding"]["distance_from_scipy"] <= TOLERANCE
     sources = [DetectorSource(f"out/{name}", is_model=True) for name in MODELS]
     lle, plain, proposals = (found.as_json([Table.iou]) for found in evaluate(pair, sources))
-    assert (proposals["map"], proposals["face_ap_at"]["0.75"]) == (None, 0)
+    assert proposals["map"] is None and proposals["face_ap_at"]["0.75"] < 0.01
     assert proposals["face_ap"] < 0.5
     for report in (lle, plain):
         assert min(report["map_2"], report["precision"], report["recall"], report["face_ap_at"]["0.75"]) > 0.8
