@@ -139,6 +139,8 @@ def time_pages() -> None:
     with dashboard() as (client, _):
         print_timing("first page, trend still being fitted", lambda _: client.get("/").raise_for_status(), 1)
         print_timing("... and until its trend arrives", lambda _: client.get("/trend").raise_for_status(), 1)
+        for panel in ("regions", "hours", "weekdays"):
+            print_timing(f"... and its {panel}", lambda _, p=panel: client.get(f"/{p}").raise_for_status(), 1)
         for path in ("/", "/cameras?page={}", "/cameras?search=era-{}", "/cameras/{}"):
             print_timing(f"page {path}", lambda n, p=path: client.get(p.format(n + 1)).raise_for_status(), 20)
 

@@ -22,6 +22,7 @@ def draw_differences(figure: Figure, report: DifferenceReport, marks: Sequence[M
     for axes, drawn in ((rates, lines), (gaps, report.difference_lines)):
         for line, colour in zip(drawn, COLOURS, strict=False):
             parts.draw_line(axes, line, colour)
+        parts.shade_partial(axes, report.trend.rows, report.trend.by)
     parts.rate_axis(rates, f"Faces with a mask, {LABELS[lines[0].series].lower()}\n(band: 95% interval)")
     parts.points_axis(gaps, "Difference, in points")
     gaps.axhline(0, color="black", linewidth=0.8)

@@ -1,6 +1,6 @@
 """Lines, axes and labels that the figures share."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import date, datetime
 from textwrap import fill
 from typing import Any
@@ -43,6 +43,13 @@ def draw_line(axes: Axes, line: Line, colour: str, *, faint: bool = False) -> No
         axes.fill_between(xs, lows, highs, color=colour, alpha=0.18, linewidth=0)
     if not faint and (unreliable := [point for point in line.points if not point.reliable]):
         hollow_dots(axes, date2num([point.start for point in unreliable]), [point.rate for point in unreliable], colour)
+
+
+def shade_partial(axes: Axes, rows: Iterable[Mapping[str, Any]], by: Period) -> None:
+    """Shades the periods of a trend that the dates cut, or that were not watched throughout."""
+    for start in sorted({row[by] for row in rows if row["partial"]}):
+        middle, half = date2num(start), (date2num(by.after(start)) - date2num(start)) / 2
+        axes.axvspan(middle - half, middle + half, color=GREY, alpha=0.12, linewidth=0, label=f"Partial {by}")
 
 
 def hollow_dots(axes: Axes, xs: Any, ys: Any, colour: str) -> None:

@@ -35,6 +35,7 @@ def draw_trend(
         parts.draw_line(rates, line, GREY if faint else next(colours), faint=faint)
     _draw_survey(rates, survey or {}, [next(colours) for _ in range(MOST_NAMED_PLACES)])
     _draw_cameras(cameras, camera_counts(report, report.by), report.by)
+    parts.shade_partial(rates, report.rows, report.by)
     parts.rate_axis(rates)
     parts.draw_marks(rates, marks)
     parts.add_title(figure, report.title)
@@ -54,6 +55,7 @@ def draw_groups(figure: Figure, report: TrendReport, marks: Sequence[Mark]) -> N
         axes = figure.subplots()
         for line, colour in zip(lines, COLOURS, strict=False):
             parts.draw_line(axes, line, colour)
+        parts.shade_partial(axes, report.rows, report.by)
         parts.rate_axis(axes, "")
         parts.date_axis(axes, min(starts), max(starts), report.by)
         parts.draw_marks(axes, marks)

@@ -174,6 +174,7 @@ def test_every_download_works_and_its_name_and_rows_say_what_it_holds(mandate, c
         assert re.fullmatch(r"maskwatch-simulated-.*-centre.*-2020-1\d-\d\d-to-2021-01-\d\d\.(svg|csv|json)", name)
         if name.endswith("svg"):
             assert "(simulated)" in answer.text
+            assert ("Partial day" in answer.text) == ("-by-day-" in name)
             continue
         rows = answer.json() if name.endswith("json") else list(csv.DictReader(answer.text.splitlines()))
         assert list(rows[0])[-4:] == ["selection", "selection_from", "selection_to", "simulated"]
