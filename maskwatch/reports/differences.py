@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from estimation.intervals import Interval, difference
+from maskwatch.cameras.search import natural_key
 from maskwatch.reports.lines import Line, Point, group_lines, runs
 from maskwatch.reports.query import Period, Query, TrendGroup
 from maskwatch.reports.rates import RATE
@@ -38,7 +39,7 @@ def differences(database: Database, query: Query, control: str | None = None) ->
     grouped = trend(database, query, TrendGroup.region)
     lines = group_lines(grouped)
     control = control or next((line.label for line in lines), None)
-    lines.sort(key=lambda line: line.label == control)
+    lines.sort(key=lambda line: (line.label == control, natural_key(line.label)))
     reference = {point.start: point for line in lines if line.label == control for point in line.points}
     rows = {line.label: list(_rows(line, control, reference, query.by)) for line in lines}
     gaps = [Line(name, runs(own, query.by, DIFFERENCE)) for name, own in rows.items() if name != control]
