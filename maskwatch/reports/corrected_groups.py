@@ -131,8 +131,8 @@ def _errors(days: Sequence[Part], borrowed_weight: float) -> Floats:
     assert calibration
     sizes, directions = np.linalg.eigh(calibration.covariance)
     gradients = [
-        [0] * len(sizes) if day.solve() is None else calibration.gradient(day.rate, day.frames_per_sighting)
-        for day in days
+        [0] * len(sizes) if rate is None else calibration.gradient(day.rate, day.frames_per_sighting, rate)
+        for day, rate in zip(days, map(Part.solve, days), strict=True)
     ]
     # With this weight, borrowed calibrations' errors add up to at least what they would if they all went the same way.
     weight = (first.weight * borrowed_weight) ** 0.5 if first.borrowed else first.weight
