@@ -6,6 +6,7 @@ answered without a model's help, would give an interval as narrow as 200 answers
 """
 
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -22,7 +23,7 @@ from tests.reviews import ANSWERS, answers_alone, raw_rate, review
 RUNS = 300
 
 
-def measure(checked: list[CheckedHead]) -> str:
+def measure(checked: list[CheckedHead], lists_heads: bool) -> str:
     heads = np.zeros((len(ANSWERS), len(LISTED)), int)
     for stratum, _, answer, _ in checked:
         if answer and stratum != Stratum.missed:
@@ -30,7 +31,7 @@ def measure(checked: list[CheckedHead]) -> str:
     masked, bare = (sum(head.answer == answer for head in checked) for answer in ANSWERS[:2])
     true, listed = masked / (masked + bare), heads[0].sum() / heads[:2].sum()
     random = np.random.default_rng(0)
-    found = [checked_rate([review(random, 1000 * heads, 200)]) for _ in range(RUNS)]
+    found = [checked_rate([replace(review(random, 1000 * heads, 200), lists_heads=lists_heads)]) for _ in range(RUNS)]
     rates, lows, highs = np.array([(each.rate, each.low, each.high) for each in found if each]).T
     covered = (np.mean((lows <= rate) & (rate <= highs)) for rate in (listed, true))
     width = np.mean(highs - lows)
@@ -44,7 +45,7 @@ def main(paths: list[str]) -> None:
     for path in paths:
         analysed = analyse_labelled(detector, read_labels(Path(path)), CANDIDATE_SCORE)
         heads = [head for image, found in analysed for head in check_frame(found.faces, image.faces, 0.3)]
-        print(measure(heads), path, flush=True)
+        print(measure(heads, detector.rule.counts_people), path, flush=True)
 
 
 if __name__ == "__main__":

@@ -73,6 +73,8 @@ class Sample:
     whole_frames: bool
     population: Population | None
     """None for labelled pictures that are not known to be a random draw from the study's frames."""
+    lists_heads: bool = True
+    """False for a draw from a model that looks for faces. What it lists at all depends on what they wear."""
 
     @property
     def heads(self) -> Iterator[CheckedHead]:

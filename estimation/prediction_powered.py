@@ -7,7 +7,7 @@ are the shares of each answer in the stratum, so the estimate is each stratum's 
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Self
 
 import numpy as np
@@ -109,6 +109,12 @@ def with_covariance(samples: Sequence[Sample], statistic: Callable[[Sums], Float
         for answer in READABLE:
             change = statistic(_with_one_more(total, stratum, answer, drawn[stratum]))[0] - values
             covariance += UNSEEN * np.outer(change, change) / (1 + given[stratum, answer])
+    if not (total.crowds.any() or all(sample.lists_heads for sample in samples)):
+        # Such a model's unlisted faces were measured to move a rate about as far again as its uncounted ones do.
+        answers = total.answers.copy()
+        answers[:, :, [MASKED, BARE], UNCOUNTED] *= 2
+        change = statistic(replace(total, answers=answers))[0] - values
+        covariance += np.outer(change, change)
     return values, covariance
 
 
@@ -117,7 +123,7 @@ def _with_one_more(total: Sums, stratum: Stratum, answer: Answer, drawn: int) ->
     weight = checked[0, at] / drawn if drawn and at != MISSED else 1
     answers[0, at, ANSWERS[answer], OUTCOMES.get(stratum, UNCOUNTED)] += weight
     checked[0, at] += weight * (at != MISSED)
-    return Sums(answers, checked, total.population, total.frames, total.crowds)
+    return replace(total, answers=answers, checked=checked)
 
 
 def checked_rate(samples: Sequence[Sample]) -> Interval | None:

@@ -28,6 +28,7 @@ class PlantedStudy:
     def __init__(self, study):
         self.study, self.ids, self.truth, self._random = study, {}, {}, np.random.default_rng(0)
         add_model(study)
+        sql(study, "UPDATE models SET counts_people = true")
         study.frames.put("1/day/frame.jpg", PICTURE)
 
     def add(self, name, rates, errors=DISTANT, width=14, light="good", region=None, first_day=0, faces_a_frame=60):

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, Self
 from estimation.checks import Answer, CheckedHead, Population, Sample, Stratum, stratum_of
 from estimation.conditions import Conditions
 from scheduler.corrections.calendars import Calendars
-from storage import calibrations, reviews, zones
+from storage import calibrations, models, reviews, zones
 from storage.calibrations import LabelledSample, SampledCapture
 from storage.database import Connection
 from storage.heads import Pool
@@ -69,12 +69,14 @@ def gather(connection: Connection, model_id: int, camera_ids: Collection[int] = 
         each for each in calibrations.labelled(connection, model_id) if not camera_ids or each.camera_id in camera_ids
     ]
     calendars = Calendars(connection, {each.camera_id for each in drawn} | {each.camera_id or 0 for each in labelled})
+    lists_heads = {model.id: model.counts_people for model in models.every(connection)}
     for stored in drawn:
         times, units = zip(*answered[stored.id], strict=True)
         population = Population(stored.frames, {Stratum(name): size for name, size in stored.heads.items()})
         own, days = found[stored.camera_id], [calendars.day(stored.camera_id, at) for at in times]
         is_current = stored.model_id == model_id and _covers(stored, zones_of(connection, stored.camera_id))
-        (own.current if is_current else own.earlier).append(DatedSample(Sample(units, False, population), days))
+        sample = Sample(units, False, population, lists_heads[stored.model_id])
+        (own.current if is_current else own.earlier).append(DatedSample(sample, days))
     for each in labelled:
         if has_drifted(connection, model_id, each.measures["sample"]):
             found[each.camera_id].has_stale_labels = True

@@ -104,6 +104,17 @@ def test_cameras_with_too_few_answers_each_share_them(laptop):
     assert bases(laptop) == [(name, "matching") for name in "abcd"]
 
 
+def test_the_interval_allows_for_what_a_model_that_looks_for_faces_did_not_list(laptop):
+    planted = PlantedStudy(laptop)
+    planted.add("far", [0.5])
+    planted.answer(150)
+    of_heads = checked(laptop)[0]
+    sql(laptop, "UPDATE models SET counts_people = false")
+    of_faces = checked(laptop)[0]
+    assert of_faces["checked_rate"] == of_heads["checked_rate"]
+    assert of_faces["checked_low"] < of_heads["checked_low"] - 0.01
+
+
 def test_a_camera_whose_heads_cannot_be_told_is_unfit_and_gets_no_more_answers(laptop):
     planted = PlantedStudy(laptop)
     blurred = planted.add("blurred", [0.5])
