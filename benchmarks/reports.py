@@ -12,7 +12,7 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from datetime import date, timedelta
+from datetime import UTC, date, datetime, timedelta
 from pathlib import Path
 
 import httpx
@@ -28,7 +28,6 @@ from maskwatch.reports.query import EffectQuery, Group, Period, ProfileBy, Query
 from maskwatch.reports.rates import rates
 from maskwatch.reports.trends import trend
 from scheduler.pipeline.edits import adopt_edits
-from scheduler.pipeline.timing import utc_now
 from scheduler.study import Study
 from tests import servers
 
@@ -63,7 +62,7 @@ def fill(study: Study, cameras: int, days: int) -> None:
         connection.exec_driver_sql("INSERT INTO models (hash, name, counting, file) VALUES ('0', 'model', true, '')")
         insert = "INSERT INTO cameras (name, url, region) SELECT 'camera-' || n, 'http://127.0.0.1:9/' || n,"
         connection.execute(sa.text(f"{insert} 'region-' || n % 50 FROM generate_series(1, :n) AS n"), {"n": cameras})
-        adopt_edits(connection, utc_now())
+        adopt_edits(connection, datetime.now(UTC))
         connection.execute(sa.text(FILL), {"days": days})
     with study.database.read() as connection:
         connection.execution_options(isolation_level="AUTOCOMMIT").exec_driver_sql("VACUUM ANALYZE")

@@ -33,25 +33,26 @@ class Worker:
         self.seen_at = self.clock()  # the time of the latest heartbeat
         self._worked = dict.fromkeys(roles, self.seen_at)
         self._has_worked: set[str] = set()
-        self._gone = threading.Event()
+        self._gone, self._reporting = threading.Event(), threading.Lock()
 
     def worked(self, role: str) -> None:
         """The next heartbeat notes the time, which spares a query for each piece of work."""
         self._has_worked.add(role)
 
     def report(self) -> None:
-        now = self.seen_at = self.clock()
-        with self.study.database.read() as connection:
-            for role in self._worked:
-                if role in self._has_worked or (role in IDLE and IDLE[role](connection)):
-                    self._has_worked.discard(role)
-                    self._worked[role] = now
-        heartbeats = [
-            Heartbeat(self.name, role, self.device if role == INFER else None, now, worked)
-            for role, worked in list(self._worked.items())
-        ]
-        with self.study.database.write() as connection:
-            workers.report(connection, heartbeats)
+        with self._reporting:  # or an older heartbeat from another thread could overwrite a newer one
+            now = self.seen_at = self.clock()
+            with self.study.database.read() as connection:
+                for role in self._worked:
+                    if role in self._has_worked or (role in IDLE and IDLE[role](connection)):
+                        self._has_worked.discard(role)
+                        self._worked[role] = now
+            heartbeats = [
+                Heartbeat(self.name, role, self.device if role == INFER else None, now, worked)
+                for role, worked in list(self._worked.items())
+            ]
+            with self.study.database.write() as connection:
+                workers.report(connection, heartbeats)
 
     def __enter__(self) -> Self:
         pin_model(self.study)

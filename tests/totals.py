@@ -1,12 +1,11 @@
 """Fills a study with totals, as the pipeline would have left them."""
 
-from datetime import date, timedelta
+from datetime import UTC, date, datetime, timedelta
 from zoneinfo import ZoneInfo
 
 from estimation.intervals import rate_interval
 from scheduler.days import HOUR, day_length, day_start
 from scheduler.pipeline.edits import adopt_edits
-from scheduler.pipeline.timing import utc_now
 from scheduler.pipeline.totals import sum_days
 from storage import cameras, models, totals
 from storage.schema import COUNTS
@@ -27,7 +26,7 @@ def add_model(study, name="first", counting=True):
 def add_camera(study, name, region=None, timezone="UTC", url="http://127.0.0.1:9/still.jpg", **more):
     with study.database.write() as connection:
         cameras.add(connection, [{"name": name, "url": url, "region": region, "timezone": timezone, **more}])
-        adopt_edits(connection, utc_now())
+        adopt_edits(connection, datetime.now(UTC))
         return cameras.find(connection, name).id
 
 

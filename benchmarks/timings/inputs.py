@@ -3,7 +3,7 @@
 import json
 import shutil
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 from itertools import islice
 from pathlib import Path
 
@@ -13,7 +13,6 @@ import maskwatch
 from maskwatch.simulation.scenes import SIZE, scenes
 from scheduler.models import pin_model
 from scheduler.pipeline.edits import adopt_edits
-from scheduler.pipeline.timing import utc_now
 from scheduler.settings import Settings
 from scheduler.study import Study
 from storage.database import Database
@@ -74,7 +73,7 @@ def _write_labels(folder: Path) -> None:
 
 
 def _write_survey(path: Path, size: Size) -> None:
-    random, today = np.random.default_rng(0), utc_now().date()
+    random, today = np.random.default_rng(0), datetime.now(UTC).date()
     lines = (
         f"{today - timedelta(age)},place-{place},{random.uniform(40, 90):.1f}%\n"
         for place in range(1, size.cameras + 1)
@@ -87,7 +86,7 @@ def _fill_study(study: Study, size: Size, picture: bytes) -> None:
     """Every camera has totals. Only the first has the rows of its frames and faces, and they share one picture."""
     pin_model(study)
     study.frames.put("1/day/frame.jpg", picture)
-    midnight = int(utc_now().replace(hour=0, minute=0, second=0).timestamp())
+    midnight = int(datetime.now(UTC).replace(hour=0, minute=0, second=0).timestamp())
 
     def numbers_below(count: int) -> str:
         return f"WITH RECURSIVE numbers(n) AS (SELECT 0 UNION ALL SELECT n + 1 FROM numbers WHERE n < {count - 1})"
@@ -101,7 +100,7 @@ def _fill_study(study: Study, size: Size, picture: bytes) -> None:
             SELECT 'camera-' || (n + 1), '{NOWHERE}', 'UTC', 'region-' || (n % 5) FROM numbers""",
     )
     with study.database.write() as connection:
-        adopt_edits(connection, utc_now())
+        adopt_edits(connection, datetime.now(UTC))
     start = timestamp("0")
     at, hour = timestamp(f"n * {size.days * 86_400} / {size.history_frames}"), timestamp("n * 3600")
     for statement in (

@@ -19,6 +19,7 @@ from maskwatch.reports.effect_notes import explain
 from maskwatch.reports.panel import read_panel
 from maskwatch.reports.query import EffectQuery, Period, Query, Series
 from maskwatch.reports.scope import Report, Scope, figure_title, interval_cells, interval_columns, scopes
+from maskwatch.reports.threads import on_one_blas_thread
 from maskwatch.reports.trend_rows import trend_rows
 from storage.database import Database
 
@@ -51,6 +52,7 @@ class _Side:
     series: RegionSeries
 
 
+@on_one_blas_thread
 def effect(database: Database, question: EffectQuery) -> EffectReport:
     """Raises an error with a message, in place of a number, where there is too little data."""
     sides = [_read_side(database, query, question) for query in question.sides]

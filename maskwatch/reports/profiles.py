@@ -21,6 +21,7 @@ from maskwatch.reports.panel import read_panel
 from maskwatch.reports.query import Period, ProfileBy, Query
 from maskwatch.reports.rates import RATE
 from maskwatch.reports.scope import Report, figure_title, interval_cells, scopes
+from maskwatch.reports.threads import on_one_blas_thread
 from storage import reports
 from storage.database import Database
 from storage.reports import Selection
@@ -69,6 +70,7 @@ class _Profile:
     notes: Sequence[str] = ()
 
 
+@on_one_blas_thread
 def profile(database: Database, query: Query, by: ProfileBy = ProfileBy.hour) -> ProfileReport:
     """The query's own period is not used."""
     with database.read() as connection:

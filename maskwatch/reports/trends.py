@@ -15,6 +15,7 @@ from maskwatch.reports.panel import Panel, read_panel
 from maskwatch.reports.query import Period, Query, TrendGroup
 from maskwatch.reports.rates import CORRECTED
 from maskwatch.reports.scope import Report, Scope, figure_title, scopes
+from maskwatch.reports.threads import on_one_blas_thread
 from maskwatch.reports.trend_rows import ADJUSTED, POOLED, trend_rows
 from maskwatch.tables.writing import counted
 from storage import reports
@@ -42,6 +43,7 @@ class TrendReport(Report):
     title: str
 
 
+@on_one_blas_thread
 def trend(
     database: Database, query: Query, group: TrendGroup | None = None, *, every_model: bool = True
 ) -> TrendReport:

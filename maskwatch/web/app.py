@@ -11,7 +11,6 @@ from fastapi.staticfiles import StaticFiles
 from prometheus_client import CONTENT_TYPE_LATEST
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp
-from threadpoolctl import threadpool_limits
 
 from estimation.errors import EstimationError
 from maskwatch.errors import InputError
@@ -66,9 +65,7 @@ def create_app(study: Study, token: str | None = None) -> ASGIApp:
 @asynccontextmanager
 async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
     app.state.cache = ReportCache(app.state.study.database)
-    # While the detector keeps the cores busy, BLAS threads spin waiting for each other, and a fit takes far longer.
-    with threadpool_limits(1, "blas"):
-        yield
+    yield
     app.state.cache.close()
 
 

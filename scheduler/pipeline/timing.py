@@ -2,7 +2,7 @@
 
 import random
 from collections.abc import Callable
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 from typing import Protocol
 
 Clock = Callable[[], datetime]
@@ -21,10 +21,6 @@ class HasInterval(Protocol):
     def min_interval(self) -> int: ...
     @property
     def max_interval(self) -> int: ...
-
-
-def utc_now() -> datetime:
-    return datetime.now(UTC)
 
 
 def gap(camera: HasInterval, failures: int = 0) -> timedelta:

@@ -1,11 +1,10 @@
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 
 import httpx
 import pytest
 
 from maskwatch.web.server import serving
 from scheduler.pipeline.recount import catch_up
-from scheduler.pipeline.timing import utc_now
 from tests.studies import commit_frame, faces, sql, store_frames, streets
 from tests.totals import add_camera, add_days
 
@@ -15,7 +14,7 @@ SCRIPT = "<script>window.hacked=1</script>"
 @pytest.fixture
 def filled(study):
     """Camera 1 has a frame, a zone, a fixture and a failure; camera 2 stops early; camera 3 has nothing."""
-    now = utc_now()
+    now = datetime.now(UTC)
     add_camera(study, SCRIPT, "'\"><b>north", url="http://user:hunter2@127.0.0.1:9/still.jpg?key=hunter2")
     add_camera(study, "=1+1", "south")
     add_camera(study, "long/" + "x" * 120)
