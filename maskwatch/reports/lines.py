@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import date
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from estimation.fairness import TOO_DARK, TOO_SMALL
 from maskwatch.reports.query import Period, Series
 from maskwatch.reports.scope import Report, interval_columns
 
@@ -51,10 +52,16 @@ def runs(rows: Iterable[Mapping[str, Any]], by: Period, columns: Iterable[str]) 
             if not found or by.after(found[-1][-1].start) < row[by]:
                 found.append([])
             rate, low, high, reliable = (row[name] for name in names)
-            # A trend's reason is about the adjusted rate, and need not hold for the pooled one.
-            why = None if reliable or names[0].startswith(Series.pooled) else row.get("why_unreliable")
+            why = None if reliable else _reason(row, names[0])
             found[-1].append(Point(row[by], rate, low, high, reliable, why))
     return found
+
+
+def _reason(row: Mapping[str, Any], column: str) -> str | None:
+    """A row's reason is about its main rate. It need not hold for the pooled one, and a correction mends unfairness."""
+    why: str | None = row.get("why_unreliable")
+    is_mended = column.startswith(Series.corrected) and why in (TOO_SMALL, TOO_DARK)
+    return None if is_mended or column.startswith(Series.pooled) else why
 
 
 def camera_counts(report: Report, by: Period) -> dict[date, int]:

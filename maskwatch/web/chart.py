@@ -52,6 +52,13 @@ class TableRow(NamedTuple):
     cells: list[Cell]
 
 
+class Reason(NamedTuple):
+    why: str
+    periods: int
+    lines: list[str]
+    """The labels of the lines that it holds for, unless it holds for all."""
+
+
 class Shade(NamedTuple):
     left: float
     right: float
@@ -68,8 +75,7 @@ class Chart:
     shades: list[Shade]
     rows: list[TableRow]
     """A cell for each line, then one for the bars. The tooltip reads them too."""
-    unreliable: dict[str | None, int]
-    """For each reason, the number of periods in which a line is not reliable, unless they are just not over."""
+    reasons: list[Reason]
 
     @property
     def has_hollow_dots(self) -> bool:
@@ -82,17 +88,14 @@ class Chart:
 
 def lay_out(axis: TimeAxis, lines: Sequence[Line], bars: Bars | None = None, scale: Scale = RATES) -> Chart:
     rows = list(_table(axis, scale, lines, bars))
-    drawn, unreliable = [], defaultdict(set)
-    for number, line in enumerate(line for line in lines if line.series is not Series.pooled):
-        drawn.append(_draw(axis, scale, line, f"c{number % COLOURS}", every_dot=len(rows) <= MOST_DOTS))
-        for point in line.points:
-            if not point.reliable and (axis.remarks.get(point.start), point.why) != (IN_PROGRESS, PARTLY_WATCHED):
-                unreliable[point.why].add(point.start)
+    main = [line for line in lines if line.series is not Series.pooled]
+    every_dot = len(rows) <= MOST_DOTS
+    drawn = [_draw(axis, scale, line, f"c{n % COLOURS}", every_dot=every_dot) for n, line in enumerate(main)]
     for at, line in enumerate(lines):
         if line.series is Series.pooled:
             drawn.insert(at, DrawnLine(line.label, "faint", _draw(axis, scale, line, "").path, "", []))
-    counts = {why: len(starts) for why, starts in unreliable.items()}
-    return Chart(axis, scale, drawn, bars, _bars_path(axis, bars) if bars else "", _shades(axis), rows, counts)
+    bars_path = _bars_path(axis, bars) if bars else ""
+    return Chart(axis, scale, drawn, bars, bars_path, _shades(axis), rows, list(_reasons(axis, main)))
 
 
 def sparkline(runs: Iterable[Sequence[Point]], last: date, days: int) -> str:
@@ -104,6 +107,18 @@ def sparkline(runs: Iterable[Sequence[Point]], last: date, days: int) -> str:
 
 def not_reliable(point: Point) -> str:
     return "" if point.reliable else f"not reliable: {point.why}" if point.why else "not reliable"
+
+
+def _reasons(axis: TimeAxis, lines: Sequence[Line]) -> Iterator[Reason]:
+    """That a period in progress is only partly watched needs no explaining."""
+    found = defaultdict(list)
+    for line in lines:
+        for point in line.points:
+            if point.why and (axis.remarks.get(point.start), point.why) != (IN_PROGRESS, PARTLY_WATCHED):
+                found[point.why].append((point.start, line.label))
+    for why, places in found.items():
+        labels = list(dict.fromkeys(label for _, label in places))
+        yield Reason(why, len({start for start, _ in places}), labels if len(labels) < len(lines) else [])
 
 
 def _table(axis: TimeAxis, scale: Scale, lines: Sequence[Line], bars: Bars | None) -> Iterator[TableRow]:

@@ -44,6 +44,10 @@ def test_the_history_has_a_mandate_and_a_control_and_outlasts_every_recount(stud
     hours = {row["hour"]: row for row in profile(study.database, Query()).rows}
     assert hours[17]["mask_rate"] > hours[13]["mask_rate"] and hours[2]["why_unreliable"].startswith("light too poor")
     assert sql(study, "SELECT min(face_width) > 20 AND max(face_width) < 30 FROM daily_mask_rates") == [(1,)]
+    [(heads, counts_people)] = sql(
+        study, "SELECT min(people > masked + unmasked + unsure), counts_people FROM daily_counts, models"
+    )
+    assert bool(heads) == bool(counts_people)
     assert_totals_match_a_rebuild(study)
 
     def sightings(camera_id):

@@ -13,6 +13,7 @@ from maskwatch.reports.query import Period
 from maskwatch.web import overview, report_cache
 from maskwatch.web.axes import TimeAxis
 from storage import facts
+from tests.planted import PlantedStudy
 from tests.studies import sql
 from tests.totals import add_camera, add_days, add_hours, add_model
 
@@ -71,6 +72,16 @@ def test_a_rate_that_is_not_reliable_says_why(mandate, client):
     text = client.get("/trend").text
     assert "Not reliable for 4 days: faces too small for the model." in text and "may be far off" in text
     assert re.search(r"rate, 5 Jan 2021.*Not reliable: faces too small", text) and "up to 2 Jan 2021" in text
+
+
+def test_the_headline_of_a_corrected_study_is_the_corrected_rate(study, client):
+    planted = PlantedStudy(study)
+    planted.add("far", [0.3, 0.7], faces_a_frame=100)
+    planted.answer(300, "far")
+    last, text = maskwatch.trend()[-1], client.get("/trend").text
+    headline = re.search(r"Corrected rate, .*", text)[0]
+    assert f"<b>{last['corrected_rate']:.1%}</b>" in headline and "too small" not in headline
+    assert "Not reliable for 2 days (Adjusted for cameras): faces too small" in text
 
 
 def test_a_finished_study_has_no_day_in_progress(mandate, client):
