@@ -10,6 +10,7 @@ import av
 import pytest
 
 from maskwatch.simulation.pictures import view
+from tests.processes import maskwatch, rows
 from tests.servers import Server, free_port, program, wait_for
 
 SIZE = (320, 180)
@@ -164,3 +165,10 @@ def test_redirects_are_held_to_the_address_rule(rtsp, camera, internet, target, 
         internet(8554, f"rtsp://127.0.0.1:{listener.getsockname()[1]}")
         internet(554, rtsp.url(""))
         assert camera("rtsp://town.example:8554/live").fetch().outcome == outcome
+
+
+def test_the_command_counts_a_frame_from_a_still_an_mjpeg_an_hls_and_an_rtsp_camera(rtsp, server):
+    addresses = [*map(server.url, ("/still", "/mjpeg/plain", "/hls/ts/master.m3u8")), rtsp.url("h264")]
+    with publishing(rtsp.url("h264")):
+        maskwatch("run", *addresses, "--once")
+    assert [row["frames"] for row in rows("rates")] == [1] * 4

@@ -31,7 +31,7 @@ def add_frames(study, camera_id, count, face=lambda n: {}, start=START):
         {"camera_id": camera_id, "due_at": at, "captured_at": at, "frame_key": key, "frame_bytes": 1}
         for at, key in zip(times, keys, strict=True)
     ]
-    study.frames.root.mkdir(parents=True, exist_ok=True)
+    (study.frames.root / str(camera_id)).mkdir(parents=True, exist_ok=True)
     for key in keys:
         (study.frames.root / key).write_text(key)
     with study.database.write() as connection:
@@ -73,7 +73,7 @@ def test_the_papers_draw(study, camera):
 
 def test_fixtures_candidates_and_faces_outside_the_zones_do_not_make_a_frame_one_with_a_face(study, camera):
     with study.database.write() as connection:
-        lamp = BOX | {"id": 1, "camera_id": camera, "model_id": 1, "width": 100, "height": 50, "look": b""}
+        lamp = BOX | {"id": 1, "camera_id": camera, "model_id": 1, "width": 100, "height": 50, "fingerprint": b""}
         connection.execute(sa.insert(fixtures), lamp | {"sightings": 1, "first_seen_at": START, "last_seen_at": START})
         zones.add(connection, camera, "ignore", (0.5, 0, 1, 1))
     kinds = [{}, {"fixture_id": 1}, {"counted_as": None}, {"x1": 70, "x2": 90}, None]
