@@ -146,7 +146,6 @@ class Trainer:
     def fit(self, scenes: Scenes, save: Callable[[], None], advance: Callable[[int], None]) -> None:
         """Trains for what is left of the plan. `save` is called every minute and at the end, `advance` with seconds."""
         cv2.setNumThreads(0)
-        torch.set_flush_denormal(True)  # The background's tiny gradients would otherwise slow a CPU down.
         torch.manual_seed(self.plan.seed + self.steps)
         cuda = self.device == "cuda"
         # On a CPU a scene takes far less to make than to learn from, so it needs no processes of its own.
@@ -159,6 +158,7 @@ class Trainer:
         start, saved = time.monotonic() - self.elapsed, self.elapsed
         losses = torch.zeros(2, len(LOSS_NAMES), device=self.device)
         advance(int(self.elapsed))
+        torch.set_flush_denormal(True)  # The background's tiny gradients would otherwise slow a CPU down.
         try:
             while (done := self.elapsed / self.plan.seconds) < 1:
                 for group in self.optimiser.param_groups:
@@ -177,6 +177,8 @@ class Trainer:
         except KeyboardInterrupt:
             save()
             raise
+        finally:
+            torch.set_flush_denormal(False)  # It changes all arithmetic in this thread, not only PyTorch's.
 
     def report(self, losses: Tensor) -> None:
         if not losses.isfinite().all():
