@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -73,10 +74,17 @@ def _model_rows(database: Database, query: Query, group: TrendGroup | None, scop
         yield from trend_rows(database, scope, adjust(database, scope.selection.model_id, panel), query.by)
         return
     most_cameras = _share_of_hours(panel, len(groups), query.by)
-    for name in sorted(groups, key=lambda name: (name is None, name)):
-        if (members := np.isin(panel.camera_ids, groups[name])).any():
-            adjusted = adjust(database, scope.selection.model_id, panel.of_cameras(members), most_cameras)
-            yield from ({group.value: name} | row for row in trend_rows(database, scope, adjusted, query.by))
+
+    def group_rows(name: str | None) -> list[dict[str, Any]]:
+        if not (members := np.isin(panel.camera_ids, groups[name])).any():
+            return []
+        adjusted = adjust(database, scope.selection.model_id, panel.of_cameras(members), most_cameras)
+        return [{group.value: name} | row for row in trend_rows(database, scope, adjusted, query.by)]
+
+    # One group is fitted while the database reads another's hours.
+    with ThreadPoolExecutor(2) as pool:
+        for rows in pool.map(group_rows, sorted(groups, key=lambda name: (name is None, name))):
+            yield from rows
 
 
 def _whole_periods(selection: Selection, by: Period) -> Selection:
