@@ -91,10 +91,12 @@ def sample_as_given(detector: Detector, photos: Sequence[LabelledPixels], name: 
     return Sample(name, usual_light(frames), images, list(map(detector.detect, frames)), False)
 
 
-def distant_samples(detector: Detector, photos: Sequence[LabelledPixels]) -> Iterator[Sample]:
-    """One for each width and camera, except for widths that no photo's faces reach."""
+def distant_samples(
+    detector: Detector, photos: Sequence[LabelledPixels], least_source_width: float = 0
+) -> Iterator[Sample]:
+    """One for each width and camera, from the photos whose median face is that wide and `least_source_width`."""
     for width, camera in product(WIDTHS, CAMERAS):
-        small = [shrink(image, pixels, width) for image, pixels in photos]
+        small = [shrink(image, pixels, width, least_source_width) for image, pixels in photos]
         detections = [Detections.from_graph(np.empty((0, 9), np.float32))] * len(photos)
         thumbnails = []
         for placed in pack([pixels for _, pixels in small]):
@@ -110,14 +112,15 @@ def distant_samples(detector: Detector, photos: Sequence[LabelledPixels]) -> Ite
             yield Sample(f"{width} px, {camera}", usual_light(thumbnails), images, detections, True)
 
 
-def shrink(image: LabelledImage, pixels: Pixels, width: float) -> tuple[LabelledImage, Pixels | None]:
-    """The photo with its median face at `width`. One whose faces are narrower gives no pixels and no labels."""
+def shrink(image: LabelledImage, pixels: Pixels, width: float, least: float) -> tuple[LabelledImage, Pixels | None]:
+    """The photo with its median face at `width`. One whose faces are too narrow gives no pixels and no labels."""
     widths = [face.box[2] - face.box[0] for face in image.faces if not face.ignore]
-    if not widths or (scale := width / max(float(np.median(widths)), 1e-3)) > 1:
+    if not widths or np.median(widths) < max(width, least):
         return replace(image, faces=()), None
+    scale = width / float(np.median(widths))
     size = [max(round(side * scale), 1) for side in pixels.shape[1::-1]]
     scales = np.tile(np.divide(size, pixels.shape[1::-1]), 2)
-    faces = tuple(replace(face, box=tuple((face.box * scales).tolist())) for face in image.faces)
+    faces = tuple(replace(face, box=tuple(np.multiply(face.box, scales).tolist())) for face in image.faces)
     return replace(image, faces=faces), np.asarray(cv2.resize(pixels, size, interpolation=cv2.INTER_AREA), np.uint8)
 
 

@@ -30,7 +30,6 @@ from maskwatch.research.training.network import (
 from maskwatch.research.training.scenes import Scenes
 
 LOWEST_HEAD_SCORE = 0.2
-LOWEST_TINY_HEAD_SCORE = 0.27
 HEAD_RANGE = np.array([[-2.5, -2.5, -1.2, -1.2, -4, -6, -6, -6, -6], [2.5, 2.5, 3, 3, 4, 6, 6, 6, 6]], np.float32)
 """What an int8 head can say. Lower head logits are background, whose other outputs nobody reads."""
 SAMPLES = 64
@@ -42,19 +41,19 @@ GRID = 8.0
 
 RULE = Rule(
     thresholds={"mask": 0.42, "no_mask": 0.42, "unsure": 0.45},
-    threshold_shifts=[[6, 0, 0], [11, 0, 0], [20, 0.06, 0.06], [32, 0.17, 0.17]],
-    certainty={"mask": 0.7, "no_mask": 0.7, "unsure": 0.0},
+    threshold_shifts=[[6, 0.12, -0.12], [10, 0, -0.01], [20, 0.02, 0.08], [32, 0.17, 0.17]],
+    certainty={"mask": 0.78, "no_mask": 0.73, "unsure": 0.0},
     ambiguous_from=0.62,
-    crowd_from=0.4,
-    unsure_width=4.5,
+    crowd_from=0.36,
+    unsure_width=5.0,
     nesting_from=0.7,
     min_side=512,
     coarse_side=256,
-    verify_from=0.25,
-    verify_tiny_from=0.3,
+    verify_from=0.28,
+    verify_tiny_from=0.33,
     verify_context=CONTEXT,
     verify_weight=0.7,
-    verify_box_weight=0.8,
+    verify_box_weight=0.9,
 )
 """Where `tuning.tune` starts from. It fits the certainties and the first three shifts. The rest was set by hand."""
 
@@ -107,7 +106,7 @@ def facing(graph: Graph, raw: str) -> str:
     return graph.op("Sigmoid", graph.columns(raw, FACING_LOGIT, FACING_LOGIT + 1))
 
 
-def selected(graph: Graph, head: builder.Value, stride: int, tiny_extent: float) -> str:
+def selected(graph: Graph, head: builder.Value, stride: int, rule: Rule) -> str:
     """Only the cells that may be heads are decoded. Rows of frame, cell y, cell x, stride and the raw outputs."""
     op, constant = graph.op, graph.constant
     scale, zero = np.broadcast_to(head.scale, OUTPUTS), np.broadcast_to(head.zero, OUTPUTS)
@@ -119,10 +118,12 @@ def selected(graph: Graph, head: builder.Value, stride: int, tiny_extent: float)
         return constant(np.log(score / (1 - score)) / scale[4] + zero[4])
 
     lowest = stored(LOWEST_HEAD_SCORE)
-    if stride < tiny_extent:  # Log width and log height share one scale, so their sum stands for the area.
-        limit = constant(2 * (np.log(tiny_extent / stride) / scale[2] + zero[2]))
+    # A tiny head that the second stage would not read is dropped, or a low threshold could count it unread.
+    if stride < rule.tiny_extent:
+        # Log width and log height share one scale, so their stored sum stands for the area.
+        limit = constant(2 * (np.log(rule.tiny_extent / stride) / scale[2] + zero[2]))
         tiny = op("Less", op("Add", channel(2), channel(3)), limit)
-        lowest = op("Where", tiny, stored(LOWEST_TINY_HEAD_SCORE), lowest)
+        lowest = op("Where", tiny, stored(rule.verify_tiny_from), lowest)
     cells = op("Transpose", op("NonZero", op("Greater", channel(4), lowest)), perm=[1, 0])
     raw = op("Mul", op("Sub", graph.floats(op("GatherND", head.name, cells)), constant(zero)), constant(scale))
     place = graph.floats(cells)
@@ -135,7 +136,7 @@ def proposer_graph(model: Cascade, arithmetic: Arithmetic, rule: Rule) -> onnx.M
     graph = arithmetic.graph
     op, constant = graph.op, graph.constant
     heads = builder.write(model.proposer, "frames", arithmetic, rows_of=PATCH)
-    levels = [selected(graph, head, stride, rule.tiny_extent) for head, stride in zip(heads, STRIDES, strict=True)]
+    levels = [selected(graph, head, stride, rule) for head, stride in zip(heads, STRIDES, strict=True)]
     cells = op("Concat", *levels, axis=0)
     frame, strides = graph.columns(cells, 0, 1), graph.columns(cells, 3, 4)
     centres = op("Mul", op("Add", op("Gather", cells, graph.ints(2, 1), axis=1), constant(0.5)), strides)

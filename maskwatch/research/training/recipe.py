@@ -51,6 +51,8 @@ TEACHER_RULE = replace(
     RULE, nesting_from=1, min_side=768, verify_from=0.2, verify_tiny_from=0.2, verify_weight=0.6, verify_box_weight=0.7
 )
 BATCH = 14
+LEAST_SOURCE_WIDTH = 14
+"""Photos with a narrower median face are not shrunk, since whoever labelled them could hardly see the masks."""
 
 app = typer.Typer(add_completion=False, help=__doc__)
 
@@ -114,7 +116,7 @@ def development_samples(data: Path, detector: Detector) -> list[Sample]:
     photos = [(image, read_pixels(image.path)) for images in sets.values() for image in images]
     both, names = sample_as_given(detector, photos), np.repeat(list(sets), list(map(len, sets.values())))
     street, tight = (both.only(names == name, name) for name in sets)
-    return [street, replace(tight, iou=0.5), *distant_samples(detector, photos)]
+    return [street, replace(tight, iou=0.5), *distant_samples(detector, photos, LEAST_SOURCE_WIDTH)]
 
 
 @app.command()

@@ -72,8 +72,8 @@ class Scenes:
         return canvas, *draw_tile(canvas, photo, head, scale, rng), photo.all_heads
 
     def mosaic(self, side: int, rng: Generator) -> tuple[Pixels, Boxes, Labels, bool]:
-        widths = NEAR_WIDTHS if rng.random() < NEAR_SHARE else DISTANT_WIDTHS
-        width = log_uniform(*widths, rng) * (side / SIDE) ** 0.5
+        narrowest, widest = NEAR_WIDTHS if rng.random() < NEAR_SHARE else DISTANT_WIDTHS
+        width = log_uniform(narrowest, widest, rng) * (side / SIDE) ** 0.5
         grid = int(np.clip(side / (width * TILE_IN_FACES) + rng.random() + 0.4, 1, 4))
         cuts = [[0, *((np.arange(1, grid) + rng.uniform(-0.15, 0.15, grid - 1)) * side / grid), side] for _ in "xy"]
         canvas, boxes, labels = plain_canvas(side, rng), [], []

@@ -19,6 +19,7 @@ from maskwatch.research.training.measures import class_bias, measures, resampled
 from maskwatch.research.training.tuning import FEWEST_FACES, FEWEST_FACES_FOR_CLAIM, MAX_FAIR_BIAS, fewest_faces
 
 HELD_OUT_EVERY = 4
+NOTABLE_RISE = 0.02
 COLUMNS = ("measure", "before", "after", "verdict")
 
 
@@ -80,8 +81,9 @@ def describe_fair_range(rule: Rule) -> str:
 
 
 def bias_rose(row: dict[str, Any]) -> bool:
-    """Whether a bias ended beyond the fair limit and above where it began, even if chance could explain that."""
-    return None not in (row["before"], row["after"]) and row["after"] > max(row["before"], MAX_FAIR_BIAS)
+    """Whether a bias rose by a notable amount or to beyond the fair limit, even if chance could explain that."""
+    before, after = row["before"], row["after"]
+    return None not in (before, after) and after > max(before, min(before + NOTABLE_RISE, MAX_FAIR_BIAS))
 
 
 def advice(comparison: Sequence[dict[str, Any]]) -> str:

@@ -21,19 +21,20 @@ from maskwatch.research.training.measures import class_bias, gap, share_counted
 FOLDS = 5
 FEWEST_FACES = 15
 """Of each class, for a sample to steer the rule."""
-FEWEST_FACES_FOR_CLAIM = 50
-"""Of each class, for a sample to show that a model is fair."""
+FEWEST_FACES_FOR_CLAIM = 150
+"""Of each class, for a sample to show that a model is fair. With fewer, an unfair one often passes by chance."""
 MAX_FAIR_BIAS = 0.06
 
 TUNED_WIDTHS = 3
-STEPS = np.array([-0.06, -0.03, -0.01, 0.01, 0.03, 0.06])
+STEPS = np.array([-0.05, -0.02, -0.005, 0.005, 0.02, 0.05])
 MAX_SHIFT = 0.15
-CERTAINTY_LIMITS = (0.5, 0.95)
+CERTAINTY_LIMITS = (0.5, 0.78)
+"""Few faces in poor light are read with more certainty than this, so a higher bar would lose most of one class."""
 SWEEPS = 3
 COUNTED_WEIGHT = 0.2
 """Bias comes first: near the fair limit, a point of it costs as much as ten points of the share counted."""
 GAP_WEIGHT = 1.0
-CHANGE_WEIGHT = 0.05
+CHANGE_WEIGHT = 2.0
 """Times the squared change in the rule. It keeps a few noisy frames from moving the rule far."""
 
 

@@ -123,10 +123,12 @@ def test_a_real_square_at_night_counts_no_spot_that_recurs(shared_data, tmp_path
         monkeypatch.setenv("MASKWATCH_MODEL", str(shared_data.parent / "starter" / "starter.onnx"))
     day = import_day(tmp_path / "archive", [file.read_bytes() for file in sorted((shared_data / "square").iterdir())])
     assert (day["frames"], day["reliable"]) == (12, False)
-    recurring = """SELECT count(*) FROM faces a JOIN faces b ON a.capture_id <> b.capture_id
+    # A fixture takes three frames to recognise. Passers-by, whose heads are too small to read, do cross the same spots.
+    recurring = """SELECT a.capture_id FROM faces a JOIN faces b ON a.capture_id <> b.capture_id
         AND a.x1 < b.x2 AND b.x1 < a.x2 AND a.y1 < b.y2 AND b.y1 < a.y2
-        WHERE a.counted_as IS NOT NULL AND a.fixture_id IS NULL"""
-    assert sql(laptop, recurring) == [(0,)]
+        WHERE a.counted_as IN ('mask', 'no_mask') AND a.fixture_id IS NULL
+        GROUP BY a.capture_id, a.x1, a.y1 HAVING count(*) >= 2"""
+    assert sql(laptop, recurring) == []
     assert rows("fixtures", "list") or not fooled
 
 
