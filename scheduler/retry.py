@@ -52,11 +52,11 @@ class FailureLog:
 
 def repeat(name: str, step: Callable[[], object], seconds: float, stop: threading.Event) -> threading.Thread:
     """Run `step` in a thread until `stop`, resting between turns unless it returns something true."""
-    guard = FailureLog(name)
+    failures = FailureLog(name)
 
     def loop() -> None:
         while not stop.is_set():
-            if not guard.run(step):
+            if not failures.run(step):
                 stop.wait(seconds)
 
     thread = threading.Thread(target=loop, name=name, daemon=True)

@@ -88,11 +88,6 @@ def unfit_cameras(connection: Connection) -> set[int]:
     return _with_basis(connection, Basis.unfit)
 
 
-def self_corrected(connection: Connection) -> set[int]:
-    """The cameras that are corrected from their own answers or labels."""
-    return _with_basis(connection, Basis.own)
-
-
 def any_model_has_one(connection: Connection) -> bool:
     return bool(connection.scalar(sa.select(sa.exists().where(corrections.c.calibration.is_not(None)))))
 

@@ -39,7 +39,7 @@ class Fetchers:
         self.worker = worker
         self.finished = threading.Event()
         self._pool = ThreadPoolExecutor(worker.study.settings.fetch_threads, "fetch")
-        self._guard = FailureLog("Collection")
+        self._failures = FailureLog("Collection")
         self._held: set[int] = set()
 
     def send(self, capture_ids: Iterable[int]) -> None:
@@ -49,7 +49,7 @@ class Fetchers:
                 self._pool.submit(self._fetch, capture_id)
 
     def _fetch(self, capture_id: int) -> None:
-        self._guard.run(partial(collect, self.worker, capture_id))
+        self._failures.run(partial(collect, self.worker, capture_id))
         self._held.discard(capture_id)
         self.finished.set()
 
