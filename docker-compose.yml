@@ -180,6 +180,11 @@ services:
     environment:
       AWS_ACCESS_KEY_ID: maskwatch
       AWS_SECRET_ACCESS_KEY: ${S3_PASSWORD:-}
+      # S3's gRPC port, 18333, would take new keys from anyone, and no option turns it off. With these it demands a
+      # client's certificate from an authority that is an empty file, so no connection can succeed.
+      WEED_GRPC_CA: /dev/null
+      WEED_GRPC_S3_CERT: /dev/null
+      WEED_GRPC_S3_KEY: /dev/null
     volumes: ["frames:/data", "secrets:/secrets"]
     stop_grace_period: 60s
     healthcheck:

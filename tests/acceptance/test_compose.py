@@ -2,6 +2,7 @@
 
 import json
 import re
+import socket
 import subprocess
 from contextlib import ExitStack
 
@@ -70,7 +71,13 @@ def test_redis_needs_its_password_which_is_on_no_command_line(stack):
     assert stack.secret("redis") not in str(server.process.args)
 
 
-def test_old_frames_stay_and_the_old_key_stops_working(stack, monkeypatch):
+def speaks_plain_grpc(port):
+    with socket.create_connection(("127.0.0.1", port), 30) as connection:
+        connection.sendall(b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n")
+        return bool(connection.recv(9))
+
+
+def test_old_frames_stay_and_neither_the_old_key_nor_the_grpc_port_works(stack, monkeypatch):
     def store():
         for name, value in stack.settings("fetch").items():
             monkeypatch.setenv(name, value)
@@ -83,6 +90,8 @@ def test_old_frames_stay_and_the_old_key_stops_working(stack, monkeypatch):
     assert store().get("1/frame.jpg") == b"a frame"
     with pytest.raises(StorageError, match="SignatureDoesNotMatch"):
         old.get("1/frame.jpg")
+    assert not speaks_plain_grpc(stack.servers["s3"].port + 10000)
+    assert speaks_plain_grpc(stack.servers["s3"].ports["filer"] + 10000), "the filer's port shows that the check works"
 
 
 def test_a_password_that_would_break_an_address_is_refused(stack):
