@@ -4,11 +4,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 import boto3
+import botocore.session
 from botocore.config import Config
 from botocore.exceptions import BotoCoreError, ClientError
 
 from storage.errors import StorageError, Unavailable, UnreadableFrame
 from storage.frames import FrameStore, KnownKeys, StoredFile
+from storage.s3_direct import DirectReader
 
 CONFIG = Config(
     signature_version="s3v4",
@@ -31,9 +33,11 @@ class S3Store(FrameStore):
             raise StorageError("the frames URL must be s3://bucket/prefix; the server and keys go in AWS_* variables")
         self.prefix = prefix.strip("/") + "/" if prefix.strip("/") else ""
         try:
-            self.client = boto3.Session().client("s3", config=CONFIG)
+            session = botocore.session.get_session()
+            self.client = boto3.Session(botocore_session=session).client("s3", config=CONFIG)
         except (BotoCoreError, ValueError) as error:
             raise StorageError(f"the AWS_* settings cannot be used: {error}") from None
+        self._direct = DirectReader(session, self.client)
 
     def __str__(self) -> str:
         return f"s3://{self.bucket}/{self.prefix}"
@@ -48,10 +52,13 @@ class S3Store(FrameStore):
 
     def _read(self, key: str) -> bytes:
         with self._explained():
+            if (direct := self._direct.get(self.prefix + key)) is not None:
+                return direct
             try:
                 data: bytes = self.client.get_object(Bucket=self.bucket, Key=self.prefix + key)["Body"].read()
             except self.client.exceptions.NoSuchKey:
                 raise UnreadableFrame(f"{key} is not in {self}") from None
+            self._direct.follow_client(self.prefix + key)
         return data
 
     def find(self, stem: str) -> StoredFile | None:
