@@ -20,7 +20,6 @@ from urllib.parse import quote, urlsplit
 
 from botocore.auth import S3SigV4Auth
 from botocore.awsrequest import AWSRequest
-from botocore.compat import ensure_unicode
 from botocore.httpsession import get_cert_path
 from botocore.utils import get_environ_proxies
 
@@ -52,7 +51,7 @@ class DirectReader:
     def follow_client(self, key: str) -> None:
         """Takes the route by which the client has just read this key in this thread, perhaps after a redirect."""
         request = self._sent.request
-        url, scope = urlsplit(request.url), _SIGNED_FOR.search(ensure_unicode(request.headers["Authorization"]))
+        url, scope = urlsplit(request.url), _SIGNED_FOR.search(str(request.headers["Authorization"]))
         if scope and url.path.endswith(quote(key)) and url.scheme not in get_environ_proxies(request.url):
             self._route = Route(url.scheme, url.netloc, url.path.removesuffix(quote(key)), scope["region"])
 
