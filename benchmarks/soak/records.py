@@ -1,0 +1,36 @@
+"""The folder that a run writes as it goes, and that the judging reads."""
+
+import json
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Plan:
+    seconds: int = 7200
+    fault_every: int = 180
+    sample_every: int = 30
+    cameras: int = 1000
+    interval: int = 58
+    keep_seconds: int = 2100
+    """Over half an hour, since fixtures are recognised only from frames that far apart."""
+    seed: int = 0
+
+
+@dataclass(frozen=True)
+class Records:
+    folder: Path
+
+    @property
+    def dump(self) -> Path:
+        return self.folder / "database.dump"
+
+    def add(self, kind: str, **fields: Any) -> None:
+        with (self.folder / f"{kind}.jsonl").open("a") as file:
+            file.write(json.dumps({"at": time.time(), **fields}) + "\n")
+
+    def read(self, kind: str) -> list[dict[str, Any]]:
+        path = self.folder / f"{kind}.jsonl"
+        return [json.loads(line) for line in path.read_text().splitlines()] if path.exists() else []
