@@ -32,19 +32,20 @@ from maskwatch.simulation.video import encode_video
 SIZE = (1920, 1080)
 SEGMENT_SECONDS = 2
 CHUNK_BYTES = 16_384
-ENCODER = {"preset": "veryfast", "b": "4M", "maxrate": "4M", "bufsize": "4M", "g": "50"}
 
 
-def make_segment(photo: Path | None) -> bytes:
+def make_segment(image: Image.Image, size: tuple[int, int] = SIZE, bit_rate: str = "4M") -> bytes:
     """Encodes a slow pan over the picture, with sensor noise."""
-    with Image.open(photo or io.BytesIO(next(scenes(0, 0.5)).jpeg)) as opened:
-        wide = opened.convert("RGB").resize((SIZE[0] + 50, SIZE[1]))
-    images = (with_noise(wide.crop((n, 0, n + SIZE[0], SIZE[1])), n) for n in range(25 * SEGMENT_SECONDS))
-    return encode_video(images, options=ENCODER)
+    width, height = size
+    wide = image.convert("RGB").resize((width + 50, height))
+    images = (with_noise(wide.crop((n, 0, n + width, height)), n) for n in range(25 * SEGMENT_SECONDS))
+    rates = dict.fromkeys(("b", "maxrate", "bufsize"), bit_rate)
+    return encode_video(images, options={"preset": "veryfast", "g": "50", **rates})
 
 
 def serve(pipe: Connection, bytes_sent: Any, photo: Path | None, megabits: float) -> None:
-    segment = make_segment(photo)
+    with Image.open(photo or io.BytesIO(next(scenes(0, 0.5)).jpeg)) as image:
+        segment = make_segment(image)
     playlist = f"#EXTM3U\n#EXT-X-TARGETDURATION:{SEGMENT_SECONDS}\n#EXT-X-MEDIA-SEQUENCE:100\n"
     playlist += "".join(f"#EXTINF:{SEGMENT_SECONDS},\n{number}.ts\n" for number in range(6))
 

@@ -7,6 +7,7 @@ python -m benchmarks.soak FOLDER --judge-only
 import argparse
 from pathlib import Path
 
+from benchmarks.soak.judging import judge
 from benchmarks.soak.records import Plan, Records
 from benchmarks.soak.running import run
 
@@ -19,3 +20,4 @@ options = vars(parser.parse_args())
 records = Records(options.pop("folder"))
 if not options.pop("judge_only"):
     run(Plan(**options), records)
+raise SystemExit(not judge(records))

@@ -2,9 +2,10 @@
 
 import json
 import time
+from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 
 @dataclass(frozen=True)
@@ -34,3 +35,16 @@ class Records:
     def read(self, kind: str) -> list[dict[str, Any]]:
         path = self.folder / f"{kind}.jsonl"
         return [json.loads(line) for line in path.read_text().splitlines()] if path.exists() else []
+
+    def plan(self) -> Plan:
+        (fields,) = self.read("plan")
+        return Plan(**{name: fields[name] for name in vars(Plan())})
+
+
+class Verdict(NamedTuple):
+    passed: bool
+    text: str
+
+
+def none_of(what: str, found: Collection[object]) -> Verdict:
+    return Verdict(not found, f"{len(found):,} {what}" + (f", such as {next(iter(found))}" if found else ""))

@@ -11,7 +11,7 @@ from typing import Any
 
 import psycopg2
 
-from benchmarks.scale import ALLOCATOR_ENV, POSTGRES_OPTIONS
+from benchmarks.deployment import IMAGE_ENV, POSTGRES_OPTIONS, ROLE_ENV
 from benchmarks.soak.records import Plan, Records
 from tests.processes import ROLES, Service, maskwatch, servers
 from tests.servers import S3, Postgres, Redis, Server, free_port
@@ -38,11 +38,15 @@ class Stack:
         return {name: part.process.pid for name, part in parts.items()} | {"benchmark": os.getpid()}
 
     def sql(self, query: str) -> list[tuple[Any, ...]]:
-        with closing(psycopg2.connect(os.environ["MASKWATCH_DATABASE_URL"])) as connection:
-            connection.autocommit = True
-            cursor = connection.cursor()
-            cursor.execute(query)
-            return list(cursor) if cursor.description else []
+        return sql(os.environ["MASKWATCH_DATABASE_URL"], query)
+
+
+def sql(url: str, query: str) -> list[tuple[Any, ...]]:
+    with closing(psycopg2.connect(url)) as connection:
+        connection.autocommit = True
+        cursor = connection.cursor()
+        cursor.execute(query)
+        return list(cursor) if cursor.description else []
 
 
 @contextmanager
@@ -50,7 +54,7 @@ def running_stack(plan: Plan, alert_url: str) -> Iterator[Stack]:
     with ExitStack() as stack:
         postgres, redis, s3, settings = stack.enter_context(servers(*POSTGRES_OPTIONS))
         alerts = {"MASKWATCH_ALERT_URLS": alert_url, "MASKWATCH_ALERT_AFTER_SECONDS": str(plan.seconds / 60)}
-        os.environ |= settings | alerts | {"MALLOC_ARENA_MAX": "2", "MASKWATCH_THREADS": "1"}
+        os.environ |= settings | alerts | IMAGE_ENV | {"MASKWATCH_THREADS": "1"}
         maskwatch("migrate")
         port = free_port()
         services = {"dashboard": Service("serve", "--port", port)}
@@ -59,7 +63,7 @@ def running_stack(plan: Plan, alert_url: str) -> Iterator[Stack]:
                 services[name] = (
                     Service(*command, plan.keep_seconds, program=(sys.executable, "-m", "benchmarks.soak.beat"))
                     if role == "beat"
-                    else Service(*command, env=ALLOCATOR_ENV.get(role))
+                    else Service(*command, env=ROLE_ENV.get(role))
                 )
         for service in services.values():
             stack.enter_context(service)
