@@ -171,6 +171,8 @@ services:
       - -ip.bind=127.0.0.1
       - -master.telemetry=false
       - -master.peers=none
+      # This is the default. Unless it is given, 4.18 reconnects to itself as it starts, and may then use a core for ever.
+      - -master.port.grpc=19333
       - -master.volumeSizeLimitMB=512
       - -master.volumePreallocate=false
       - -volume.max=0

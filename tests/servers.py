@@ -180,6 +180,7 @@ class S3(Server):
     def command(self):
         options = "-dir=. -ip=127.0.0.1 -ip.bind=127.0.0.1 -master.telemetry=false -master.peers=none -s3"
         options += " -s3.port.iceberg=0 -master.volumeSizeLimitMB=256 -volume.max=500 -volume.preStopSeconds=0"
+        options += f" -master.port.grpc={self.ports['master'] + 10000}"  # docker-compose.yml says why
         ports = (f"-{part}.port={port}" for part, port in {**self.ports, "s3": self.port}.items())
         return [program("weed"), "server", *options.split(), *self.options, *ports]
 

@@ -90,6 +90,7 @@ def test_old_frames_stay_and_neither_the_old_key_nor_the_grpc_port_works(stack, 
     assert store().get("1/frame.jpg") == b"a frame"
     with pytest.raises(StorageError, match="SignatureDoesNotMatch"):
         old.get("1/frame.jpg")
+    assert "redirected to leader" not in (stack.servers["s3"].folder / "log").read_text()
     assert not speaks_plain_grpc(stack.servers["s3"].port + 10000)
     assert speaks_plain_grpc(stack.servers["s3"].ports["filer"] + 10000), "the filer's port shows that the check works"
 
