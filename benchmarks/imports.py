@@ -1,14 +1,25 @@
-"""CPU time and peak memory of reading large lists and archives: `python -m benchmarks.imports`. Linux only."""
+"""CPU time and peak memory of imports. Linux only.
 
+python -m benchmarks.imports                  large lists and archives
+python -m benchmarks.imports --crowd PHOTO    a crowd that never moves, which is the worst case for fixtures
+"""
+
+import argparse
 import os
 import random
-import subprocess
+import shutil
+import sqlite3
 import sys
+from contextlib import chdir, closing
 from datetime import datetime, timedelta
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import cv2
+import numpy as np
 import openpyxl
+
+from benchmarks.timings.measuring import Cost, run_to_exit
 
 LAYOUTS = (
     "p_%s.jpg",
@@ -17,18 +28,19 @@ LAYOUTS = (
     "%Y-%m-%d/001/jpg/%H/%M.%S[R][0@0][0].jpg",
     "%d-%m-%Y_%H.%M.%S.jpg",
 )
-COMMANDS = (
-    "import archive --dry-run",
-    "import archive --dry-run --pattern {camera}/p_%s --pattern **",
-    "cameras import 100000.csv --dry-run",
-    "cameras import 100000.csv",
-    "cameras import 1500000.csv",
-    "cameras import blank.csv",
-    "cameras import sparse.xlsx",
-)
+EXIT_STATUSES = {
+    "import archive --dry-run": 0,
+    "import archive --dry-run --pattern {camera}/p_%s --pattern **": 0,
+    "cameras import 100000.csv --dry-run": 0,
+    "cameras import 100000.csv": 0,
+    "cameras import 1500000.csv": 1,
+    "cameras import blank.csv": 1,
+    "cameras import sparse.xlsx": 1,
+}
+FACES_AND_FIXTURES = "SELECT count(*), count(fixture_id), count(DISTINCT fixture_id) FROM faces"
 
 
-def generate(folder: Path) -> None:
+def write_large_inputs(folder: Path) -> None:
     random.seed(0)
     for camera, layout in enumerate(LAYOUTS):
         time = datetime.fromisoformat("2020-11-01")
@@ -47,20 +59,54 @@ def generate(folder: Path) -> None:
     book.save(folder / "sparse.xlsx")
 
 
+def write_still_crowd(folder: Path, photo: np.ndarray, frames: int, seconds_apart: int) -> None:
+    """Each frame has fresh noise, since identical files would be imported once."""
+    chance = np.random.default_rng(0)
+    folder.mkdir(parents=True)
+    for number in range(frames):
+        noisy = np.clip(photo + 3 * chance.standard_normal(photo.shape, np.float32), 0, 255).astype(np.uint8)
+        cv2.imwrite(str(folder / f"p_{1_604_318_400 + number * seconds_apart}.jpg"), noisy)
+
+
+def run(command: str, status: int = 0) -> Cost:
+    return run_to_exit([sys.executable, "-m", "maskwatch", *command.split()], status)
+
+
+def time_large_inputs() -> None:
+    write_large_inputs(Path())
+    for command, status in EXIT_STATUSES.items():
+        cost = run(command, status)
+        print(f"{command}: {cost.cpu_seconds:.1f} s, {cost.peak_bytes / 1e6:.0f} MB", flush=True)
+
+
+def time_still_crowd(photo: np.ndarray, sizes: list[int]) -> None:
+    """A second apart, nobody has stood for long enough to be a fixture. At a camera's usual pace, nearly all have."""
+    print("| Seconds apart | Frames | `detect` | `import` | Share of its rate | Faces | Left out | Fixtures |")
+    for seconds_apart in (1, 450):
+        for frames in sizes:
+            write_still_crowd(Path("archive/crowd"), photo, frames, seconds_apart)
+            detect, imported = run("detect archive").cpu_seconds, run("import archive").cpu_seconds
+            with closing(sqlite3.connect("study/maskwatch.db")) as study:
+                found = study.execute(FACES_AND_FIXTURES).fetchone()
+            cells = (seconds_apart, frames, f"{detect:.1f} s", f"{imported:.1f} s", f"{detect / imported:.0%}", *found)
+            print("|", " | ".join(map(str, cells)), "|", flush=True)
+            for folder in ("archive", "study"):
+                shutil.rmtree(folder)
+
+
 def main() -> None:
-    with TemporaryDirectory() as folder:
-        generate(Path(folder))
-        env = {name: value for name, value in os.environ.items() if not name.startswith("MASKWATCH_")}
-        for command in COMMANDS:
-            child = subprocess.Popen(
-                [sys.executable, "-m", "maskwatch", *command.split()],
-                cwd=folder,
-                env=env | {"MASKWATCH_HOME": f"{folder}/study"},
-                stdout=subprocess.DEVNULL,
-            )
-            _, status, usage = os.wait4(child.pid, 0)
-            seconds, code = usage.ru_utime + usage.ru_stime, os.waitstatus_to_exitcode(status)
-            print(f"{command}: exit {code}, {seconds:.1f} s, {usage.ru_maxrss // 1000} MB", flush=True)
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("--crowd", metavar="PHOTO", type=cv2.imread)
+    parser.add_argument("--frames", nargs="+", type=int, default=[40, 400])
+    options = parser.parse_args()
+    for name in [name for name in os.environ if name.startswith("MASKWATCH_")]:
+        del os.environ[name]
+    with TemporaryDirectory() as folder, chdir(folder):
+        os.environ["MASKWATCH_HOME"] = f"{folder}/study"
+        if options.crowd is None:
+            time_large_inputs()
+        else:
+            time_still_crowd(options.crowd, options.frames)
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """Fixtures, and the earlier sightings that they are recognised from."""
 
+from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -15,6 +16,7 @@ from storage.schema import CORNERS, STORED, Time, analyses, cameras, captures, f
 # These limits are numbers of frames, not days, so that neither a long study nor a dense archive makes a search slower.
 RECENT_FRAMES, NEXT_FRAMES = 48, 1
 EARLIER_FRAMES, LATER_FRAMES = 2400, 200
+SAMPLE_SECONDS = 60  # Frames that are closer together than this show much the same, so one of them is evidence enough.
 FORGET_AFTER = timedelta(days=14)  # or every car that ever parked would be looked for in every frame
 
 
@@ -73,6 +75,12 @@ def _frames(count: int, *, later: bool = False) -> sa.Subquery:
     return near.limit(count).subquery()
 
 
+def _sampled(frames: sa.Subquery) -> sa.Subquery:
+    period = sa.cast(sa.extract("epoch", frames.c.captured_at), sa.BigInteger) // SAMPLE_SECONDS
+    firsts = sa.select(sa.func.min(frames.c.id)).group_by(period)
+    return sa.select(captures.c.id, captures.c.captured_at).where(captures.c.id.in_(firsts)).subquery()
+
+
 def _sightings(frames: sa.Subquery, fixture_id: int | None = None) -> sa.Select[*tuple[Any, ...]]:
     return (
         sa.select(*faces.c[CORNERS], faces.c.fingerprint.label("fingerprint"), faces.c.capture_id, faces.c.number)
@@ -90,9 +98,14 @@ _AROUND = sa.union_all(*(sa.select(part) for part in (_frames(RECENT_FRAMES), _f
 _RECENT = _sightings(_AROUND.subquery()).order_by(sa.desc("captured_at")).limit(bindparam("most"))
 _X1, _Y1, _X2, _Y2 = (bindparam(corner, type_=sa.Double) for corner in CORNERS)
 _OVERLAPS = (faces.c.x1 < _X2, faces.c.x2 > _X1, faces.c.y1 < _Y2, faces.c.y2 > _Y1)
-_OVERLAPPING = sa.union_all(
-    _sightings(_frames(EARLIER_FRAMES)).where(*_OVERLAPS),
-    _sightings(_frames(LATER_FRAMES, later=True)).where(*_OVERLAPS),
+_SEARCHED = (_frames(EARLIER_FRAMES), _frames(LATER_FRAMES, later=True))
+_OVERLAPPING = sa.union_all(*(_sightings(frames).where(*_OVERLAPS) for frames in _SEARCHED))
+_OVERLAPPING_SAMPLE = sa.union_all(*(_sightings(_sampled(frames)).where(*_OVERLAPS) for frames in _SEARCHED))
+_FRAME_BEFORE = (
+    sa.select(captures.c.frame_key)
+    .where(captures.c.camera_id == bindparam("camera_id"), captures.c.captured_at <= _AT, STORED)
+    .order_by(captures.c.captured_at.desc())
+    .limit(1)
 )
 _FIRST, _LAST = fixtures.c.first_seen_at, fixtures.c.last_seen_at
 _FIXTURES = sa.select(*(column.label(column.key) for column in fixtures.c))
@@ -103,12 +116,13 @@ _CURRENT = (
     .order_by(fixtures.c.id)
 )
 _ADD = sa.insert(fixtures).returning(fixtures.c.id)
+_FROM, _UNTIL = bindparam("first", type_=Time), bindparam("last", type_=Time)
 _SEEN = (
     sa.update(fixtures)
     .where(fixtures.c.id == bindparam("fixture"))
     .values(sightings=fixtures.c.sightings + bindparam("counted"))
-    .values(first_seen_at=sa.case((_FIRST > _AT, _AT), else_=_FIRST))
-    .values(last_seen_at=sa.case((_LAST < _AT, _AT), else_=_LAST))
+    .values(first_seen_at=sa.case((_FIRST > _FROM, _FROM), else_=_FIRST))
+    .values(last_seen_at=sa.case((_LAST < _UNTIL, _UNTIL), else_=_LAST))
 )
 _MARK = sa.update(faces).where(
     faces.c.capture_id == bindparam("capture"), faces.c.model_id == bindparam("model"), faces.c.number == bindparam("n")
@@ -120,15 +134,17 @@ def recent_sightings(connection: Connection, scope: Scope, at: datetime, most: i
     return all_rows(Sighting, connection.execute(_RECENT, {**scope._asdict(), "at": at, "most": most}))
 
 
-def sightings_overlapping(connection: Connection, scope: Scope, at: datetime, box: Sequence[float]) -> list[Sighting]:
+def sightings_overlapping(
+    connection: Connection, scope: Scope, at: datetime, box: Sequence[float], *, sampled: bool
+) -> list[Sighting]:
+    """Those that belong to no fixture. With `sampled`, from one frame in every SAMPLE_SECONDS."""
     values = {**scope._asdict(), "at": at, **dict(zip(CORNERS, box, strict=True))}
-    return all_rows(Sighting, connection.execute(_OVERLAPPING, values))
+    return all_rows(Sighting, connection.execute(_OVERLAPPING_SAMPLE if sampled else _OVERLAPPING, values))
 
 
 def frame_before(connection: Connection, camera_id: int, at: datetime) -> str | None:
     """The key of the camera's last stored frame up to that time."""
-    query = sa.select(captures.c.frame_key).where(captures.c.camera_id == camera_id, captures.c.captured_at <= at)
-    return connection.scalars(query.where(STORED).order_by(captures.c.captured_at.desc()).limit(1)).first()
+    return connection.scalars(_FRAME_BEFORE, {"camera_id": camera_id, "at": at}).first()
 
 
 def frame_key(connection: Connection, capture_id: int) -> str | None:
@@ -164,17 +180,24 @@ def mark(connection: Connection, model_id: int, sightings: Sequence[tuple[Sighti
 
 def count_sightings(connection: Connection, sightings: Sequence[tuple[Sighting, int]]) -> None:
     """Add each sighting to its fixture's number of sightings and to the span in which it was seen."""
-    if rows := [{"fixture": f, "at": s.captured_at, "counted": int(bool(s.counted_as))} for s, f in sightings]:
+    by_fixture = defaultdict(list)
+    for sighting, fixture_id in sightings:
+        by_fixture[fixture_id].append(sighting)
+    rows = []
+    for fixture_id, own in by_fixture.items():
+        times, counted = [seen.captured_at for seen in own], sum(bool(seen.counted_as) for seen in own)
+        rows.append({"fixture": fixture_id, "first": min(times), "last": max(times), "counted": counted})
+    if rows:
         connection.execute(_SEEN, rows)
 
 
 def uncount_sightings(connection: Connection, model_id: int, capture_ids: Sequence[int]) -> None:
     """Before frames are analysed again, so that their sightings are not added twice."""
     counted = (faces.c.capture_id.in_(capture_ids), faces.c.model_id == model_id, faces.c.counted_as.is_not(None))
-    query = sa.select(faces.c.fixture_id).where(*counted, faces.c.fixture_id.is_not(None))
-    for fixture_id in connection.scalars(query).all():
+    query = sa.select(faces.c.fixture_id, sa.func.count()).where(*counted, faces.c.fixture_id.is_not(None))
+    for fixture_id, number in connection.execute(query.group_by(faces.c.fixture_id)).all():
         connection.execute(
-            sa.update(fixtures).where(fixtures.c.id == fixture_id).values(sightings=fixtures.c.sightings - 1)
+            sa.update(fixtures).where(fixtures.c.id == fixture_id).values(sightings=fixtures.c.sightings - number)
         )
 
 

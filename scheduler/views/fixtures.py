@@ -4,6 +4,7 @@ An earlier sighting is compared with what the present frame shows at that very p
 the detector fired there this time, nor how it drew the box. Nothing here writes: the count step stores the result.
 """
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from datetime import timedelta
 from itertools import compress
@@ -17,13 +18,13 @@ from scheduler.views.fingerprints import boxes_of, fingerprints_at, from_bytes, 
 from scheduler.views.frames import AnalysedFrame
 from scheduler.views.history import History, ReadFrame
 from storage.database import Connection
-from storage.fixtures import Fixture, Sighting
+from storage.fixtures import SAMPLE_SECONDS, Fixture, Sighting
 
 ALIKE, IDENTICAL = 0.85, 0.94  # similarities of two fingerprints
 SHAKEN_OVERLAP = 0.6  # what is left of a box's overlap with itself when the camera has shaken
 ALIKE_FRAMES = 3  # two frames will do if they are identical
 LASTING = timedelta(minutes=30)  # nobody waiting at a crossing holds still for this long
-MOST_SUSPECTS = 16  # in one frame; the rest get their turn in the next
+MOST_SUSPECTS = 16  # for each frame; the rest get their turn in the next
 MOST_MOVED_SUSPECTS, MOST_COMPARED = 3, 8  # fewer, since each comparison may read a frame
 STEADY_PAIRS = 4  # after so many pairs of frames without a movement, a batch takes its camera for a fixed one
 
@@ -35,28 +36,38 @@ def recognise_fixtures(connection: Connection, frames: Sequence[AnalysedFrame], 
     history = History(connection, frames, read_frame)
     for frame in frames:
         _match_known_fixtures(frame, history)
-    for frame in frames:
-        recent = history.recent_sightings(frame)
-        _discover_fixtures(frame, recent, history)
-        _follow_panning(frame, recent, history)
+    for *others, last in _bursts(frames):
+        for frame in others:
+            _follow_panning(frame, history.recent_sightings(frame), history)
+        recent = history.recent_sightings(last)
+        _discover_fixtures(last, recent, MOST_SUSPECTS * (len(others) + 1), history)
+        _follow_panning(last, recent, history)
     return history
+
+
+def _bursts(frames: Sequence[AnalysedFrame]) -> Iterable[list[AnalysedFrame]]:
+    """Groups a camera's frames that are only seconds apart. New fixtures are looked for once in each group."""
+    bursts = defaultdict(list)
+    for frame in frames:
+        bursts[frame.scope, frame.at.timestamp() // SAMPLE_SECONDS].append(frame)
+    return bursts.values()
 
 
 def _match_known_fixtures(frame: AnalysedFrame, history: History) -> None:
     known = history.fixtures_in(frame.scope)
     if present := known and still_shown(frame, compress(known, _has_face_at(frame, known))):
-        for sighting, same in zip(frame.sightings, same_place(frame.boxes[:, None], boxes_of(present)), strict=True):
-            if same.any():
-                history.assign([sighting], present[same.argmax()])
+        same = same_place(frame.boxes[:, None], boxes_of(present))
+        for sighting, column in compress(zip(frame.sightings, same.argmax(axis=1), strict=True), same.any(axis=1)):
+            history.assign([sighting], present[column])
 
 
-def _discover_fixtures(frame: AnalysedFrame, recent: Sequence[Sighting], history: History) -> None:
+def _discover_fixtures(frame: AnalysedFrame, recent: Sequence[Sighting], most: int, history: History) -> None:
     if not recent:
         return
     latest = sorted({sighting.captured_at for sighting in recent})[-2:]
     beside_a_face = zip(recent, _has_face_at(frame, recent), strict=True)
     suspects = still_shown(frame, (seen for seen, near in beside_a_face if near or seen.captured_at in latest))
-    for _ in range(MOST_SUSPECTS):
+    for _ in range(most):
         if not suspects:
             break
         _check_suspect(frame, suspects[0], history)
@@ -64,11 +75,13 @@ def _discover_fixtures(frame: AnalysedFrame, recent: Sequence[Sighting], history
 
 
 def _check_suspect(frame: AnalysedFrame, suspect: Sighting, history: History) -> None:
-    there = _at_place_of(suspect, history.sightings_overlapping(frame, suspect))
+    """A sample of the history decides, since most suspects are people who wait. Only a fixture is traced in full."""
+    sample = history.sightings_overlapping(frame, suspect, sampled=True)
+    there = _at_place_of(suspect, sample if suspect in sample else [suspect, *sample])
     alike = [(seen, score) for seen, score in zip(there, _similarities(frame, there), strict=True) if score >= ALIKE]
-    sightings = [seen for seen, _ in alike]
-    if not alike or not (_lasts(frame, alike) or _was_there_before(frame, sightings, history)):
+    if not alike or not (_lasts(frame, alike) or _was_there_before(frame, [seen for seen, _ in alike], history)):
         return
+    sightings = still_shown(frame, _at_place_of(suspect, history.sightings_overlapping(frame, suspect)))
     # The same lamp by day and by night is two fixtures.
     fixture = next(iter(still_shown(frame, _at_place_of(suspect, history.fixtures_in(frame.scope)))), None)
     history.assign(sightings, fixture or _new_fixture(frame, suspect, history))

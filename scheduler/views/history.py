@@ -10,7 +10,9 @@ from datetime import datetime
 from functools import lru_cache
 from itertools import chain, islice
 
-from scheduler.views.fingerprints import Grey
+import numpy as np
+
+from scheduler.views.fingerprints import Boxes, Grey, boxes_of, same_place
 from scheduler.views.frames import AnalysedFrame
 from storage import fixtures
 from storage.database import Connection
@@ -32,8 +34,10 @@ class History:
             self._batch[frame.scope].append(frame)
         self.stored_fixtures = self._read_fixtures(self._connection)
         self._by_camera: dict[int, list[Fixture]] = defaultdict(list)
+        self._by_scope: dict[Scope, list[Fixture]] = defaultdict(list)
         for fixture in self.stored_fixtures:
-            self._by_camera[fixture.camera_id].append(fixture)
+            self._index(fixture)
+        self._batch_sightings: dict[Scope, tuple[list[Sighting], Boxes]] = {}
 
     def is_current(self, connection: Connection) -> bool:
         """False if another worker or a user has added, deleted or overruled a fixture since this was read."""
@@ -44,7 +48,7 @@ class History:
         return self._by_camera[camera_id]
 
     def fixtures_in(self, scope: Scope) -> list[Fixture]:
-        return [fixture for fixture in self.fixtures_of(scope.camera_id) if fixture.scope == scope]
+        return self._by_scope[scope]
 
     def recent_sightings(self, frame: AnalysedFrame) -> list[Sighting]:
         """Those of other frames that belong to no fixture, newest first."""
@@ -57,13 +61,11 @@ class History:
             recent += self._stored(fixtures.recent_sightings(self._connection, frame.scope, frame.at, RECENT_SIGHTINGS))
         return sorted(recent, key=lambda sighting: sighting.captured_at, reverse=True)[:RECENT_SIGHTINGS]
 
-    def sightings_overlapping(self, frame: AnalysedFrame, place: Sighting) -> list[Sighting]:
-        """Those that belong to no fixture, this frame's included."""
-        x1, y1, x2, y2 = place.x1, place.y1, place.x2, place.y2
-        stored = fixtures.sightings_overlapping(self._connection, frame.scope, frame.at, (x1, y1, x2, y2))
-        batch = chain.from_iterable(other.sightings for other in self._batch[frame.scope])
-        overlapping = (s for s in batch if s.x1 < x2 and s.x2 > x1 and s.y1 < y2 and s.y2 > y1)
-        return self._stored(stored) + self._unassigned(overlapping)
+    def sightings_overlapping(self, frame: AnalysedFrame, place: Sighting, *, sampled: bool = False) -> list[Sighting]:
+        """Those that belong to no fixture, this frame's included. `sampled` thins out the stored frames."""
+        box = (place.x1, place.y1, place.x2, place.y2)
+        stored = fixtures.sightings_overlapping(self._connection, frame.scope, frame.at, box, sampled=sampled)
+        return self._stored(stored) + self._unassigned(self._in_batch_at(frame.scope, place))
 
     def latest_sighting(self, fixture: Fixture) -> Sighting | None:
         if own := next((seen for seen in reversed(self.assigned) if self.assigned[seen].id == fixture.id), None):
@@ -85,11 +87,23 @@ class History:
         number, box = -1 - len(self.new_fixtures), (seen.x1, seen.y1, seen.x2, seen.y2)
         fixture = Fixture(number, *frame.scope, *box, seen.fingerprint, 0, frame.at, frame.at, ignored)
         self.new_fixtures.append(fixture)
-        self._by_camera[fixture.camera_id].append(fixture)
+        self._index(fixture)
         return fixture
 
     def assign(self, sightings: Iterable[Sighting], fixture: Fixture) -> None:
         self.assigned.update(dict.fromkeys(sightings, fixture))
+
+    def _index(self, fixture: Fixture) -> None:
+        self._by_camera[fixture.camera_id].append(fixture)
+        self._by_scope[fixture.scope].append(fixture)
+
+    def _in_batch_at(self, scope: Scope, place: Sighting) -> list[Sighting]:
+        if scope not in self._batch_sightings:
+            frames = self._batch[scope]
+            sightings = [seen for frame in frames for seen in frame.sightings]
+            self._batch_sightings[scope] = sightings, np.vstack([frame.boxes for frame in frames])
+        sightings, boxes = self._batch_sightings[scope]
+        return [sightings[row] for row in np.flatnonzero(same_place(boxes, boxes_of([place])))]
 
     def _picture(self, key: str | None, like: AnalysedFrame) -> Grey | None:
         grey = self._read_frame(key) if key else None

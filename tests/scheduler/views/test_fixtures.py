@@ -196,6 +196,17 @@ def test_the_size_of_a_batch_changes_no_count(study, batch):
     assert_totals_match_a_rebuild(study)
 
 
+@pytest.mark.parametrize(("frames", "counted"), [(88, 88), (95, 0)])
+@pytest.mark.parametrize("batch", [1, 32])
+def test_frames_seconds_apart_show_a_fixture_after_half_an_hour_and_all_lose_it(study, batch, frames, counted):
+    camera = insert_camera(study)
+    turns = stored(study, camera, [sighting(turn, 1, seconds=20) for turn in range(frames)])
+    for first in range(0, frames, batch):
+        analysed(study, camera, dict(list(turns.items())[first : first + batch]))
+    assert masked(study) == counted
+    assert sum(fixture["sightings"] for fixture in corrections.fixture_rows(study, None)) == frames - counted
+
+
 @pytest.mark.parametrize("decided", ["before", "after"])
 @pytest.mark.parametrize("grown", [0, 12])
 def test_a_decision_to_count_a_fixture_outlives_a_switch_of_model(study, decided, grown):
