@@ -5,19 +5,27 @@ import re
 from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from datetime import datetime
-from itertools import combinations, groupby, zip_longest
+from itertools import combinations, groupby, starmap, zip_longest
 
+from inference.pictures import MAX_BYTES, Unreadable, decode
+from maskwatch.archive.evidence import sample_indexes
 from maskwatch.archive.files import ArchiveFile
 from maskwatch.archive.templates import generalise
 from maskwatch.errors import InputError
+from scheduler.views.changes import show_different_views
+from scheduler.views.fingerprints import grey_of
+from scheduler.views.scenes import scene_of
 
 FEW_TEMPLATES = 8
 MOST_COMPARED = 20
+Pair = tuple[ArchiveFile, ArchiveFile]
 
 _MONTH_OR_DAY = re.compile(r"(19|20)\d\d[-_.]?(0[1-9]|1[0-2])([-_.]?[0-3]\d)?|[0-3]\d([-_.])[0-3]\d\4(19|20)\d\d")
 _DAY = re.compile(r"(?<!\d)(19|20)\d\d([-_.]?)(0[1-9]|1[0-2])\2[0-3]\d")
 _LONG_NUMBER = re.compile(r"(?<![A-Za-z\d])\d{3,}")
+_MOTION_EVENT = re.compile(r"^\d+(?=-+%Y.*%S-(?:\*|\d\d|snapshot)$)")  # motion numbers its events
 _PIECES = re.compile(r"(/|%[a-zA-Z](?:[^/]*%[a-zA-Z])?)")
 
 
@@ -38,10 +46,25 @@ def refuse_year(name: str, files: Sequence[ArchiveFile]) -> None:
 
 
 def refuse_several_cameras(name: str, files: Sequence[ArchiveFile], *, among_others: bool) -> None:
-    """One camera's templates follow one another. Two that keep alternating are two cameras, or one and its thumbnails.
+    """`files` are in order of time."""
+    if pair := _alternating_files(files):
+        sign, remedy = "cover the same hours", "move thumbnails out, or import this camera alone with --camera NAME"
+    elif found := _successive_cameras(files):
+        (pair, sign), remedy = found, _one_camera_remedy(found[0][0])
+    else:
+        return
+    raise InputError(
+        f"{pair[0].path} and {pair[1].path} {sign}, so they may not be one camera, {name!r}: "
+        f"split them with --pattern {_splitting_pattern(*pair, among_others)!r}, {remedy}"
+    )
 
-    `files` are in order of time.
-    """
+
+def _one_camera_remedy(file: ArchiveFile) -> str:
+    return "or keep them together with " + ("--pattern '{camera}/**'" if file.folder.top else "--camera NAME")
+
+
+def _alternating_files(files: Sequence[ArchiveFile]) -> Pair | None:
+    """One camera's templates follow one another. Two that keep alternating are two cameras, or one and thumbnails."""
     runs = Counter(template for template, _ in groupby(file.template for file in files))
     hours = defaultdict[str, dict[int, ArchiveFile]](dict)  # for each recurring template, its first file in each hour
     all_hours = sorted({_hour(file.taken) for file in files if file.taken}) if len(runs) > 1 else []
@@ -55,16 +78,51 @@ def refuse_several_cameras(name: str, files: Sequence[ArchiveFile], *, among_oth
         return len(runs) <= FEW_TEMPLATES or (4 * len(own) >= span and (span > 1 or len(all_hours) == 1))
 
     steady = sorted(filter(is_steady, hours.values()), key=len, reverse=True)[:MOST_COMPARED]
-    for one, other in combinations(steady, 2):
-        if pair := _rival_files(one, other):
-            raise InputError(
-                f"{pair[0].path} and {pair[1].path} cover the same hours, so they may not be one camera, {name!r}: "
-                f"split them with --pattern {_splitting_pattern(*pair, among_others)!r}, move thumbnails out, "
-                "or import this camera alone with --camera NAME"
-            )
+    return next(filter(None, starmap(_rival_files, combinations(steady, 2))), None)
 
 
-def _rival_files(one: dict[int, ArchiveFile], other: dict[int, ArchiveFile]) -> tuple[ArchiveFile, ArchiveFile] | None:
+def _successive_cameras(files: Sequence[ArchiveFile]) -> tuple[Pair, str] | None:
+    """Finds cameras that share a folder and never overlap in time. Returns a file of each, and what gave them away.
+
+    A recorder names all its cameras' files in one way, so another name in the same form is another camera. A new form
+    or a new folder may be the same camera, and there the pictures decide.
+    """
+    by_template = defaultdict[str, list[ArchiveFile]](list)
+    for file in files:
+        by_template[file.template].append(file)
+    # A template with one file holds a counter or a fraction of a second, and so do many templates side by side.
+    series = sorted((own for own in by_template.values() if len(own) > 1), key=len, reverse=True)[:MOST_COMPARED]
+    for ones, others in combinations(series, 2) if len(by_template) <= FEW_TEMPLATES else ():
+        one, other = ones[0], others[0]
+        if one.time_from == other.time_from and _name_in(one) != _name_in(other) and not _share_a_time(ones, others):
+            return (one, other), "are named differently"
+    scenes = [_scenes_of(own) for own in series] if len(series) > 1 else []
+    for own, own_scenes in zip(series[1:], scenes[1:], strict=True):
+        if show_different_views(scenes[0], own_scenes):
+            return (series[0][0], own[0]), "show different places"
+    return None
+
+
+def _share_a_time(ones: Sequence[ArchiveFile], others: Sequence[ArchiveFile]) -> bool:
+    """True of files and their copies, which are named like `1604318400 (1).jpg`."""
+    return not {file.taken for file in ones}.isdisjoint(file.taken for file in others)
+
+
+def _name_in(file: ArchiveFile) -> list[str]:
+    """The words and numbers in the file's name, apart from its time."""
+    return re.findall(r"[^\W_]+", _MOTION_EVENT.sub("", file.template.rpartition("/")[2]).lower())
+
+
+def _scenes_of(files: Sequence[ArchiveFile]) -> list[bytes]:
+    scenes = []
+    for path in (files[at].path for at in sample_indexes(len(files))):
+        with suppress(OSError):  # The import reports the files that cannot be read.
+            if path.stat().st_size <= MAX_BYTES and not isinstance(pixels := decode(path.read_bytes()), Unreadable):
+                scenes.append(scene_of(grey_of(pixels)))
+    return list(filter(None, scenes))
+
+
+def _rival_files(one: dict[int, ArchiveFile], other: dict[int, ArchiveFile]) -> Pair | None:
     shared = one.keys() & other.keys()
     if 2 * len(shared) > min(len(one), len(other)):
         pair = one[min(shared)], other[min(shared)]

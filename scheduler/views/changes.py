@@ -6,7 +6,7 @@ similarity within each, so crowds, darkness and a tour of several views lower bo
 
 import math
 from bisect import bisect_left
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime, timedelta
 from itertools import pairwise
 
@@ -50,7 +50,7 @@ def check_views(study: Study, new_scenes: int = 1) -> None:
 
 def find_changes(camera_id: int, scenes: Sequence[Scene]) -> Iterator[ViewChange]:
     """The scenes are in order of time."""
-    runs = _Runs(scenes)
+    runs = _RunsInTime(scenes)
     first_new = next((number for number, scene in enumerate(scenes) if not scene.checked), len(scenes))
     view_start, split = 0, max(first_new - LONGEST_RUN, 1)
     while split < len(scenes):
@@ -62,11 +62,35 @@ def find_changes(camera_id: int, scenes: Sequence[Scene]) -> Iterator[ViewChange
         split += 1
 
 
+def show_different_views(ones: Sequence[bytes], others: Sequence[bytes]) -> bool:
+    """For two sets of scenes' fingerprints. False where they are too few or too varied to tell."""
+    return bool(ones and others) and _Runs([*ones, *others]).differ(0, len(ones), len(ones) + len(others))
+
+
 class _Runs:
-    def __init__(self, scenes: Sequence[Scene]) -> None:
-        self._times: list[datetime] = [scene.captured_at for scene in scenes]
-        self._vectors = unit_vectors(scene.fingerprint for scene in scenes)
+    def __init__(self, fingerprints: Iterable[bytes]) -> None:
+        self._vectors = unit_vectors(fingerprints)
         self._sums = np.cumsum(np.vstack([np.zeros(self._vectors.shape[1]), self._vectors]), axis=0)
+
+    def differ(self, start: int, split: int, end: int) -> bool:
+        before, after = self._similarity_within(start, split), self._similarity_within(split, end)
+        if min(before * (split - start), after * (end - split)) < LEAST_EVIDENCE:
+            return False
+        return bool(self._mean(start, split) @ self._mean(split, end) < MOST_SHARED * min(before, after))
+
+    def _mean(self, start: int, end: int) -> NDArray[np.float64]:
+        return np.asarray((self._sums[end] - self._sums[start]) / (end - start))
+
+    def _similarity_within(self, start: int, end: int) -> float:
+        """The mean over all pairs of different frames."""
+        count, mean = end - start, self._mean(start, end)
+        return float(count * (mean @ mean) - 1) / (count - 1) if count > 1 else 0.0
+
+
+class _RunsInTime(_Runs):
+    def __init__(self, scenes: Sequence[Scene]) -> None:
+        super().__init__(scene.fingerprint for scene in scenes)
+        self._times: list[datetime] = [scene.captured_at for scene in scenes]
 
     def end_of_other_view(self, view_start: int, split: int) -> int | None:
         """The end of the run that starts at `split`, if that run is long enough and shows another view than before."""
@@ -78,19 +102,10 @@ class _Runs:
         day_later = bisect_left(self._times, self._times[split] + LASTING)
         if (end := max(day_later + 1, split + math.ceil(1.5 * LEAST_EVIDENCE / before))) > len(self._times):
             return None
-        after, between = self._similarity_within(split, end), self._mean(start, split) @ self._mean(split, end)
-        return end if after * (end - split) >= LEAST_EVIDENCE and between < MOST_SHARED * min(before, after) else None
+        return end if self.differ(start, split, end) else None
 
     def best_split(self, view_start: int, split: int, end: int) -> int:
         """A run stands out while it still begins with a few frames of the old view. This finds the first new one."""
         old, new = self._mean(max(view_start, split - EARLIER_SCENES), split), self._mean(split, end)
         newness = (self._vectors[split:end] - (old + new) / 2) @ (new - old)
         return split + int(np.cumsum(newness[::-1])[::-1].argmax())
-
-    def _mean(self, start: int, end: int) -> NDArray[np.float64]:
-        return np.asarray((self._sums[end] - self._sums[start]) / (end - start))
-
-    def _similarity_within(self, start: int, end: int) -> float:
-        """The mean over all pairs of different frames."""
-        count, mean = end - start, self._mean(start, end)
-        return float(count * (mean @ mean) - 1) / (count - 1) if count > 1 else 0.0

@@ -1,9 +1,13 @@
+import re
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from maskwatch.archive.scanning import amos_file, read_archive
 from maskwatch.errors import InputError
+from tests.scheduler.views.test_changes import photo
+from tests.studies import jpeg
 
 HOURS = [f"20201102_{hour:02}0000.jpg" for hour in range(4)]
 
@@ -60,7 +64,52 @@ def test_a_folder_that_may_not_be_a_camera_is_asked_about(folders, said):
 def test_folders_that_take_turns_or_hold_copies_are_one_camera():
     made(*(f"2017/{day}/202011{day}_{hour:02}0000.jpg" for day in (10, 11) for hour in range(6)))
     root = made(*(f"{folder}/{name}" for folder in ("quay", "quay/backup") for name in HOURS), same=True)
-    assert list(read_archive(root).cameras) == ["2017", "quay"]
+    made(*(f"pier/{name.replace('.', copy)}" for copy in (".", " - Copy.") for name in HOURS), same=True)
+    assert list(read_archive(root).cameras) == ["2017", "pier", "quay"]
+
+
+def one_after_another(*names, views=None):
+    """Each name has a day of its own, with a picture every hour where the name has {}."""
+    chance = np.random.default_rng(0)
+    for day, name in enumerate(names):
+        for hour in range(8):
+            path = Path(
+                "archive", name.format(f"202011{day + 10}{hour:02}0000", 1604966400 + day * 86400 + hour * 3600)
+            )
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(jpeg(photo(chance, x=views[day] if views else 0)))
+    return Path("archive")
+
+
+@pytest.mark.parametrize(
+    ("names", "views", "said"),
+    [
+        (["ftp/192.0.2.64_01_{}123_TIMING.jpg", "ftp/192.0.2.65_01_{}123_TIMING.jpg"], None, "named differently"),
+        (["ftp/north_{1}.jpg", "ftp/south_{1}.jpg"], None, "named differently"),
+        (["ftp/{}_1001.jpg", "ftp/{}_1002.jpg"], None, "named differently"),
+        (["unzipped/quay/{}.jpg", "unzipped/pier/{}.jpg"], [0, 900], "different places"),
+    ],
+)
+def test_cameras_that_share_a_folder_and_never_overlap_are_asked_about(names, views, said):
+    root = one_after_another(*names, views=views)
+    with pytest.raises(InputError, match=said) as stop:
+        read_archive(root)
+    apart, together = re.findall(r"--pattern '(.*?)'", str(stop.value))
+    assert [len(files) for files in read_archive(root, patterns=[apart]).cameras.values()] == [8, 8]
+    assert [len(files) for files in read_archive(root, patterns=[together]).cameras.values()] == [16]
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ["quay/old/{}.jpg", "quay/new/{}.jpg"],
+        ["quay/image_{}.jpg", "quay/quay-{1}.jpg"],
+        ["quay/Quay_{}.jpg", "quay/quay-{}.jpg"],
+        ["quay/01-{}-00.jpg", "quay/02-{}-00.jpg"],
+    ],
+)
+def test_a_camera_that_gets_a_new_folder_recorder_or_event_stays_one(names):
+    assert [len(files) for files in read_archive(one_after_another(*names)).cameras.values()] == [16]
 
 
 def test_an_archive_still_packed_says_what_it_holds():
