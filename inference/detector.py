@@ -2,11 +2,9 @@
 
 import logging
 import os
-from collections import deque
 from collections.abc import Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
-from itertools import islice
+from functools import partial
 from typing import TYPE_CHECKING, Literal
 
 import numpy as np
@@ -18,19 +16,20 @@ from inference.light import LightLevels, measure_light
 from inference.models.graphs import READINGS, Graph, NativeGraphs
 from inference.models.loading import Model, load_model
 from inference.models.resolver import ModelName, resolve
-from inference.pictures import Analysis, Picture, Pixels, Unreadable, decode
+from inference.pictures import Analysis, Picture, Pixels, Unreadable, decode, jpeg_size
 from inference.runtime import cuda, gpu_support
+from inference.runtime.batching import map_in_batches
 from inference.runtime.buffer_pool import BufferPool
-from inference.runtime.sessions import CpuRunner, Runner
+from inference.runtime.sessions import STRIDE, CpuRunner, Runner, Shape
 from inference.stages.augmentation import detect_augmented
 from inference.stages.proposer import Proposer
-from inference.stages.pyramid import FramePyramid, to_frame_pixels
+from inference.stages.pyramid import REGION_MARGIN, FramePyramid, to_frame_pixels
 from inference.stages.verifier import Verifier
 
 if TYPE_CHECKING:
     from inference.layouts.adapter import ThirdPartyProposer
 
-__all__ = ["Analysis", "Detector", "Device", "Picture", "Unreadable", "usable_cores"]
+__all__ = ["Analysis", "Detector", "Device", "Picture", "Unreadable", "default_threads", "usable_cores"]
 
 logger = logging.getLogger(__name__)
 
@@ -40,6 +39,10 @@ DEFAULT_THREADS_LIMIT = 16
 
 def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def default_threads() -> int:
+    return min(usable_cores(), DEFAULT_THREADS_LIMIT)
 
 
 class Detector:
@@ -58,7 +61,7 @@ class Detector:
     def __init__(self, model: ModelName | None = None, device: Device = "auto", threads: int | None = None) -> None:
         if device not in ("auto", "cpu", "cuda"):
             raise InferenceError(f"the device must be auto, cpu or cuda, not {device!r}")
-        self._threads = threads or min(usable_cores(), DEFAULT_THREADS_LIMIT)
+        self._threads = threads or default_threads()
         file = resolve(model)
         self.model_hash, self.model_bytes = file.hash, len(file.data)
         try:
@@ -110,18 +113,8 @@ class Detector:
 
     def analyse(self, pictures: Iterable[Picture], min_score: float | None = None) -> Iterator[Analysis | Unreadable]:
         """One result a picture, lazily and in order: its counted faces, and candidates down to `min_score`."""
-        waiting = iter(pictures)
-        pending: deque[Future[list[Analysis | Unreadable]]] = deque()
-        pool = ThreadPoolExecutor(self._threads, "detector")
-        try:
-            while chunk := list(islice(waiting, self._frames_per_task)):
-                pending.append(pool.submit(self._analyse, chunk, min_score))
-                if len(pending) >= 2 * self._threads:
-                    yield from pending.popleft().result()
-            while pending:
-                yield from pending.popleft().result()
-        finally:
-            pool.shutdown(cancel_futures=True)
+        work = partial(self._analyse, min_score=min_score)
+        return map_in_batches(work, pictures, self._batch_shape, self._frames_per_task, self._threads)
 
     def proposals(self, pixels: Pixels) -> tuple[FramePyramid, Detections]:
         """The first stage's answer, in the pixels of the pyramid's level 0. A second stage is trained on this."""
@@ -132,6 +125,18 @@ class Detector:
         """All detections, before the counting thresholds are applied. Thresholds are chosen on this."""
         (detections,), _ = self._detect([FramePyramid(pixels, None, self.rule)])
         return detections
+
+    def _batch_shape(self, picture: Picture) -> Shape | None:
+        """The GPU's batch that a picture will probably run in. A wrong guess wastes slots and changes no result."""
+        if self.device == "cpu" or not (size := jpeg_size(picture.data)):
+            return None
+        scale = max(self.rule.min_side / max(size), 1)
+        x1, y1, x2, y2 = picture.region or (0, 0, 1, 1)
+        height, width = (
+            round(min(side * scale, side * scale * share + 2 * REGION_MARGIN + STRIDE))
+            for side, share in zip(size, (y2 - y1, x2 - x1), strict=True)
+        )
+        return cuda.frame_shape(height, width)
 
     def _analyse(self, pictures: list[Picture], min_score: float | None) -> list[Analysis | Unreadable]:
         frames = [self._decode(picture) for picture in pictures]

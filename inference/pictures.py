@@ -57,6 +57,15 @@ TOO_LARGE = Unreadable(
 )
 
 
+def jpeg_size(data: bytes) -> tuple[int, int] | None:
+    """The stored height and width, at almost no cost. None for anything but a JPEG."""
+    try:
+        height, width, *_ = simplejpeg.decode_jpeg_header(data, strict=False)
+    except (ValueError, KeyError):  # the second is for a rare kind of chroma subsampling
+        return None
+    return (height, width) if height and width else None
+
+
 def decode(data: bytes, allocate: Allocate = allocate_new) -> Pixels | Unreadable:
     """Upright RGB pixels. The size is read from the header first, so that a huge picture is refused at no cost."""
     try:

@@ -35,12 +35,19 @@ FRAMES_PER_BATCH = 4
 CROPS_PER_BATCH = 96
 BUCKETS: tuple[Shape, ...] = (
     (2 * FRAMES_PER_BATCH, 320, 512),
+    (FRAMES_PER_BATCH, 480, 864),
+    (FRAMES_PER_BATCH, 608, 800),
     (FRAMES_PER_BATCH, 640, 960),
     (FRAMES_PER_BATCH, 736, 1280),
+    (FRAMES_PER_BATCH, 1024, 1280),
     (FRAMES_PER_BATCH, 1088, 1920),
+    (FRAMES_PER_BATCH // 2, 1536, 2688),
     (1, 2176, 3840),
 )
-"""A picture is padded to the first shape that it fits, since cuDNN takes far longer to plan for a new shape."""
+"""The sizes of common cameras, from the smallest.
+
+A picture is padded to the first that it fits, since cuDNN takes far longer to plan for a new shape than to run it.
+"""
 ODD_STEP = 1024
 """The sides of a picture that fits no bucket are padded to a multiple of this."""
 MAX_SESSIONS = 12
@@ -78,6 +85,12 @@ def pinned(shape: Shape) -> Pixels:
     return np.ndarray((*shape, 3), np.uint8, memoryview(memory))
 
 
+def frame_shape(height: int, width: int) -> Shape:
+    """The shape of the batches that hold a picture of this size. It depends on no other picture."""
+    odd = 1, round_up(height, ODD_STEP), round_up(width, ODD_STEP)
+    return next((shape for shape in BUCKETS if height <= shape[1] and width <= shape[2]), odd)
+
+
 class Bucket:
     """A session that only ever sees one shape, since ONNX Runtime remembers cuDNN's plan for the last shape alone.
 
@@ -113,11 +126,7 @@ class CudaRunner:
         self._bucket = functools.lru_cache(MAX_SESSIONS)(functools.partial(Bucket, graph))
 
     def _shape_for(self, height: int, width: int) -> Shape:
-        if self._crops:
-            shape = CROPS_PER_BATCH, height, width
-        else:
-            odd = 1, round_up(height, ODD_STEP), round_up(width, ODD_STEP)
-            shape = next((shape for shape in BUCKETS if height <= shape[1] and width <= shape[2]), odd)
+        shape = (CROPS_PER_BATCH, height, width) if self._crops else frame_shape(height, width)
         return max(shape[0] >> self._halvings, 1), shape[1], shape[2]
 
     def run(self, pictures: Pictures) -> Batches:

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from inference.runtime.sessions import onnxruntime
 
-MAJOR_ATTRIBUTE, MINOR_ATTRIBUTE = 75, 76
-"""CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR and _MINOR, from cuda.h."""
+MODE_ATTRIBUTE, MAJOR_ATTRIBUTE, MINOR_ATTRIBUTE = 20, 75, 76
+"""CU_DEVICE_ATTRIBUTE_COMPUTE_MODE, _COMPUTE_CAPABILITY_MAJOR and _COMPUTE_CAPABILITY_MINOR, from cuda.h."""
 WHEEL_CUDA, WHEEL_DRIVER = 13, 580
 """The wheel on PyPI is built for this major version of CUDA, which needs at least this driver."""
 WHEEL_CAPABILITIES = ("7.5", "8.0", "8.6", "8.9", "9.0", "12.0")
@@ -22,6 +22,10 @@ class Gpu:
     capability: str
     driver_cuda: int
     """The newest major version of CUDA that the driver runs."""
+    memory: int
+    """In bytes."""
+    exclusive: bool
+    """Its compute mode admits only one process."""
 
 
 def has_gpu() -> bool:
@@ -32,16 +36,21 @@ def has_gpu() -> bool:
 def first_gpu() -> Gpu | None:
     if (driver := _driver()) is None:
         return None
-    device, version, major, minor = (ctypes.c_int() for _ in range(4))
-    name = ctypes.create_string_buffer(256)
+    device, version, major, minor, mode = (ctypes.c_int() for _ in range(5))
+    name, memory = ctypes.create_string_buffer(256), ctypes.c_size_t()
     failed = (
         driver.cuDriverGetVersion(ctypes.pointer(version))
         or driver.cuDeviceGet(ctypes.pointer(device), 0)
         or driver.cuDeviceGetName(name, len(name), device)
         or driver.cuDeviceGetAttribute(ctypes.pointer(major), MAJOR_ATTRIBUTE, device)
         or driver.cuDeviceGetAttribute(ctypes.pointer(minor), MINOR_ATTRIBUTE, device)
+        or driver.cuDeviceGetAttribute(ctypes.pointer(mode), MODE_ATTRIBUTE, device)
+        or driver.cuDeviceTotalMem_v2(ctypes.pointer(memory), device)
     )
-    return None if failed else Gpu(name.value.decode(), f"{major.value}.{minor.value}", version.value // 1000)
+    capability = f"{major.value}.{minor.value}"
+    return (
+        None if failed else Gpu(name.value.decode(), capability, version.value // 1000, memory.value, mode.value != 0)
+    )
 
 
 def why_unsupported() -> str | None:
