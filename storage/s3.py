@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 
 import boto3
 import botocore.session
@@ -10,7 +11,7 @@ from botocore.exceptions import BotoCoreError, ClientError
 
 from storage.errors import StorageError, Unavailable, UnreadableFrame
 from storage.frames import FrameStore, KnownKeys, StoredFile
-from storage.s3_direct import DirectReader
+from storage.s3_direct import DirectRequests
 
 CONFIG = Config(
     signature_version="s3v4",
@@ -37,28 +38,32 @@ class S3Store(FrameStore):
             self.client = boto3.Session(botocore_session=session).client("s3", config=CONFIG)
         except (BotoCoreError, ValueError) as error:
             raise StorageError(f"the AWS_* settings cannot be used: {error}") from None
-        self._direct = DirectReader(session, self.client)
+        direct = partial(DirectRequests, session, self.client)
+        self._gets, self._puts, self._deletes = direct("GET"), direct("PUT"), direct("DELETE")
 
     def __str__(self) -> str:
         return f"s3://{self.bucket}/{self.prefix}"
 
     def put(self, key: str, data: bytes) -> None:
         with self._explained():
+            if self._puts.send(self.prefix + key, data) is not None:
+                return
             try:
                 self.client.put_object(Bucket=self.bucket, Key=self.prefix + key, Body=data)
             except self.client.exceptions.NoSuchBucket:
                 self._create_bucket()
                 self.client.put_object(Bucket=self.bucket, Key=self.prefix + key, Body=data)
+            self._puts.follow_client(self.prefix + key)
 
     def _read(self, key: str) -> bytes:
         with self._explained():
-            if (direct := self._direct.get(self.prefix + key)) is not None:
+            if (direct := self._gets.send(self.prefix + key)) is not None:
                 return direct
             try:
                 data: bytes = self.client.get_object(Bucket=self.bucket, Key=self.prefix + key)["Body"].read()
             except self.client.exceptions.NoSuchKey:
                 raise UnreadableFrame(f"{key} is not in {self}") from None
-            self._direct.follow_client(self.prefix + key)
+            self._gets.follow_client(self.prefix + key)
         return data
 
     def find(self, stem: str) -> StoredFile | None:
@@ -76,7 +81,9 @@ class S3Store(FrameStore):
         # One request a key: DeleteObjects needs a checksum that not every server accepts.
         # Amazon answers 204 for a missing key, and Google Cloud Storage answers NoSuchKey.
         with self._explained(), suppress(self.client.exceptions.NoSuchKey):
-            self.client.delete_object(Bucket=self.bucket, Key=self.prefix + key)
+            if self._deletes.send(self.prefix + key) is None:
+                self.client.delete_object(Bucket=self.bucket, Key=self.prefix + key)
+                self._deletes.follow_client(self.prefix + key)
 
     def _create_bucket(self) -> None:
         region = self.client.meta.region_name

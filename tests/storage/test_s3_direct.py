@@ -1,4 +1,4 @@
-"""Reads that bypass boto3's client give what it gives, and leave every trouble to it."""
+"""Requests that bypass boto3's client give what it gives, and leave every trouble to it."""
 
 import json
 import logging
@@ -26,14 +26,18 @@ def test_a_real_server_accepts_the_signature_for_any_key(s3, monkeypatch):
         monkeypatch.setenv(name, value)
     store = open_frames("s3://frames/étude 1+1=2")
     keys = [f"1/day/{name}.jpg" for name in ("plain", "a b", "100%25", "~é?#&", "7.aspect1.5-rotation90")]
-    for key in keys:
-        store.put(key, key.encode() * 20_000)
-    store.get(keys[0])
+    store.put("1/day/first.jpg", FRAME)
+    store.get("1/day/first.jpg")
+    store.delete(["1/day/first.jpg"])
     with monkeypatch.context() as patch, ThreadPoolExecutor(8) as pool:
-        patch.setattr(store.client, "get_object", None)
+        for operation in ("get_object", "put_object", "delete_object"):
+            patch.setattr(store.client, operation, None)
+        list(pool.map(store.put, keys, [key.encode() * 20_000 for key in keys]))
         assert list(pool.map(store.get, keys * 8)) == [key.encode() * 20_000 for key in keys * 8]
-    with pytest.raises(UnreadableFrame, match="is not in"):
-        store.get("1/day/missing.jpg")
+        store.delete(keys)
+    for key in keys:
+        with pytest.raises(UnreadableFrame, match="is not in"):
+            store.get(key)
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -43,7 +47,7 @@ class Handler(BaseHTTPRequestHandler):
         self.server.requests.append(self)
         self.server.seen.append((self.path, self.headers["Authorization"], "User-Agent" not in self.headers))
         fault = self.server.faults.pop(0) if self.server.faults else None
-        status, headers, body = 200, {}, FRAME
+        status, headers, body = 200, {}, FRAME if self.command == "GET" else b""
         if f"/{self.server.region}/" not in self.headers["Authorization"]:
             status, body = 301, b"<Error><Code>PermanentRedirect</Code></Error>"
             headers = {"x-amz-bucket-region": self.server.region}
@@ -56,6 +60,10 @@ class Handler(BaseHTTPRequestHandler):
                 self.send_header(name, value)
             self.end_headers()
             self.wfile.write(body[:5] if fault == "cut short" else body)
+
+    def do_PUT(self):
+        assert self.rfile.read(int(self.headers["Content-Length"])) == FRAME
+        self.do_GET()
 
 
 @pytest.fixture
@@ -94,6 +102,18 @@ def test_a_failed_read_is_left_to_boto3_and_the_next_is_direct_again(serve, faul
     server.faults.append(fault)
     read(store, 2)
     assert directly(server) == [False, True, True, True, False, True]
+
+
+@pytest.mark.parametrize("fault", ["hang up", 200, 503, 403])
+def test_a_failed_write_is_made_again_by_boto3(serve, fault):
+    server, store = serve(), open_frames("s3://frames")
+    for faults in ([], [], [fault], []):
+        server.faults += faults
+        store.put("1/a.jpg", FRAME)
+    assert directly(server) == [False, True, True, False, True]
+    server.faults += [403] * 2
+    with pytest.raises(Unavailable, match="when calling the PutObject"):
+        store.put("1/a.jpg", FRAME)
 
 
 def test_a_refusal_keeps_boto3s_message_and_no_signed_address_is_sent_or_logged(serve, caplog):
