@@ -29,8 +29,9 @@ def retry(call: Callable[[], T], seconds: float = 60) -> T:
 class FailureLog:
     """Runs one kind of step again and again. A failure is logged, once while it lasts, and ends nothing."""
 
-    def __init__(self, name: str) -> None:
-        self.name = name
+    def __init__(self, name: str, *, needs_result: bool = False) -> None:
+        """With `needs_result`, a step that returns nothing true has skipped the work, so it shows no recovery."""
+        self.name, self._needs_result = name, needs_result
         self._complained: float | None = None
 
     def run(self, step: Callable[[], T]) -> T | None:
@@ -44,7 +45,7 @@ class FailureLog:
                     "%s failed, and will be tried again: %s", self.name, redact(str(error)), exc_info=not expected
                 )
             return None
-        if self._complained is not None:
+        if self._complained is not None and (result or not self._needs_result):
             self._complained = None
             log.info("%s works again", self.name)
         return result

@@ -55,6 +55,10 @@ def every(connection: Connection) -> list[Camera]:
     return all_rows(Camera, connection.execute(sa.select(cameras).order_by(cameras.c.name)))
 
 
+def count(connection: Connection) -> int:
+    return connection.execute(sa.select(sa.func.count()).select_from(cameras)).scalar_one()
+
+
 def named(connection: Connection, name: str) -> Camera | None:
     return first_row(Camera, connection.execute(sa.select(cameras).where(cameras.c.name == name)))
 

@@ -28,13 +28,13 @@ LONGEST_WRITE = timedelta(minutes=5)  # to store a frame and record it, retries 
 LONGEST_RECOVERY = timedelta(minutes=2)
 
 
-def collect(worker: Worker, capture_id: int) -> None:
-    """Does nothing where the attempt is already taken or too late."""
+def collect(worker: Worker, capture_id: int) -> bool:
+    """Returns whether it stored a frame. Does nothing where the attempt is already taken or too late."""
     study, now = worker.study, worker.clock()
     with study.database.write() as connection:
         started = attempts.start(connection, [capture_id], worker.name, now)
     if not started:
-        return
+        return False
     attempt = started[0]
     fetched = _fetch(study, attempt)
     result = _store(study, attempt, fetched)
@@ -44,6 +44,7 @@ def collect(worker: Worker, capture_id: int) -> None:
         study.frames.delete([result.frame_key])
     if result.outcome == attempts.NOT_STORED:
         raise Unavailable(result.detail)
+    return result.frame_key is not None
 
 
 def result_of(attempt: Attempt, fetched: Result) -> AttemptResult:

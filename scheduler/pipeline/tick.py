@@ -5,12 +5,13 @@ from collections.abc import Collection, Sequence
 from datetime import datetime, timedelta
 
 from collector.outcome import Outcome
+from scheduler.pacing import Pace
 from scheduler.pipeline.edits import adopt_edits
 from scheduler.pipeline.timing import gap, grace, spacing, spread
 from scheduler.study import Study
 from storage import attempts, schedule
 from storage.attempts import AttemptResult
-from storage.database import Connection
+from storage.database import Connection, Lock, lock
 from storage.schedule import Claim, OpenAttempt
 
 SECONDS = 0.5
@@ -18,10 +19,17 @@ RESEND_AFTER = timedelta(seconds=5)  # a message may be lost; a second one is ha
 MOST_QUEUED = 500
 
 
-def tick(study: Study, now: datetime) -> list[int]:
+def pace_of_edits(study: Study) -> Pace:
+    """Looking for edited cameras is most of a tick's cost, so a study of thousands does so only every few ticks."""
+    return Pace(study, cameras_a_second=5000, longest=5)
+
+
+def tick(study: Study, now: datetime, *, with_edits: bool = True) -> list[int]:
     """The attempts to send to the fetch workers."""
     with study.database.write() as connection:
-        adopt_edits(connection, now)
+        lock(connection, Lock.SCHEDULE)
+        if with_edits:
+            adopt_edits(connection, now)
         claimed = schedule.claim_due(connection, now)
         schedule.open_claims(connection, claimed, [row.due_at + grace(row.spacing) for row in claimed])
         return hand_out(connection, now, study.settings.host_fetches)

@@ -56,6 +56,7 @@ class DatabaseScheduler(Scheduler):  # type: ignore[misc]
     def __init__(self, worker: Worker, app: Celery, **options: Any) -> None:
         super().__init__(app, **options)
         self.worker, self._failures, self._last_wake = worker, FailureLog("The tick"), 0.0
+        self._edits = tick.pace_of_edits(worker.study)
 
     def tick(self, *_: Any, **__: Any) -> float:
         self._failures.run(self._send_work)
@@ -63,7 +64,7 @@ class DatabaseScheduler(Scheduler):  # type: ignore[misc]
 
     def _send_work(self) -> None:
         study, now = self.worker.study, self.worker.clock()
-        for capture_id in tick.tick(study, now):
+        for capture_id in tick.tick(study, now, with_edits=self._edits.take_turn()):
             self._send(FETCH, capture_id, now.timestamp())
         if time.monotonic() - self._last_wake >= WAKE_SECONDS:
             self._last_wake = time.monotonic()
@@ -82,7 +83,7 @@ class DatabaseScheduler(Scheduler):  # type: ignore[misc]
 
 
 def run_fetch_worker() -> None:
-    failures = FailureLog("Collection")
+    failures = FailureLog("Collection", needs_result=True)
     with _start_role(FETCH) as (app, worker):
 
         def fetch(capture_id: int, sent_at: float) -> None:

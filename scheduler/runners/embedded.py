@@ -39,7 +39,7 @@ class Fetchers:
         self.worker = worker
         self.finished = threading.Event()
         self._pool = ThreadPoolExecutor(worker.study.settings.fetch_threads, "fetch")
-        self._failures = FailureLog("Collection")
+        self._failures = FailureLog("Collection", needs_result=True)
         self._held: set[int] = set()
 
     def send(self, capture_ids: Iterable[int]) -> None:
@@ -66,11 +66,11 @@ class Fetchers:
 def running(study: Study) -> Iterator[BacklogWorker]:
     """Collect and count in the background."""
     with Worker(study, BEAT, FETCH, INFER) as worker, alerting(worker):
-        backlog_worker = BacklogWorker(worker)
+        backlog_worker, edits = BacklogWorker(worker), tick.pace_of_edits(study)
         with Fetchers(worker) as fetchers:
 
             def beat() -> None:
-                fetchers.send(tick.tick(study, worker.clock()))
+                fetchers.send(tick.tick(study, worker.clock(), with_edits=edits.take_turn()))
                 worker.worked(BEAT)
 
             threads = [

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from datetime import datetime, timedelta
 
 from scheduler.models import finish_switch
+from scheduler.pacing import Pace
 from scheduler.pipeline.backfill import backfill_light
 from scheduler.pipeline.clock_changes import pull_schedule_back
 from scheduler.pipeline.collect import recover
@@ -24,10 +25,11 @@ SCENES_A_CHECK = 4  # two hours' worth; a change of view takes a day to show in 
 def start_maintenance(worker: Worker) -> list[threading.Thread]:
     """Each chore has a thread, so that a store that is away holds up neither the tick nor the others."""
     study, clock = worker.study, worker.clock
+    pace = Pace(study, cameras_a_second=1000, longest=15)
     chores: list[tuple[str, Callable[[], object], float]] = [
         ("Recovery of interrupted fetches", lambda: recover(study, clock()), 3),
         ("Deletion of late frames", lambda: delete_orphans(study, clock()), 3),
-        ("The check of the clock", lambda: pull_schedule_back(study, clock()), 3),
+        ("The check of the clock", lambda: pull_schedule_back(study, clock()) if pace.take_turn() else None, 3),
         ("Recounting", lambda: catch_up(study), 5),
         ("Measuring the light of old frames", lambda: backfill_light(study), 60),
         ("The check for changes of view", lambda: check_views(study, SCENES_A_CHECK), 60),

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from collector.address import redact
 from scheduler.monitoring.alerts.deciding import check
 from scheduler.monitoring.alerts.delivery import deliver
+from scheduler.pacing import Pace
 from scheduler.retry import repeat
 from scheduler.settings import Settings
 from scheduler.worker import Worker
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
     from scheduler.monitoring.alerts.channels import Channel
 
 CHECK_SECONDS, DELIVERY_SECONDS = 5, 2
+LONGEST_BETWEEN_CHECKS = 15  # In seconds. With the wait for further troubles, one is still told within a minute.
 STOP_SECONDS = 5  # A message that is on its way gets this long to be recorded, or it would be sent again.
 SHORTEST_DATABASE_OUTAGE = 300  # In seconds. A restart of the database is no news.
 
@@ -67,10 +69,13 @@ class Watcher:
         self._patience = max(worker.study.settings.alert_after_seconds, SHORTEST_DATABASE_OUTAGE)
         self._tell_at = time.monotonic() + self._patience
         self._told: set[int] = set()
+        self._pace = Pace(worker.study, cameras_a_second=1000, longest=LONGEST_BETWEEN_CHECKS)
 
     def check(self) -> None:
         study = self._worker.study
         try:
+            if not self._pace.take_turn():
+                return
             check(study, self._worker.clock(), len(self._channels))
         except Unavailable as error:
             if time.monotonic() >= self._tell_at:

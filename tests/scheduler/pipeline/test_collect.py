@@ -1,3 +1,4 @@
+import logging
 from datetime import timedelta
 
 import pytest
@@ -9,6 +10,7 @@ from scheduler.pipeline.clock_changes import pull_schedule_back
 from scheduler.pipeline.collect import collect, recover
 from scheduler.pipeline.orphans import delete_orphans
 from scheduler.pipeline.tick import tick
+from scheduler.retry import FailureLog
 from scheduler.worker import FETCH, Worker
 from storage import attempts
 from storage.errors import Unavailable
@@ -23,11 +25,11 @@ def worker(study):
         yield worker
 
 
-def round_of_fetches(worker, after=0):
+def round_of_fetches(worker, after=0, run=collect):
     with worker.study.database.write() as connection:
         connection.execute(camera_states.update().values(next_due_at=worker.clock.advance(after)))
     for capture_id in tick(worker.study, worker.clock.now):
-        collect(worker, capture_id)
+        run(worker, capture_id)
 
 
 def outcomes(study):
@@ -86,6 +88,26 @@ def test_a_full_store_is_not_the_cameras_fault_and_ends_nothing(study, worker, c
     recover(study, worker.clock.now)
     round_of_fetches(worker, after=450)
     assert outcomes(study) == ["not_stored", "ok"]
+
+
+def test_an_outage_of_the_store_is_logged_once_and_ends_only_with_a_stored_frame(study, worker, camera_server, caplog):
+    caplog.set_level(logging.INFO)
+    for name in ("still/a", "dead/b", "still/c"):
+        insert_camera(study, name, camera_server.url(name))
+    study.settings.home.mkdir(exist_ok=True)
+    (blocker := study.settings.home / "frames").touch()
+    failures = FailureLog("Collection", needs_result=True)
+
+    def collect_twice(*arguments):
+        for _ in range(2):  # The tick sends an attempt again if it has not started.
+            failures.run(lambda: collect(*arguments))
+
+    round_of_fetches(worker, run=collect_twice)
+    round_of_fetches(worker, after=450, run=collect_twice)
+    assert [record.levelname for record in caplog.records] == ["ERROR"]
+    blocker.unlink()
+    round_of_fetches(worker, after=450, run=collect_twice)
+    assert caplog.messages[1:] == ["Collection works again"]
 
 
 def test_a_dead_workers_attempts_end_and_its_stored_frame_is_kept(study, worker):

@@ -8,6 +8,7 @@ import pytest
 
 from collector.outcome import Outcome, Result
 from scheduler.monitoring.health import overview
+from scheduler.pacing import Pace
 from scheduler.pipeline.collect import result_of
 from scheduler.pipeline.tick import tick
 from scheduler.study import Study
@@ -151,3 +152,20 @@ def test_back_off_is_capped_and_spares_cameras_that_answer(laptop, outcome, long
     found = gaps(fetch_times(laptop, Clock(), 12_000, step=15, outcome=outcome))
     assert max(found[:3]) <= 500
     assert 0.8 * longest <= found[-1] <= max(found) <= longest
+
+
+def test_a_tick_that_skips_edits_goes_on_fetching_and_obeys_a_pause(study):
+    add_cameras(study, 2)
+    clock = Clock()
+    answer(study, tick(study, clock.now) + tick(study, clock.advance(1)), clock.now)
+    sql(study, "UPDATE cameras SET enabled = false WHERE name = 'c0'")
+    insert_camera(study, "new")
+    assert answer(study, tick(study, clock.advance(481), with_edits=False), clock.now) == [2]
+    assert answer(study, tick(study, clock.advance(1)) + tick(study, clock.advance(1)), clock.now) == [3]
+
+
+@pytest.mark.parametrize(("count", "turns"), [(9, [0, 1, 2, 3, 4, 5, 6]), (20, [0, 2, 4, 6]), (500, [0, 3, 6])])
+def test_work_that_reads_every_camera_rests_longer_in_a_larger_study(laptop, count, turns):
+    add_cameras(laptop, count)
+    pace = Pace(laptop, cameras_a_second=10, longest=3, clock=iter([0, *range(7)]).__next__)
+    assert [second for second in range(7) if pace.take_turn()] == turns
