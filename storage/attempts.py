@@ -65,10 +65,20 @@ class EndedAttempt:
 
 
 _IDS: sa.BindParameter[int] = bindparam("ids", expanding=True)
+_CAN_START = (
+    opened.started_at.is_(None),
+    sa.or_(opened.expires_at.is_(None), opened.expires_at > bindparam("now", type_=Time)),
+)
+_LONGEST_WAITING = (
+    sa.select(opened.capture_id)
+    .where(opened.sent_at.is_not(None), *_CAN_START)
+    .order_by(opened.capture_id)
+    .limit(1)
+    .with_for_update(skip_locked=True)
+)
 _START = (
     sa.update(open_attempts)
-    .where(opened.capture_id.in_(_IDS), opened.started_at.is_(None))
-    .where(sa.or_(opened.expires_at.is_(None), opened.expires_at > bindparam("now", type_=Time)))
+    .where(opened.capture_id.in_(_IDS), *_CAN_START)
     .values(started_at=bindparam("now", type_=Time), worker=bindparam("by"))
     .returning(opened.capture_id)
 )
@@ -110,6 +120,12 @@ def start(connection: Connection, capture_ids: Sequence[int], worker: str, now: 
     """The attempts that this worker was the first, and in time, to take."""
     taken = connection.scalars(_START, {"ids": capture_ids, "now": now, "by": worker}).all()
     return all_rows(Attempt, connection.execute(_STARTED_AMONG, {"ids": taken})) if taken else []
+
+
+def start_longest_waiting(connection: Connection, worker: str, now: datetime) -> list[Attempt]:
+    """At most one, among those that have been handed out, so each host's limit holds."""
+    waiting = connection.scalars(_LONGEST_WAITING, {"now": now}).all()
+    return start(connection, waiting, worker, now) if waiting else []
 
 
 def end(connection: Connection, results: Sequence[AttemptResult]) -> set[int]:

@@ -29,10 +29,15 @@ LONGEST_RECOVERY = timedelta(minutes=2)
 
 
 def collect(worker: Worker, capture_id: int) -> bool:
-    """Returns whether it stored a frame. Does nothing where the attempt is already taken or too late."""
+    """Returns whether it stored a frame.
+
+    If the attempt is already taken or too late, another that waits is made instead. The queue of an overloaded worker
+    holds little else, so it would otherwise spend its time on messages and fetch almost nothing.
+    """
     study, now = worker.study, worker.clock()
     with study.database.write() as connection:
         started = attempts.start(connection, [capture_id], worker.name, now)
+        started = started or attempts.start_longest_waiting(connection, worker.name, now)
     if not started:
         return False
     attempt = started[0]

@@ -110,6 +110,18 @@ def test_an_outage_of_the_store_is_logged_once_and_ends_only_with_a_stored_frame
     assert caplog.messages[1:] == ["Collection works again"]
 
 
+def test_a_message_that_is_too_late_or_repeated_fetches_a_camera_that_waits(study, worker, camera_server):
+    study.settings = study.settings.model_copy(update={"host_fetches": 2})
+    insert_camera(study, "late", camera_server.url("/still/late.jpg"))
+    (too_late,) = tick(study, worker.clock.now)
+    worker.clock.advance(61)
+    for name in "abc":
+        insert_camera(study, name, camera_server.url(f"/still/{name}.jpg"))
+    first, _ = tick(study, worker.clock.now) + tick(study, worker.clock.advance(2))
+    assert [collect(worker, message) for message in (too_late, first, first)] == [True, True, False]
+    assert outcomes(study) == ["missed", "ok", "ok", None], "the last waits for its host's limit"
+
+
 def test_a_dead_workers_attempts_end_and_its_stored_frame_is_kept(study, worker):
     for name in "ab":
         insert_camera(study, name)
