@@ -6,7 +6,7 @@ are the shares of each answer in the stratum, so the estimate is each stratum's 
 """
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, fields, replace
 from typing import Self
 
@@ -25,6 +25,9 @@ FALSE_FACES = [ANSWERS[Answer.facing_away], ANSWERS[Answer.not_a_person]]
 TINY = 1e-9
 # The weight of an answer that a stratum has not given yet, in the variance. Without it, a good model's intervals miss.
 UNSEEN = 0.3
+# The faces that a model never lists move the log odds of a rate by about this much, times the square of the share of
+# the listed faces that it leaves uncounted. benchmarks/review_photos.py checks the resulting intervals.
+UNLISTED = 1.5
 
 
 @dataclass(frozen=True)
@@ -109,13 +112,30 @@ def with_covariance(samples: Sequence[Sample], statistic: Callable[[Sums], Float
         for answer in READABLE:
             change = statistic(_with_one_more(total, stratum, answer, drawn[stratum]))[0] - values
             covariance += UNSEEN * np.outer(change, change) / (1 + given[stratum, answer])
-    if not (total.crowds.any() or all(sample.lists_heads for sample in samples)):
-        # Such a model's unlisted faces were measured to move a rate about as far again as its uncounted ones do.
+    if not total.crowds.any():
+        for guess in _with_unlisted_faces(total, all(sample.lists_heads for sample in samples)):
+            change = statistic(guess)[0] - values
+            covariance += np.outer(change, change)
+    return values, covariance
+
+
+def _with_unlisted_faces(total: Sums, lists_heads: bool) -> Iterator[Sums]:
+    """The sums as they may be, one standard error away, if the faces that no review can show were among them.
+
+    The smaller and darker the faces, the more of them a model misses, and the more a mask decides which. The share that
+    it lists but cannot count measures that difficulty on the camera itself, so the error grows with its square.
+    """
+    faces = total.estimate()[0][:, [MASKED, BARE]]
+    log_odds = UNLISTED * (faces[:, :, UNCOUNTED].sum() / max(faces.sum(), TINY)) ** 2
+    answers = total.answers.copy()
+    for answer, step in ((MASKED, log_odds / 2), (BARE, -log_odds / 2)):
+        answers[:, :, answer, UNCOUNTED] += np.expm1(step) * total.answers[:, :, answer].sum(axis=-1)
+    yield replace(total, answers=answers)
+    if not lists_heads:
+        # A model that looks for faces misses far more. They move a rate about as far again as its uncounted ones do.
         answers = total.answers.copy()
         answers[:, :, [MASKED, BARE], UNCOUNTED] *= 2
-        change = statistic(replace(total, answers=answers))[0] - values
-        covariance += np.outer(change, change)
-    return values, covariance
+        yield replace(total, answers=answers)
 
 
 def _with_one_more(total: Sums, stratum: Stratum, answer: Answer, drawn: int) -> Sums:

@@ -14,7 +14,7 @@ ANSWERS = (Answer.masked, Answer.bare, Answer.facing_away, Answer.cant_tell)
 
 @dataclass(frozen=True)
 class Camera:
-    """For each of `ANSWERS`, the share of such heads in each of the strata of `LISTED`."""
+    """For each of `ANSWERS`, the share of such heads in each of the strata of `LISTED`. The rest are missed."""
 
     masked: tuple
     bare: tuple
@@ -29,9 +29,10 @@ class Camera:
         return random.poisson(sizes[:, None] * np.array([self.masked, self.bare, self.away, self.unclear]))
 
 
-# Like faces of 14 pixels: 63% are counted, and the raw rate is 9 points too high.
-DISTANT = Camera((0.68, 0.03, 0.07, 0.02, 0.02, 0.14, 0.03, 0.01), (0.05, 0.50, 0.03, 0.12, 0.03, 0.05, 0.20, 0.02))
-POOR = Camera((0.35, 0.05, 0.15, 0.08, 0.07, 0.17, 0.08, 0.05), (0.07, 0.15, 0.10, 0.17, 0.09, 0.12, 0.22, 0.08))
+# Like real faces of 14 pixels: 63% are counted, 16% are listed but not counted, and 21% are never listed.
+DISTANT = Camera((0.68, 0.03, 0.03, 0.01, 0.01, 0.03, 0.01, 0), (0.05, 0.50, 0.02, 0.08, 0.02, 0.02, 0.07, 0.02))
+# Like 9 pixels at night: 31% are counted and 38% are never listed. Those are bare more often than the others.
+POOR = Camera((0.35, 0.05, 0.09, 0.04, 0.04, 0.08, 0.04, 0.02), (0.07, 0.15, 0.04, 0.08, 0.04, 0.04, 0.08, 0.03))
 GOOD = Camera(
     (0.93, 0.01, 0.02, 0, 0.01, 0.03, 0, 0), (0.01, 0.93, 0, 0.02, 0.01, 0, 0.03, 0), (0.01, 0.01, 0, 0, 0, 0, 0, 0.98)
 )

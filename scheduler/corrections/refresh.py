@@ -11,13 +11,15 @@ from storage.camera_locks import locked_among
 from storage.corrections import Basis, CameraCorrection
 from storage.database import Connection, Lock, lock
 
+METHOD = 2  # Raise it when the estimation changes, so that stored corrections are derived again.
+
 
 def refresh_corrections(study: Study, deadline: float = math.inf) -> None:
     """Writes only what has changed. What is left at `deadline`, on the monotonic clock, waits for a later call."""
     with study.database.read() as connection:
         if not corrections.has_checks(connection):
             return
-        state = hashlib.sha256(repr(corrections.state_of_checks(connection)).encode()).hexdigest()
+        state = hashlib.sha256(repr((METHOD, corrections.state_of_checks(connection))).encode()).hexdigest()
         if state == facts.get(connection, facts.CORRECTED_FROM):
             return
         changes = _changes(connection)

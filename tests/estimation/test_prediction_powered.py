@@ -14,7 +14,7 @@ from estimation.checks import IN_RATE, READABLE, Answer, CheckedHead, Population
 from estimation.intervals import wilson
 from estimation.prediction_powered import checked_rate
 from estimation.validation import findings
-from tests.reviews import DISTANT, GOOD, answers_alone, labelled_frame, raw_rate, review
+from tests.reviews import DISTANT, GOOD, POOR, answers_alone, labelled_frame, raw_rate, review
 
 
 def answered(population, **by_stratum):
@@ -72,11 +72,19 @@ def simulate(camera, rate, runs=150):
 def test_with_small_faces_intervals_cover_and_200_answers_are_worth_400():
     raw, found, later = zip(*simulate(DISTANT, 0.5), strict=True)
     assert np.mean([each.rate for each in raw]) > 0.56
-    assert np.mean([each.rate for each in found]) == pytest.approx(0.5, abs=0.005)
+    assert np.mean([each.rate for each in found]) == pytest.approx(0.5, abs=0.015)
     assert np.mean([each.low <= 0.5 <= each.high for each in found]) >= 0.93
     assert np.mean([each.low <= 0.8 <= each.high for each in later]) >= 0.93
     heads = DISTANT.heads(np.random.default_rng(0), 0.5, 100_000)
     assert answers_alone(heads, np.mean([each.high - each.low for each in found])) >= 400
+
+
+@pytest.mark.parametrize("answers", [200, 1000])
+def test_however_many_answers_are_given_the_interval_allows_for_faces_that_were_never_listed(answers):
+    random = np.random.default_rng(0)
+    found = [checked_rate([review(random, POOR.heads(random, 0.5, 100_000), answers, 50)]) for _ in range(30)]
+    assert np.mean([each.rate for each in found]) > 0.55
+    assert np.mean([each.low <= 0.5 <= each.high for each in found]) >= 0.93
 
 
 def test_a_good_camera_stays_within_its_noise():
