@@ -84,6 +84,21 @@ def test_a_frames_result_does_not_depend_on_its_batch(gpu, pictures):
     assert list(gpu.analyse([mixed[index] for index in order], 0.05)) == [alone[index] for index in order]
 
 
+def test_frames_of_mixed_sizes_leave_no_slot_of_a_batch_blank(gpu, monkeypatch):
+    run, filled = cuda.Bucket.run, []
+
+    def note(bucket, pictures):
+        if bucket._shape[1] > cuda.BUCKETS[0][1]:  # Smaller batches hold the coarse searches and the crops.
+            filled.append(len(pictures) / bucket._shape[0])
+        return run(bucket, pictures)
+
+    monkeypatch.setattr(cuda, "BUCKETS", ((8, 192, 192), (4, 384, 640), (4, 480, 768)))
+    monkeypatch.setattr(cuda.Bucket, "run", note)
+    small, large = (jpeg(np.zeros((*size, 3), np.uint8)) for size in ((360, 640), (480, 768)))
+    list(gpu.analyse([Picture(small), Picture(large), Picture(large), Picture(large, (0, 0, 0.5, 0.4))] * 2))
+    assert filled == [1, 1]
+
+
 @needs_gpu
 def test_running_out_of_memory_shrinks_the_batch(monkeypatch, caplog):
     pictures = [Picture(jpeg(crowd((1920, 1080), 30, 12)[0]))] * 8
@@ -113,7 +128,7 @@ def test_running_out_of_pinned_memory_shrinks_the_batch_until_nothing_fits(gpu, 
             raise MemoryError("out of memory for pinned buffers")
         return real(shape)
 
-    monkeypatch.setattr(cuda, "pinned", functools.partial(pinned, most=640 * 960 if cuda.OPTIONS else 480 * 768))
+    monkeypatch.setattr(cuda, "pinned", functools.partial(pinned, most=480 * 864 if cuda.OPTIONS else 480 * 768))
     assert [len(result.faces) for result in Detector(device="cuda").analyse(pictures[:4])] == [18] * 4
     monkeypatch.setattr(cuda, "pinned", functools.partial(pinned, most=0))
     with pytest.raises(InferenceError, match="out of memory"):

@@ -16,11 +16,13 @@ def install(monkeypatch):
         def answer(pointer, value):
             pointer[0] = value
 
+        attributes = {20: 0, 75: capability[0], 76: capability[1]}
         driver = SimpleNamespace(
             cuDriverGetVersion=lambda version: answer(version, driver_version),
             cuDeviceGet=answer,
             cuDeviceGetName=lambda buffer, *_: ctypes.memmove(buffer, name.encode(), len(name)) and 0,
-            cuDeviceGetAttribute=lambda value, attribute, _: answer(value, capability[attribute - 75]),
+            cuDeviceGetAttribute=lambda value, attribute, _: answer(value, attributes[attribute]),
+            cuDeviceTotalMem_v2=lambda memory, _: answer(memory, 80 * 2**30),
         )
 
         def fail():
