@@ -31,6 +31,7 @@ class Settings(BaseSettings):
     model: str | None = None
     device: Annotated[Literal["auto", "cpu", "cuda"], BeforeValidator(str.lower)] = "auto"
     threads: int | None = Field(None, ge=1, le=1024)
+    infer_processes: int | None = Field(None, ge=1, le=64)
     gpu_locks: UserPath | None = None
 
     fetch_seconds: float = Field(20, ge=1, le=300)

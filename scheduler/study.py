@@ -5,18 +5,20 @@ from functools import cached_property
 from typing import Self
 
 from scheduler.settings import Settings, load_settings
-from storage import captures
+from storage import captures, migrations
 from storage.database import Database
 from storage.frames import FrameStore, open_frames
-from storage.migrations import ensure_schema
 
 
 class Study:
-    def __init__(self, settings: Settings | None = None) -> None:
+    def __init__(self, settings: Settings | None = None, *, migrate: bool = False) -> None:
+        """With `migrate`, an earlier version's PostgreSQL database is upgraded, where otherwise it is refused."""
         self.settings = settings or load_settings()
         self.database = Database(self.settings.database)
         try:
-            if ensure_schema(self.database):
+            if migrate:
+                migrations.migrate(self.database)
+            if migrate or migrations.ensure_schema(self.database):
                 from scheduler.upgrade import finish_upgrade  # it loads OpenCV, which most commands do without
 
                 finish_upgrade(self)

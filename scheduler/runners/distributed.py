@@ -19,7 +19,6 @@ from scheduler.pipeline import tick
 from scheduler.pipeline.collect import collect
 from scheduler.retry import FailureLog
 from scheduler.runners.broker import celery_app
-from scheduler.runners.gpus import claim_gpu
 from scheduler.runners.maintenance import start_maintenance
 from scheduler.settings import load_settings
 from scheduler.study import Study
@@ -34,8 +33,9 @@ DRAIN_SECONDS = 20  # How long one task works through the backlog before it retu
 
 
 @contextmanager
-def _start_role(role: str) -> Iterator[tuple[Celery, Worker]]:
-    settings = load_settings()
+def _start_role(role: str, **changes: object) -> Iterator[tuple[Celery, Worker]]:
+    """`changes` replace settings."""
+    settings = load_settings().model_copy(update=changes)
     app = celery_app(settings)
     if settings.database_url and not settings.frames_url:
         raise SettingsError("set MASKWATCH_FRAMES_URL to a store that every worker shares, such as s3://frames")
@@ -95,11 +95,12 @@ def run_fetch_worker() -> None:
         _run_celery_worker(app, worker, FETCH, pool_cls="threads", concurrency=worker.study.settings.fetch_threads)
 
 
-def run_infer_worker() -> None:
+def run_infer_process(threads: int) -> None:
+    """One of an inference worker's processes. Each has its own heartbeat and leases."""
     from scheduler.pipeline.analyse import BacklogWorker
 
     failures = FailureLog("Analysis")
-    with _start_role(INFER) as (app, worker), claim_gpu(worker.study.settings.gpu_locks):
+    with _start_role(INFER, threads=threads) as (app, worker):
         backlog_worker = BacklogWorker(worker)
 
         def drain() -> None:

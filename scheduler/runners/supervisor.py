@@ -57,10 +57,9 @@ def supervise(work: Callable[[SupervisorLink], None]) -> int:
                     pipe.recv()
                     has_started = True
                 _join(process)
-                code = process.exitcode or 0
-                how = f"by {signal.strsignal(-code)!r}" if code < 0 else f"with status {code}"
+                how = how_it_ended(process)
                 if not has_started:
-                    if code < 0:
+                    if (process.exitcode or 0) < 0:
                         log.error("Collection was ended %s before it had started", how)
                     return 1
                 delay = 0 if time.monotonic() - began > MAX_RESTART_DELAY else min(2 * delay + 1, MAX_RESTART_DELAY)
@@ -71,6 +70,11 @@ def supervise(work: Callable[[SupervisorLink], None]) -> int:
                     pipe.send(None)
                 _join(process)  # A second interrupt closes the pipe, which ends the child at once.
                 return 0
+
+
+def how_it_ended(process: BaseProcess) -> str:
+    code = process.exitcode or 0
+    return f"by {signal.strsignal(-code)!r}" if code < 0 else f"with status {code}"
 
 
 def _join(process: BaseProcess) -> None:

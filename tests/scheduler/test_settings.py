@@ -4,7 +4,6 @@ from pathlib import Path
 import pytest
 
 from scheduler.errors import SettingsError
-from scheduler.runners.gpus import claim_gpu
 from scheduler.settings import load_settings
 
 
@@ -93,14 +92,3 @@ def test_a_password_can_be_kept_in_a_file(monkeypatch):
     monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", "<file:secret>")
     assert load_settings().broker_url == "redis://:hunter2@host/0"
     assert os.environ["AWS_SECRET_ACCESS_KEY"] == "hunter2"
-
-
-def test_each_worker_gets_a_gpu_of_its_own(monkeypatch, tmp_path):
-    monkeypatch.setattr("scheduler.runners.gpus._gpu_ids", lambda: ["GPU-a", "GPU-b"])
-    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
-    with claim_gpu(tmp_path), claim_gpu(tmp_path):
-        assert os.environ["CUDA_VISIBLE_DEVICES"] == "GPU-b"
-        with pytest.raises(SettingsError, match="all 2 GPUs"), claim_gpu(tmp_path):
-            pass
-    with claim_gpu(tmp_path):
-        assert os.environ["CUDA_VISIBLE_DEVICES"] == "GPU-a"

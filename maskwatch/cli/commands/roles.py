@@ -1,8 +1,11 @@
 """The distributed stack's roles."""
 
+from functools import partial
+
 import typer
 
 from maskwatch.cli.output import note
+from maskwatch.cli.process import command_context
 
 worker = typer.Typer(no_args_is_help=True, help="Run a Celery worker of the distributed stack.")
 app = typer.Typer()
@@ -12,19 +15,10 @@ app.add_typer(worker, name="worker")
 @app.command()
 def migrate() -> None:
     """Create or upgrade the database's tables."""
-    from contextlib import closing
-
-    from scheduler.settings import load_settings
     from scheduler.study import Study
-    from scheduler.upgrade import finish_upgrade
-    from storage import migrations
-    from storage.database import Database
 
-    with closing(Database(load_settings().database)) as database:
-        migrations.migrate(database)
-    with Study() as study:
-        finish_upgrade(study)
-    note(f"The database at {database} is up to date.")
+    with Study(migrate=True) as study:
+        note(f"The database at {study.database} is up to date.")
 
 
 @app.command()
@@ -46,6 +40,20 @@ def fetch() -> None:
 @worker.command()
 def infer() -> None:
     """Detect and count faces, on one GPU or on the CPU."""
+    from scheduler.runners.gpus import claim_gpu, processes_and_threads
+    from scheduler.runners.processes import run_in_processes
+    from scheduler.settings import load_settings
+
+    settings = load_settings()
+    with claim_gpu(settings.gpu_locks):
+        processes, threads = processes_and_threads(settings)
+        if processes == 1:
+            return _infer_process(threads)
+        raise typer.Exit(run_in_processes(partial(_infer_process, threads), processes))
+
+
+def _infer_process(threads: int) -> None:
     from scheduler.runners import distributed
 
-    distributed.run_infer_worker()
+    with command_context():
+        distributed.run_infer_process(threads)
