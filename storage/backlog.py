@@ -95,12 +95,6 @@ def release(connection: Connection, model_id: int, capture_ids: Sequence[int], w
         connection.execute(mine.values(worker=None, leased_until=None, tries=backlog.c.tries - 1))
 
 
-def hold(connection: Connection, model_id: int, capture_ids: Sequence[int]) -> set[int]:
-    """Those of these frames that still wait. No other transaction can take them until this one ends."""
-    query = sa.select(backlog.c.capture_id).where(_these(model_id, capture_ids)).order_by(backlog.c.capture_id)
-    return set(connection.scalars(query.with_for_update()))
-
-
 def take(connection: Connection, model_id: int, capture_ids: Sequence[int]) -> set[int]:
     """Remove frames from the backlog. Only those returned are the caller's to write: another did the rest."""
     statement = sa.delete(backlog).where(_these(model_id, capture_ids)).returning(backlog.c.capture_id)

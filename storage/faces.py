@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 
+from storage import bulk
 from storage.backlog import WaitingFrame
 from storage.database import Connection
 from storage.rows import all_rows
@@ -65,9 +66,8 @@ def replace(connection: Connection, model_id: int, frames: Sequence[AnalysisRow]
     """Write these frames and their faces in place of what this model found in them before."""
     ids = [frame.capture_id for frame in frames]
     connection.execute(sa.delete(analyses).where(analyses.c.model_id == model_id, analyses.c.capture_id.in_(ids)))
-    for table, rows in ((analyses, frames), (faces, found)):
-        if rows:
-            connection.execute(sa.insert(table), [{**row._asdict(), "model_id": model_id} for row in rows])
+    bulk.insert(connection, analyses, ("model_id", *AnalysisRow._fields), [(model_id, *row) for row in frames])
+    bulk.insert(connection, faces, ("model_id", *FaceRow._fields), [(model_id, *row) for row in found])
 
 
 def without_light(connection: Connection, before_id: int | None, most: int) -> list[WaitingFrame]:

@@ -1,22 +1,18 @@
-"""Fixtures, and the earlier sightings that they are recognised from."""
+"""Fixtures, and which sightings are theirs."""
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
 import sqlalchemy as sa
 from sqlalchemy import bindparam
 
+from storage import bulk
 from storage.database import Connection
-from storage.rows import all_rows, first_row
-from storage.schema import CORNERS, STORED, Time, analyses, cameras, captures, faces, fixtures, models
+from storage.rows import all_rows
+from storage.schema import Time, cameras, faces, fixtures, models
 
-# These limits are numbers of frames, not days, so that neither a long study nor a dense archive makes a search slower.
-RECENT_FRAMES, NEXT_FRAMES = 48, 1
-EARLIER_FRAMES, LATER_FRAMES = 2400, 200
-SAMPLE_SECONDS = 60  # Frames that are closer together than this show much the same, so one of them is evidence enough.
 FORGET_AFTER = timedelta(days=14)  # or every car that ever parked would be looked for in every frame
 
 
@@ -43,8 +39,7 @@ class Sighting(NamedTuple):
     captured_at: datetime
 
 
-@dataclass(frozen=True)
-class Fixture:
+class Fixture(NamedTuple):
     id: int
     camera_id: int
     model_id: int
@@ -65,101 +60,35 @@ class Fixture:
         return Scope(self.camera_id, self.model_id, self.width, self.height)
 
 
-_AT = bindparam("at", type_=Time)
-
-
-def _frames(count: int, *, later: bool = False) -> sa.Subquery:
-    time = captures.c.captured_at
-    near = sa.select(captures.c.id, time).where(captures.c.camera_id == bindparam("camera_id"), STORED)
-    near = near.where(time > _AT).order_by(time) if later else near.where(time <= _AT).order_by(time.desc())
-    return near.limit(count).subquery()
-
-
-def _sampled(frames: sa.Subquery) -> sa.Subquery:
-    period = sa.cast(sa.extract("epoch", frames.c.captured_at), sa.BigInteger) // SAMPLE_SECONDS
-    firsts = sa.select(sa.func.min(frames.c.id)).group_by(period)
-    return sa.select(captures.c.id, captures.c.captured_at).where(captures.c.id.in_(firsts)).subquery()
-
-
-def _sightings(frames: sa.Subquery, fixture_id: int | None = None) -> sa.Select[*tuple[Any, ...]]:
-    return (
-        sa.select(*faces.c[CORNERS], faces.c.fingerprint.label("fingerprint"), faces.c.capture_id, faces.c.number)
-        .add_columns(faces.c.counted_as, frames.c.captured_at)
-        .select_from(frames)
-        .join(analyses, analyses.c.capture_id == frames.c.id)
-        .join(faces)
-        .where(*(analyses.c[name] == bindparam(name) for name in ("model_id", "width", "height")))
-        .where(faces.c.fixture_id == fixture_id, faces.c.fingerprint.is_not(None))
-    )
-
-
-# The next frame counts as recent too, for frames that are analysed out of order.
-_AROUND = sa.union_all(*(sa.select(part) for part in (_frames(RECENT_FRAMES), _frames(NEXT_FRAMES, later=True))))
-_RECENT = _sightings(_AROUND.subquery()).order_by(sa.desc("captured_at")).limit(bindparam("most"))
-_X1, _Y1, _X2, _Y2 = (bindparam(corner, type_=sa.Double) for corner in CORNERS)
-_OVERLAPS = (faces.c.x1 < _X2, faces.c.x2 > _X1, faces.c.y1 < _Y2, faces.c.y2 > _Y1)
-_SEARCHED = (_frames(EARLIER_FRAMES), _frames(LATER_FRAMES, later=True))
-_OVERLAPPING = sa.union_all(*(_sightings(frames).where(*_OVERLAPS) for frames in _SEARCHED))
-_OVERLAPPING_SAMPLE = sa.union_all(*(_sightings(_sampled(frames)).where(*_OVERLAPS) for frames in _SEARCHED))
-_FRAME_BEFORE = (
-    sa.select(captures.c.frame_key)
-    .where(captures.c.camera_id == bindparam("camera_id"), captures.c.captured_at <= _AT, STORED)
-    .order_by(captures.c.captured_at.desc())
-    .limit(1)
-)
 _FIRST, _LAST = fixtures.c.first_seen_at, fixtures.c.last_seen_at
 _FIXTURES = sa.select(*(column.label(column.key) for column in fixtures.c))
 _SEEN_BETWEEN = sa.and_(bindparam("after", type_=Time) < _LAST, bindparam("before", type_=Time) > _FIRST)
-_CURRENT = (
-    _FIXTURES.where(fixtures.c.camera_id.in_(bindparam("cameras", expanding=True)))
-    .where(sa.or_(_SEEN_BETWEEN, ~fixtures.c.ignored))
-    .order_by(fixtures.c.id)
+_IS_CURRENT = (
+    fixtures.c.camera_id.in_(bindparam("cameras", expanding=True)),
+    sa.or_(_SEEN_BETWEEN, ~fixtures.c.ignored),
 )
+_CURRENT = _FIXTURES.where(*_IS_CURRENT).order_by(fixtures.c.id)
+_CURRENT_VERDICTS = sa.select(fixtures.c.id, fixtures.c.ignored).where(*_IS_CURRENT)
 _ADD = sa.insert(fixtures).returning(fixtures.c.id)
-_FROM, _UNTIL = bindparam("first", type_=Time), bindparam("last", type_=Time)
-_SEEN = (
-    sa.update(fixtures)
-    .where(fixtures.c.id == bindparam("fixture"))
-    .values(sightings=fixtures.c.sightings + bindparam("counted"))
-    .values(first_seen_at=sa.case((_FIRST > _FROM, _FROM), else_=_FIRST))
-    .values(last_seen_at=sa.case((_LAST < _UNTIL, _UNTIL), else_=_LAST))
-)
 _MARK = sa.update(faces).where(
     faces.c.capture_id == bindparam("capture"), faces.c.model_id == bindparam("model"), faces.c.number == bindparam("n")
 )
 
 
-def recent_sightings(connection: Connection, scope: Scope, at: datetime, most: int) -> list[Sighting]:
-    """Those around this time that belong to no fixture, newest first."""
-    return all_rows(Sighting, connection.execute(_RECENT, {**scope._asdict(), "at": at, "most": most}))
-
-
-def sightings_overlapping(
-    connection: Connection, scope: Scope, at: datetime, box: Sequence[float], *, sampled: bool
-) -> list[Sighting]:
-    """Those that belong to no fixture. With `sampled`, from one frame in every SAMPLE_SECONDS."""
-    values = {**scope._asdict(), "at": at, **dict(zip(CORNERS, box, strict=True))}
-    return all_rows(Sighting, connection.execute(_OVERLAPPING_SAMPLE if sampled else _OVERLAPPING, values))
-
-
-def frame_before(connection: Connection, camera_id: int, at: datetime) -> str | None:
-    """The key of the camera's last stored frame up to that time."""
-    return connection.scalars(_FRAME_BEFORE, {"camera_id": camera_id, "at": at}).first()
-
-
-def frame_key(connection: Connection, capture_id: int) -> str | None:
-    return connection.scalars(sa.select(captures.c.frame_key).where(captures.c.id == capture_id, STORED)).first()
-
-
-def latest_sighting(connection: Connection, fixture: Fixture) -> Sighting | None:
-    query = _sightings(_frames(RECENT_FRAMES), fixture.id).order_by(sa.desc("captured_at")).limit(1)
-    return first_row(Sighting, connection.execute(query, {**fixture.scope._asdict(), "at": fixture.last_seen_at}))
-
-
 def current(connection: Connection, camera_ids: Collection[int], times: Collection[datetime]) -> list[Fixture]:
     """Every model's fixtures that were seen around these times, and those that a user has overruled."""
-    span = {"after": min(times) - FORGET_AFTER, "before": max(times) + FORGET_AFTER}
-    return all_rows(Fixture, connection.execute(_CURRENT, span | {"cameras": list(camera_ids)}))
+    return all_rows(Fixture, connection.execute(_CURRENT, _around(camera_ids, times)))
+
+
+def current_verdicts(
+    connection: Connection, camera_ids: Collection[int], times: Collection[datetime]
+) -> dict[int, bool]:
+    """The ids of the `current` fixtures, and whether each is ignored."""
+    return dict(connection.execute(_CURRENT_VERDICTS, _around(camera_ids, times)).all())
+
+
+def _around(camera_ids: Collection[int], times: Collection[datetime]) -> dict[str, Any]:
+    return {"cameras": list(camera_ids), "after": min(times) - FORGET_AFTER, "before": max(times) + FORGET_AFTER}
 
 
 def of_camera(connection: Connection, camera_id: int) -> list[Fixture]:
@@ -168,7 +97,7 @@ def of_camera(connection: Connection, camera_id: int) -> list[Fixture]:
 
 def add(connection: Connection, fixture: Fixture) -> int:
     """Returns the id that the database gives it."""
-    values = {name: value for name, value in vars(fixture).items() if name != "id"}
+    values = {name: value for name, value in fixture._asdict().items() if name != "id"}
     return int(connection.execute(_ADD, values).scalar_one())
 
 
@@ -186,9 +115,19 @@ def count_sightings(connection: Connection, sightings: Sequence[tuple[Sighting, 
     rows = []
     for fixture_id, own in by_fixture.items():
         times, counted = [seen.captured_at for seen in own], sum(bool(seen.counted_as) for seen in own)
-        rows.append({"fixture": fixture_id, "first": min(times), "last": max(times), "counted": counted})
-    if rows:
-        connection.execute(_SEEN, rows)
+        rows.append((fixture_id, counted, min(times), max(times)))
+    bulk.update(connection, fixtures, ("id", "sightings", "first_seen_at", "last_seen_at"), rows, _seen_again)
+
+
+def _seen_again(new: bulk.Given) -> sa.Update:
+    first, last = new["first_seen_at"], new["last_seen_at"]
+    return (
+        sa.update(fixtures)
+        .where(fixtures.c.id == new["id"])
+        .values(sightings=fixtures.c.sightings + new["sightings"])
+        .values(first_seen_at=sa.case((first < _FIRST, first), else_=_FIRST))
+        .values(last_seen_at=sa.case((last > _LAST, last), else_=_LAST))
+    )
 
 
 def uncount_sightings(connection: Connection, model_id: int, capture_ids: Sequence[int]) -> None:

@@ -63,5 +63,5 @@ def fixture_rows(study: Study, names: Sequence[str] | None) -> list[dict[str, An
     with study.database.read() as connection:
         listed = fixtures.listed(connection)
     return [
-        asdict(fixture) | {"camera": chosen[fixture.camera_id]} for fixture in listed if fixture.camera_id in chosen
+        fixture._asdict() | {"camera": chosen[fixture.camera_id]} for fixture in listed if fixture.camera_id in chosen
     ]

@@ -15,6 +15,7 @@ from inference.detector import Detector
 from inference.errors import InferenceError
 from inference.faces import CANDIDATE_SCORE, Box
 from inference.pictures import Analysis, Picture, Unreadable, decode
+from inference.runtime.buffer_pool import BufferPool
 from scheduler.models import pin_model, study_detector
 from scheduler.pipeline.count import count_frames, set_aside
 from scheduler.retry import retry
@@ -30,7 +31,8 @@ from storage.fixtures import Scope
 log = logging.getLogger(__name__)
 TRIES = 3
 SMALLEST_BATCH, FRAMES_A_COMMIT = 256, 32
-READERS = 4
+# Reads under way at once. With them, a process keeps 600 frames a second from a store that answers after 50 ms.
+READERS = 32
 
 
 class BacklogWorker:
@@ -40,6 +42,7 @@ class BacklogWorker:
         self.detector: Callable[[int], Detector] = lru_cache(2)(partial(study_detector, self.study))
         first = self.detector(pin_model(self.study))
         self.batch_size = max(first.batch_size, SMALLEST_BATCH)
+        self._allocate_grey = BufferPool(keep=2 * FRAMES_A_COMMIT).take
         self.broken: InferenceError | None = None
         worker.device = first.device
         worker.report()
@@ -111,16 +114,22 @@ class BacklogWorker:
             ahead = deque[Future[Picture]]()
             for frame in lease.frames:
                 ahead.append(readers.submit(read, frame))
-                if len(ahead) > 2 * READERS:
+                if len(ahead) > READERS:
                     yield ahead.popleft().result()
-            yield from (reading.result() for reading in ahead)
+            while ahead:
+                yield ahead.popleft().result()
 
         with ThreadPoolExecutor(READERS) as readers:
             for frame, result in zip(lease.frames, detector.analyse(pictures(readers), CANDIDATE_SCORE), strict=True):
                 if isinstance(result, Unreadable):
                     yield frame.capture_id, unreadable.get(frame.capture_id, result.reason)
                 else:
-                    yield frame.capture_id, _analysed(frame, lease.model_id, result, regions.get(frame.camera_id))
+                    yield frame.capture_id, self._analysed(frame, lease.model_id, result, regions.get(frame.camera_id))
+
+    def _analysed(self, frame: WaitingFrame, model_id: int, analysis: Analysis, searched: Box | None) -> AnalysedFrame:
+        scope = Scope(frame.camera_id, model_id, analysis.width, analysis.height)
+        grey = grey_of(analysis.pixels, self._allocate_grey)
+        return AnalysedFrame(frame.capture_id, frame.captured_at, scope, grey, analysis.faces, analysis.light, searched)
 
     def _commit(self, lease: Lease, frames: list[AnalysedFrame], failures: dict[int, str]) -> None:
         retry(partial(count_frames, self.study.database, lease.worker, frames, self._read_grey))
@@ -147,8 +156,3 @@ class BacklogWorker:
     def _release(self, lease: Lease) -> None:
         with self.study.database.write() as connection:
             backlog.release(connection, lease.model_id, [frame.capture_id for frame in lease.frames], lease.worker)
-
-
-def _analysed(frame: WaitingFrame, model_id: int, analysis: Analysis, searched: Box | None) -> AnalysedFrame:
-    scope, grey = Scope(frame.camera_id, model_id, analysis.width, analysis.height), grey_of(analysis.pixels)
-    return AnalysedFrame(frame.capture_id, frame.captured_at, scope, grey, analysis.faces, analysis.light, searched)

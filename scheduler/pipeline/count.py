@@ -18,16 +18,20 @@ def count_frames(database: Database, worker: str, frames: Sequence[AnalysedFrame
     """The frames were analysed by one model. Those that another worker has counted meanwhile are left out."""
     while frames:
         model_id, camera_ids = frames[0].scope.model_id, {frame.scope.camera_id for frame in frames}
+        capture_ids = {frame.capture_id for frame in frames}
         with database.read_without_transaction() as connection:
             history, scenes = recognise_fixtures(connection, frames, read_frame), new_scenes(connection, frames)
         with database.write() as connection:
-            locked = locked_among(connection, camera_ids)
-            backlog.release(connection, model_id, [f.capture_id for f in frames if f.scope.camera_id in locked], worker)
-            lock(connection, Lock.TOTALS, camera_ids - locked)
-            ours = backlog.hold(connection, model_id, [f.capture_id for f in frames if f.scope.camera_id not in locked])
-            if len(ours) == len(frames) and history.is_current(connection):
-                view_changes.add_scenes(connection, scenes)
-                return write_counts(connection, model_id, frames, history)
+            if locked := locked_among(connection, camera_ids):
+                ours = {frame.capture_id for frame in frames if frame.scope.camera_id not in locked}
+                backlog.release(connection, model_id, list(capture_ids - ours), worker)
+            else:
+                lock(connection, Lock.TOTALS, camera_ids)
+                ours = backlog.take(connection, model_id, list(capture_ids))
+                if ours == capture_ids and history.is_current(connection):
+                    view_changes.add_scenes(connection, scenes)
+                    return write_counts(connection, model_id, frames, history)
+                connection.rollback()
         # Something changed while fixtures were being recognised, so that is done again for the remaining frames.
         frames = [frame for frame in frames if frame.capture_id in ours]
     return None
@@ -42,7 +46,8 @@ def set_aside(database: Database, model_id: int, reasons: Mapping[int, str]) -> 
 
 
 def write_counts(connection: Connection, model_id: int, frames: Sequence[AnalysedFrame], history: History) -> None:
-    capture_ids = backlog.take(connection, model_id, [frame.capture_id for frame in frames])
+    """The caller has taken these frames from the backlog, and locked their cameras' totals."""
+    capture_ids = {frame.capture_id for frame in frames}
     if history.stored_fixtures:
         fixtures.uncount_sightings(connection, model_id, list(capture_ids))
     new_ids = {fixture.id: fixtures.add(connection, fixture) for fixture in history.new_fixtures}

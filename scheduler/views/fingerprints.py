@@ -11,6 +11,8 @@ import cv2
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from inference.runtime.buffer_pool import Allocate, allocate_new
+
 Grey = NDArray[np.uint8]
 Boxes = NDArray[np.float64]  # x1, y1, x2, y2 a row
 Fingerprints = NDArray[np.int8]  # one a row
@@ -33,8 +35,10 @@ class HasBox(Protocol):
     def y2(self) -> float: ...
 
 
-def grey_of(rgb: NDArray[np.uint8]) -> Grey:
-    return np.asarray(cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY), np.uint8)
+def grey_of(rgb: NDArray[np.uint8], allocate: Allocate = allocate_new) -> Grey:
+    grey = allocate(*rgb.shape[:2])
+    cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY, grey)
+    return grey
 
 
 def boxes_of(things: Iterable[HasBox]) -> Boxes:

@@ -12,6 +12,8 @@ from numpy.typing import NDArray
 
 from scheduler.views.fingerprints import (
     LOG_LEVELS,
+    Boxes,
+    Fingerprints,
     Grey,
     boxes_of,
     fingerprints_at,
@@ -20,7 +22,7 @@ from scheduler.views.fingerprints import (
     similarity,
 )
 from scheduler.views.frames import AnalysedFrame
-from storage.fixtures import Fixture, Sighting
+from storage.fixtures import Sighting
 
 LOOK_ALIKE = 0.7  # low, since a detector draws its box a little differently in each frame
 MOST_GROWTH = 1.4  # of a box's width
@@ -35,16 +37,20 @@ class Comparison:
     similarity: float = 0.0  # of the earlier sighting to this frame at the same place in the scene
 
 
-def look_alikes(faces: Sequence[Sighting], earlier: Sequence[Sighting | Fixture]) -> NDArray[np.float32]:
+def look_alikes(faces: Sequence[Sighting], boxes: Boxes, fingerprints: Fingerprints) -> NDArray[np.float32]:
     """Faces by earlier things: their similarity where they are alike and at different places, and otherwise 0."""
-    ours, theirs = (from_bytes(seen.fingerprint for seen in own).astype(np.float32) for own in (faces, earlier))
+    ours, theirs = from_bytes(face.fingerprint for face in faces).astype(np.float32), fingerprints.astype(np.float32)
     # A matrix product would wake BLAS's threads, whose waiting costs far more than this small sum.
     products = np.einsum("ik,jk->ij", ours, theirs)
-    scores = products / np.maximum(np.outer(np.linalg.norm(ours, axis=1), np.linalg.norm(theirs, axis=1)), 1)
-    here, there = boxes_of(faces), boxes_of(earlier)
-    growth = np.maximum(here[:, 2] - here[:, 0], 1)[:, None] / np.maximum(there[:, 2] - there[:, 0], 1)
-    alike = (scores >= LOOK_ALIKE) & (np.maximum(growth, 1 / growth) <= MOST_GROWTH)
-    return np.where(alike & ~same_place(here[:, None], there, 0.8), scores, 0).astype(np.float32)
+    lengths = (np.sqrt(np.einsum("ik,ik->i", own, own)) for own in (ours, theirs))
+    scores: NDArray[np.float32] = products / np.maximum(np.outer(*lengths), 1)
+    scores[scores < LOOK_ALIKE] = 0
+    rows, columns = np.nonzero(scores)
+    if len(rows):
+        here, there = boxes_of(faces)[rows], boxes[columns]
+        growth = np.maximum(here[:, 2] - here[:, 0], 1) / np.maximum(there[:, 2] - there[:, 0], 1)
+        scores[rows, columns] *= (np.maximum(growth, 1 / growth) <= MOST_GROWTH) & ~same_place(here, there, 0.8)
+    return scores
 
 
 def compare(frame: AnalysedFrame, face: Sighting, older: Grey, earlier: Sighting) -> Comparison:
