@@ -1,9 +1,9 @@
-// Preloaded by detector_host.py: counts how often libraries let go of the GIL, and the CPU time that they spend so.
+// Preloaded for pipeline.py: adds up the CPU time that libraries spend without the GIL.
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <time.h>
 
-_Atomic long releases, free_ns;
+_Atomic long free_ns;
 static __thread long since;
 
 static long now(void) {
@@ -15,7 +15,6 @@ static long now(void) {
 void *PyEval_SaveThread(void) {
     static void *(*real)(void);
     if (!real) real = dlsym(RTLD_NEXT, "PyEval_SaveThread");
-    releases++;
     since = now();
     return real();
 }

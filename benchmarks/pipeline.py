@@ -1,112 +1,163 @@
-"""What the frame store and the database cost an inference worker and `import`, against the detector alone.
+"""What a frame costs a GPU worker's host, from S3 to committed counts, with the GPU's outputs replayed.
 
-python -m benchmarks.pipeline FOLDER_OF_JPEGS [--frames 1024]
+python -m benchmarks.pipeline cpu FOLDER...
+python -m benchmarks.pipeline processes FOLDER [--device-ms 20]
+python -m benchmarks.pipeline latency FOLDER [--device-ms 5] [--new-cameras]
+
+`cpu` also gives the time with the GIL if benchmarks/gil.c is preloaded, in a Python that is linked to libpython:
+cc -O2 -shared -fPIC benchmarks/gil.c -o gil.so && LD_PRELOAD=./gil.so python -m benchmarks.pipeline cpu FOLDER
 """
 
 import argparse
+import ctypes
 import os
-import statistics
+import pickle
+import sys
 import time
-from collections.abc import Callable, Iterable, Iterator
-from datetime import timedelta
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import NamedTemporaryFile
+from typing import Any
+from unittest import mock
 
-from inference.detector import Detector
-from inference.faces import CANDIDATE_SCORE
-from inference.pictures import Analysis, Picture, Unreadable
-from scheduler.pipeline.analyse import BacklogWorker
-from scheduler.study import Study
+import cv2
+
+from benchmarks.backlogs import LiveBacklog, local_servers, new_study, pictures_in
+from benchmarks.replay import ReplayedSession, record, replayed_gpu
+from benchmarks.workers import delayed, time_worker
+from inference import detector
+from scheduler.pipeline import analyse
 from scheduler.worker import INFER, Worker
-from tests.processes import maskwatch, servers
-from tests.studies import START, insert_camera, sql, store_frames
+from storage.frames import FrameStore
+from tests.servers import S3, Postgres
+from tests.studies import sql
 
-CAMERAS, ROUNDS = 32, 3
-
-
-class ReplayedDetector(Detector):
-    """Replays the real detector's results, so that a worker can be timed without decoding and inference."""
-
-    def __init__(self, real: Detector, pictures: list[bytes]) -> None:
-        results = real.analyse(map(Picture, pictures), CANDIDATE_SCORE)
-        self.results_by_length = {len(picture): result for picture, result in zip(pictures, results, strict=True)}
-
-    def analyse(self, pictures: Iterable[Picture], min_score: float | None = None) -> Iterator[Analysis | Unreadable]:
-        return (self.results_by_length[len(picture.data)] for picture in pictures)
-
-
-def elapsed_seconds(work: Callable[[], object]) -> float:
-    start = time.perf_counter()
-    work()
-    return time.perf_counter() - start
+CAMERAS, MOST_PICTURES = 32, 40
+TIMED_TURNS = 4
+LEASE_TURNS = analyse.SMALLEST_BATCH // CAMERAS
+LATENCY = 0.05  # seconds
+TIMED = (
+    (detector, "decode", "decoding"),
+    (analyse, "decode", "decoding earlier frames"),
+    (ReplayedSession, "run", "the stand-in"),
+    (detector.Detector, "_analyse", "the detector"),
+    (FrameStore, "get", "reading"),
+)
 
 
-def worker_rates(study: Study, pictures: list[bytes], frames: int) -> dict[str, float]:
-    """Returns frames a second. As in live collection, each frame of a batch comes from another camera."""
-    cameras = [insert_camera(study, f"c{n}") for n in range(CAMERAS)]
-    turns = iter(range(10**6))
+@contextmanager
+def cpu_clocks(postgres: Postgres, s3: S3) -> Iterator[Callable[[], Counter[str]]]:
+    """Yields a function that gives the CPU seconds which each part has used so far."""
+    calls: list[tuple[str, float]] = []
 
-    def fill_backlog() -> None:
-        for turn in (next(turns) for _ in range(frames // CAMERAS)):
-            for camera in cameras:
-                at = START + timedelta(seconds=450 * turn)
-                store_frames(study, camera, [at], [pictures[(turn + camera) % len(pictures)]])
-        sql(study, "ANALYZE")
+    def timed(function: Callable[..., Any], name: str) -> Callable[..., Any]:
+        def call(*arguments: Any, **options: Any) -> Any:
+            start = time.thread_time()
+            result = function(*arguments, **options)
+            calls.append((name, time.thread_time() - start))
+            return result
 
-    with Worker(study, INFER) as worker:
-        backlog_worker = BacklogWorker(worker)
-        real = backlog_worker.detector(1)
-        replayed = ReplayedDetector(real, pictures)
+        return call
 
-        def worker_seconds(detector: Detector) -> float:
-            backlog_worker.detector = lambda _: detector
-            fill_backlog()
-            return elapsed_seconds(lambda: list(iter(backlog_worker.step, 0)))
+    def read() -> Counter[str]:
+        used: Any = Counter({"all": time.process_time()})
+        for name, seconds in calls:
+            used[name] += seconds
+        for name, server in (("PostgreSQL", postgres), ("SeaweedFS", s3)):
+            used[name] = sum(sum(process.cpu_times()[:4]) for process in server.processes())
+        with suppress(ValueError):
+            used["with the GIL"] = used["all"] - ctypes.c_long.in_dll(ctypes.CDLL(None), "free_ns").value / 1e9
+        return Counter(used)
 
-        def detector_seconds() -> float:
-            return elapsed_seconds(
-                lambda: sum(1 for _ in real.analyse(Picture(pictures[n % len(pictures)]) for n in range(frames)))
-            )
-
-        return {
-            "detector alone": frames / detector_seconds(),
-            "worker": frames / worker_seconds(real),
-            "worker, no inference": frames / worker_seconds(replayed),
-        }
+    with ExitStack() as patches:
+        for owner, attribute, name in TIMED:
+            patches.enter_context(mock.patch.object(owner, attribute, timed(getattr(owner, attribute), name)))
+        yield read
 
 
-def command_rates(pictures: list[bytes], frames: int) -> dict[str, float]:
-    with TemporaryDirectory() as folder:
-        archive = Path(folder, "archive", "camera")
-        archive.mkdir(parents=True)
-        # `import` takes files with the same bytes for one frame, so each gets its number after the picture's end.
-        for n in range(frames):
-            (archive / f"{START.timestamp() + 450 * n:.0f}.jpg").write_bytes(
-                pictures[n % len(pictures)] + str(n).encode()
-            )
-        laptop = {"MASKWATCH_HOME": f"{folder}/home", "MASKWATCH_DATABASE_URL": "", "MASKWATCH_FRAMES_URL": ""}
-        return {
-            f"maskwatch {command}": frames / elapsed_seconds(lambda c=command: maskwatch(c, archive.parent, env=laptop))
-            for command in ("detect", "import")
-        }
+def show_cpu(title: str, used: Counter[str], frames: int) -> None:
+    decoding = used["decoding"] + used["decoding earlier frames"]
+    parts = {
+        "reading": used["reading"],
+        "counting": used["all"] - used["the detector"] - used["reading"] - used["decoding earlier frames"],
+        "around the networks": used["the detector"] - used["decoding"] - used["the stand-in"],
+        "together": used["all"] - decoding - used["the stand-in"],
+        "decoding": decoding,
+    } | {name: used[name] for name in ("with the GIL", "PostgreSQL", "SeaweedFS") if name in used}
+    print(f"{title}: " + ", ".join(f"{name} {seconds / frames * 1000:.2f}" for name, seconds in parts.items()))
 
 
-def main(folder: Path, frames: int) -> None:
-    pictures, rounds = [file.read_bytes() for file in sorted(folder.glob("*.jpg"))], []
-    with servers("--fsync=on") as (postgres, _, _, settings):
-        for _ in range(ROUNDS):
-            os.environ |= settings | {"MASKWATCH_DATABASE_URL": postgres.new_database()}
-            with Study() as study:
-                rounds.append(
-                    worker_rates(study, pictures, frames // CAMERAS * CAMERAS) | command_rates(pictures, frames)
-                )
-    for name in rounds[0]:
-        rates = [rates[name] for rates in rounds]
-        print(f"{name:22}{statistics.median(rates):7.1f} frames a second ({min(rates):.1f} to {max(rates):.1f})")
+def cpu(folders: list[Path], postgres: Postgres, s3: S3, _: argparse.Namespace) -> None:
+    """Times each camera's last new pictures, and then the same when it has shown all of them twice."""
+    cv2.setNumThreads(0)  # as the command line does
+    print("Milliseconds of CPU a frame")
+    for folder in folders:
+        pictures = pictures_in(folder)[:MOST_PICTURES]
+        with replayed_gpu(record(pictures)), new_study(postgres) as study, Worker(study, INFER) as worker:
+            backlog, step = LiveBacklog(study, pictures, CAMERAS), analyse.BacklogWorker(worker).step
+            for title, untimed in (("new pictures", len(pictures) - TIMED_TURNS), ("repeated", len(pictures))):
+                backlog.add(untimed)
+                list(iter(step, 0))
+                frames = backlog.add(TIMED_TURNS)
+                with cpu_clocks(postgres, s3) as read:
+                    before = read()
+                    list(iter(step, 0))
+                    used = read() - before
+                ((listed,),) = sql(study, "SELECT count(*) * 1.0 / (SELECT count(*) FROM analyses) FROM faces")
+                show_cpu(f"{folder.name}, {listed:.0f} faces and candidates, {title}", used, frames)
+                if len(pictures) == MOST_PICTURES:
+                    break
+
+
+@contextmanager
+def replaying_program(pictures: list[bytes], device_ms: float) -> Iterator[list[str]]:
+    with NamedTemporaryFile() as file:
+        Path(file.name).write_bytes(pickle.dumps(record(pictures)))
+        yield [sys.executable, "-m", "benchmarks.replay", file.name, str(device_ms / 1000)]
+
+
+def processes(folders: list[Path], postgres: Postgres, _: S3, options: argparse.Namespace) -> None:
+    """Each process has one lease to count. The first, untimed, run has found the cameras' fixtures."""
+    pictures, device_ms = pictures_in(folders[0]), options.device_ms or 20
+    with replaying_program(pictures, device_ms) as program, new_study(postgres) as study:
+        backlog = LiveBacklog(study, pictures, CAMERAS)
+        for count in (1, 2, 4):
+            warm_up, env = 2 * len(pictures) * (count == 1), {"MASKWATCH_THREADS": str(4 * count)}
+            run = time_worker(backlog, count, LEASE_TURNS * count, warm_up=warm_up, program=program, env=env)
+            print(f"{count} processes: {run.frames_a_second:.0f} frames a second of {1000 * count / device_ms:.0f}")
+
+
+def latency(folders: list[Path], postgres: Postgres, s3: S3, options: argparse.Namespace) -> None:
+    """One process, through the same relay with and without the delay, in turn."""
+    pictures, device_ms = pictures_in(folders[0]), options.device_ms or 5
+    with ExitStack() as stack:
+        program, backlog, rates = stack.enter_context(replaying_program(pictures, device_ms)), None, {}
+        for delay in (0, LATENCY) * options.rounds:
+            warm_up, turns = 1, 3 * LEASE_TURNS
+            if options.new_cameras or not backlog:
+                backlog = LiveBacklog(stack.enter_context(new_study(postgres)), pictures, CAMERAS)
+                warm_up, turns = (1, len(pictures) - 1) if options.new_cameras else (2 * len(pictures), turns)
+            with delayed(s3.port, delay) as address:
+                env = {"AWS_ENDPOINT_URL": address}
+                rates[delay] = time_worker(backlog, 1, turns, warm_up=warm_up, program=program, env=env).frames_a_second
+            print(f"{delay * 1000:2.0f} ms added: {rates[delay]:.0f} frames a second, {rates[delay] / rates[0]:.0%}")
+
+
+def main() -> None:
+    measures = {measure.__name__: measure for measure in (cpu, processes, latency)}
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("measure", choices=measures)
+    parser.add_argument("folders", type=Path, nargs="+")
+    parser.add_argument("--device-ms", type=float, help="how long each process's stand-in takes for a frame")
+    parser.add_argument("--new-cameras", action="store_true", help="finding their fixtures reads earlier frames too")
+    parser.add_argument("--rounds", type=int, default=2)
+    options = parser.parse_args()
+    os.environ |= {"MASKWATCH_DEVICE": "cuda", "MASKWATCH_THREADS": "4"}
+    with local_servers() as (postgres, s3):
+        measures[options.measure](options.folders, postgres, s3, options)
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path)
-    parser.add_argument("--frames", type=int, default=1024)
-    main(**vars(parser.parse_args()))
+    main()
