@@ -10,6 +10,7 @@ from typing import Any
 import msgspec
 import sqlalchemy as sa
 
+from storage import database
 from storage.database import Connection
 
 Given = Mapping[str, sa.ColumnElement[Any]]
@@ -26,6 +27,16 @@ def insert(connection: Connection, table: sa.Table, keys: tuple[str, ...], rows:
         connection.exec_driver_sql(f"INSERT INTO {table.name} ({names}) VALUES ({marks})", list(rows))
     else:
         connection.execute(_insert_from_json(table, keys), {"rows": _as_json(table, keys, rows)})
+
+
+def upsert(connection: Connection, table: sa.Table, rows: Sequence[Mapping[str, Any]]) -> None:
+    """As `database.upsert`, for rows of which no two have the same primary key."""
+    if connection.dialect.name == "sqlite" or not rows:
+        return database.upsert(connection, table, rows)
+    keys = tuple(rows[0])
+    values = [tuple(row[key] for key in keys) for row in rows]
+    connection.execute(_insert_from_json(table, keys, overwrite=True), {"rows": _as_json(table, keys, values)})
+    return None
 
 
 def update(
@@ -54,8 +65,9 @@ def _from_json(table: sa.Table, keys: tuple[str, ...]) -> Given:
 
 
 @cache
-def _insert_from_json(table: sa.Table, keys: tuple[str, ...]) -> sa.Insert:
-    return sa.insert(table).from_select(keys, sa.select(*_from_json(table, keys).values()))
+def _insert_from_json(table: sa.Table, keys: tuple[str, ...], *, overwrite: bool = False) -> sa.Insert:
+    statement: sa.Insert = database.upsert_statement("postgresql", table, keys) if overwrite else sa.insert(table)
+    return statement.from_select(keys, sa.select(*_from_json(table, keys).values()))
 
 
 def _as_json(table: sa.Table, keys: tuple[str, ...], rows: Sequence[tuple[Any, ...]]) -> str:

@@ -16,7 +16,7 @@ from sqlalchemy import Connection
 
 from storage.errors import StorageError, Unavailable
 
-__all__ = ["Connection", "Database", "Lock", "insert_new", "lock", "upsert"]
+__all__ = ["Connection", "Database", "Lock", "insert_new", "lock", "upsert", "upsert_statement"]
 
 # A frozen process loses its transaction, and so its locks, after this many seconds without a statement.
 LONGEST_IDLE = 30
@@ -117,11 +117,11 @@ def insert_new(connection: Connection, table: sa.Table) -> sa.Insert:
 def upsert(connection: Connection, table: sa.Table, rows: Sequence[Mapping[str, Any]]) -> None:
     """Insert rows, or overwrite the given columns of those whose primary key is there."""
     if rows:
-        connection.execute(_upsert(connection.dialect.name, table, tuple(rows[0])), rows)
+        connection.execute(upsert_statement(connection.dialect.name, table, tuple(rows[0])), rows)
 
 
 @cache
-def _upsert(dialect: str, table: sa.Table, columns: tuple[str, ...]) -> Any:
+def upsert_statement(dialect: str, table: sa.Table, columns: tuple[str, ...]) -> Any:
     statement = _insert(dialect, table)
     changes = {name: statement.excluded[name] for name in columns if name not in table.primary_key.columns}
     return statement.on_conflict_do_update(index_elements=list(table.primary_key), set_=changes)

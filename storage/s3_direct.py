@@ -6,6 +6,7 @@ error messages stay boto3's. Requests are signed in their headers, so no address
 
 import os
 import re
+import socket
 import ssl
 import threading
 import weakref
@@ -15,7 +16,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from http import HTTPStatus
 from http.client import HTTPConnection, HTTPException, HTTPSConnection
-from typing import Any
+from typing import Any, cast
 from urllib.parse import quote, urlsplit
 
 from botocore.auth import S3SigV4Auth
@@ -68,7 +69,7 @@ class DirectRequests:
         with suppress(OSError, HTTPException):
             if connection.sock is None:
                 connection.connect()
-                connection.sock.settimeout(self._config.read_timeout)
+                cast(socket.socket, connection.sock).settimeout(self._config.read_timeout)
             connection.request(self._method, path, body, dict(request.headers.items()))
             with connection.getresponse() as response:
                 data = response.read()

@@ -8,8 +8,9 @@ from typing import Any, NamedTuple, NotRequired, TypedDict
 import sqlalchemy as sa
 from sqlalchemy import bindparam
 
+from storage import bulk
 from storage.corrections import CorrectedCells
-from storage.database import Connection, upsert
+from storage.database import Connection
 from storage.faces import EXCLUSION
 from storage.rows import iter_rows
 from storage.schema import Time, analyses, camera_states, captures, daily_counts, faces, hourly_counts, recounts
@@ -119,11 +120,11 @@ def hours(connection: Connection, model_id: int, days: Sequence[tuple[int, date]
 
 
 def save_hours(connection: Connection, rows: Sequence[HourRow]) -> None:
-    upsert(connection, hourly_counts, rows)
+    bulk.upsert(connection, hourly_counts, rows)
 
 
 def save_days(connection: Connection, rows: Sequence[DayRow]) -> None:
-    upsert(connection, daily_counts, rows)
+    bulk.upsert(connection, daily_counts, rows)
 
 
 @lru_cache(AT_ONCE)
