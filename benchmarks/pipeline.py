@@ -28,7 +28,7 @@ from benchmarks.backlogs import LiveBacklog, local_servers, new_study, pictures_
 from benchmarks.replay import ReplayedSession, record, replayed_gpu
 from benchmarks.workers import delayed, time_worker
 from inference import detector
-from scheduler.pipeline import analyse
+from scheduler.pipeline import analyse, reading
 from scheduler.worker import INFER, Worker
 from storage.frames import FrameStore
 from tests.servers import S3, Postgres
@@ -40,7 +40,7 @@ LEASE_TURNS = analyse.SMALLEST_BATCH // CAMERAS
 LATENCY = 0.05  # seconds
 TIMED = (
     (detector, "decode", "decoding"),
-    (analyse, "decode", "decoding earlier frames"),
+    (reading, "decode", "decoding earlier frames"),
     (ReplayedSession, "run", "the stand-in"),
     (detector.Detector, "_analyse", "the detector"),
     (FrameStore, "get", "reading"),

@@ -70,7 +70,7 @@ def _replace_backup(source: Study, settings: Settings, advance: Advance) -> Copi
     for left in settings.home.glob(f"{unfinished.name}*"):
         left.unlink()
     with Study(settings.model_copy(update={"database_url": f"sqlite:///{unfinished}"})) as copy:
-        transfer.snapshot(source.database, copy.database)
+        transfer.copy_to_file(source.database, copy.database)
         with copy.database.write() as rows:
             facts.put(rows, facts.BACKUP_OF, str(source.database))
             copied = _copy_frames(rows, source.frames, open_frames(settings.frames), advance)

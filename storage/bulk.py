@@ -18,13 +18,17 @@ Given = Mapping[str, sa.ColumnElement[Any]]
 _ENCODER = msgspec.json.Encoder(enc_hook=lambda number: number.item())  # The hook is for NumPy's numbers.
 
 
-def insert(connection: Connection, table: sa.Table, keys: tuple[str, ...], rows: Sequence[tuple[Any, ...]]) -> None:
-    """For columns of numbers, text and bytes, which SQLite's driver takes as they are."""
+def insert(connection: Connection, table: sa.Table, keys: tuple[str, ...], rows: Sequence[Sequence[Any]]) -> None:
+    """Each row holds the values of the columns with these keys."""
     if not rows:
         return
-    if connection.dialect.name == "sqlite":
-        names, marks = ", ".join(table.c[key].name for key in keys), ", ".join("?" * len(keys))
-        connection.exec_driver_sql(f"INSERT INTO {table.name} ({names}) VALUES ({marks})", list(rows))
+    if (dialect := connection.dialect).name == "sqlite":
+        columns = [table.c[key] for key in keys]
+        binders = (column.type.dialect_impl(dialect).bind_processor(dialect) for column in columns)
+        bound = (map(bind, own) if bind else own for bind, own in zip(binders, zip(*rows, strict=True), strict=True))
+        names, marks = ", ".join(f'"{column.name}"' for column in columns), ", ".join("?" * len(keys))
+        statement = f"INSERT INTO {table.name} ({names}) VALUES ({marks})"
+        connection.exec_driver_sql(statement, list(zip(*bound, strict=True)))
     else:
         connection.execute(_insert_from_json(table, keys), {"rows": _as_json(table, keys, rows)})
 
@@ -70,7 +74,7 @@ def _insert_from_json(table: sa.Table, keys: tuple[str, ...], *, overwrite: bool
     return statement.from_select(keys, sa.select(*_from_json(table, keys).values()))
 
 
-def _as_json(table: sa.Table, keys: tuple[str, ...], rows: Sequence[tuple[Any, ...]]) -> str:
+def _as_json(table: sa.Table, keys: tuple[str, ...], rows: Sequence[Sequence[Any]]) -> str:
     names = [table.c[key].name for key in keys]
     records = [dict(zip(names, row, strict=True)) for row in rows]
     for name in (table.c[key].name for key in keys if isinstance(table.c[key].type, sa.LargeBinary)):

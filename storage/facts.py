@@ -6,6 +6,7 @@ from storage.database import Connection, upsert
 from storage.schema import facts
 
 FRAMES = "frames"  # where they are stored
+SIMULATED = "simulated"  # present in the demo's study
 BACKUP_OF = "backup_of"  # the database that this one is a backup of, until it is put to work itself
 LIGHT_MEASURED_FROM = "light_measured_from"  # every stored frame from this capture id on has its light recorded
 OVERVIEW = "overview"  # the query string of what the overview page shows when its address has none

@@ -98,7 +98,7 @@ def camera_tags(connection: Connection) -> dict[int, list[str]]:
 
 
 def is_simulated(connection: Connection) -> bool:
-    return facts.get(connection, "simulated") is not None
+    return facts.get(connection, facts.SIMULATED) is not None
 
 
 def selected_cameras(connection: Connection, selection: Selection) -> list[SelectedCamera]:

@@ -20,7 +20,7 @@ FIRST_READ, GROWTH = 4096, 8
 _COUNTED_FACE = faces.c.counted_as.in_(("mask", "no_mask", "unsure"))
 
 
-class StoredFrame(NamedTuple):
+class SampledFrame(NamedTuple):
     id: int
     camera_id: int
     captured_at: datetime
@@ -46,7 +46,7 @@ def in_random_order(
     seed: str,
     *,
     with_faces: bool,
-) -> Iterator[StoredFrame]:
+) -> Iterator[SampledFrame]:
     """The stored frames that the model analysed. A frame's sort key depends on its id and the seed alone.
 
     So the order is the same on both databases, and frames that arrive later do not reshuffle the earlier ones.
@@ -68,7 +68,7 @@ def in_random_order(
     start, end = 0, min(PRIME * FIRST_READ // newest + 1, PRIME)
     while start < PRIME:
         band = query.where(sort_key < end, sort_key >= start).order_by(sort_key, captures.c.id)
-        yield from all_rows(StoredFrame, connection.execute(band))
+        yield from all_rows(SampledFrame, connection.execute(band))
         start, end = end, min(end * GROWTH, PRIME)
 
 

@@ -1,12 +1,8 @@
 """Copies every row of one database into another that has no cameras."""
 
-from collections.abc import Sequence
-from typing import Any
-
 import sqlalchemy as sa
-from sqlalchemy.dialects.postgresql import ARRAY
 
-from storage import facts
+from storage import bulk, facts
 from storage.database import Connection, Database, Lock, lock
 from storage.errors import StorageError
 from storage.schema import calibrations, cameras, labelled_samples, metadata, models, recounts, workers
@@ -22,7 +18,7 @@ def require_empty(target: Connection) -> None:
         raise StorageError("the target study already has cameras: a transfer needs an empty one")
 
 
-def snapshot(source: Database, target: Database) -> None:
+def copy_to_file(source: Database, target: Database) -> None:
     """The rows of one moment, into a new SQLite file. Writers carry on meanwhile."""
     with source.read() as old:
         if not source.is_sqlite:
@@ -52,19 +48,7 @@ def copy_rows(source: Connection, target: Connection) -> None:
 def _copy(source: Connection, target: Connection, table: sa.Table) -> None:
     rows = sa.select(table).where(~OWN_FACTS) if table is known else sa.select(table)
     for some in source.execute(rows).partitions(ROWS_AT_ONCE):
-        _insert(target, table, some)
+        bulk.insert(target, table, tuple(table.c.keys()), some)
     if target.dialect.name == "postgresql" and (key := table.autoincrement_column) is not None:
         sequence = sa.func.pg_get_serial_sequence(table.name, key.name)
         target.execute(sa.select(sa.func.setval(sequence, sa.func.coalesce(sa.func.max(key), 0) + 1, False)))
-
-
-def _insert(target: Connection, table: sa.Table, rows: Sequence[Sequence[Any]]) -> None:
-    """Column by column, since SQLAlchemy's work on a dictionary for each row takes longer than the database's."""
-    dialect, columns = target.dialect, zip(*rows, strict=True)
-    if dialect.name == "postgresql":
-        arrays = (sa.literal(list(own), ARRAY(c.type, dimensions=1)) for c, own in zip(table.c, columns, strict=True))
-        target.execute(sa.insert(table).from_select(list(table.c), sa.select(*map(sa.func.unnest, arrays))))
-    else:
-        binders = (column.type.dialect_impl(dialect).bind_processor(dialect) for column in table.c)
-        bound = (map(bind, own) if bind else own for bind, own in zip(binders, columns, strict=True))
-        target.exec_driver_sql(str(sa.insert(table).compile(dialect=dialect)), list(zip(*bound, strict=True)))

@@ -17,7 +17,7 @@ from scheduler.pipeline.recount import recount_cameras
 from scheduler.views.frames import AnalysedFrame
 from storage import captures
 from storage.fixtures import Scope
-from storage.frames import FolderStore
+from storage.folder import FolderStore
 
 
 def sql(study, statement, **values):

@@ -55,7 +55,7 @@ def simulate_history(study: Study, cameras: Mapping[str, SimulatedCamera], seed:
         model = models.counting_model(connection)
         if model is None:
             raise InputError("a study needs its model before a history can be simulated")
-        facts.put(connection, "simulated", "true")
+        facts.put(connection, facts.SIMULATED, "true")
         adopt_edits(connection, now)
         ids = reports.camera_ids(connection, list(cameras))
         zones = totals.timezones(connection, list(ids.values()))

@@ -1,10 +1,9 @@
 """The inference step: lease a batch, detect its faces, and count them."""
 
 import logging
-from collections import deque
-from collections.abc import Callable, Generator, Iterator, Mapping
+from collections.abc import Callable, Generator, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import closing, suppress
+from contextlib import closing
 from functools import lru_cache, partial
 from itertools import islice
 
@@ -14,10 +13,11 @@ import numpy as np
 from inference.detector import Detector
 from inference.errors import InferenceError
 from inference.faces import CANDIDATE_SCORE, Box
-from inference.pictures import Analysis, Picture, Unreadable, decode
+from inference.pictures import Analysis, Picture, Unreadable
 from inference.runtime.buffer_pool import BufferPool
 from scheduler.models import pin_model, study_detector
 from scheduler.pipeline.count import count_frames, set_aside
+from scheduler.pipeline.reading import read_ahead, stored_pixels
 from scheduler.retry import retry
 from scheduler.views.fingerprints import Grey, grey_of
 from scheduler.views.frames import AnalysedFrame
@@ -31,8 +31,6 @@ from storage.fixtures import Scope
 log = logging.getLogger(__name__)
 TRIES = 3
 SMALLEST_BATCH, FRAMES_A_COMMIT = 256, 32
-# Reads under way at once. With them, a process keeps 600 frames a second from a store that answers after 50 ms.
-READERS = 32
 
 
 class BacklogWorker:
@@ -110,17 +108,8 @@ class BacklogWorker:
                 unreadable[frame.capture_id] = str(error)
                 return Picture(b"")
 
-        def pictures(readers: ThreadPoolExecutor) -> Iterator[Picture]:
-            ahead = deque[Future[Picture]]()
-            for frame in lease.frames:
-                ahead.append(readers.submit(read, frame))
-                if len(ahead) > READERS:
-                    yield ahead.popleft().result()
-            while ahead:
-                yield ahead.popleft().result()
-
-        with ThreadPoolExecutor(READERS) as readers:
-            for frame, result in zip(lease.frames, detector.analyse(pictures(readers), CANDIDATE_SCORE), strict=True):
+        with closing(read_ahead(read, lease.frames)) as pictures:
+            for frame, result in zip(lease.frames, detector.analyse(pictures, CANDIDATE_SCORE), strict=True):
                 if isinstance(result, Unreadable):
                     yield frame.capture_id, unreadable.get(frame.capture_id, result.reason)
                 else:
@@ -139,10 +128,8 @@ class BacklogWorker:
             log.warning("Capture %d is set aside: %s", capture_id, reason)
 
     def _read_grey(self, key: str) -> Grey | None:
-        with suppress(UnreadableFrame):
-            if not isinstance(pixels := decode(self.study.frames.get(key)), Unreadable):
-                return grey_of(pixels)
-        return None
+        pixels = stored_pixels(self.study.frames, key)
+        return None if pixels is None else grey_of(pixels, self._allocate_grey)
 
     def _require_working(self, detector: Detector) -> None:
         """A detector that fails on a blank picture too is broken, and would set every frame aside."""

@@ -1,18 +1,15 @@
 """Measures the light of frames that 0.2.0 and earlier analysed without recording it. A migration cannot read frames."""
 
-from contextlib import suppress
-
 import cv2
 import numpy as np
 
 from inference.light import measure_light
-from inference.pictures import Unreadable, decode
+from scheduler.pipeline.reading import stored_pixels
 from scheduler.pipeline.totals import refresh
 from scheduler.study import Study
 from storage import faces, facts
 from storage.camera_locks import locked_among
 from storage.database import Lock, lock
-from storage.errors import UnreadableFrame
 
 AT_ONCE = 100
 THUMBNAIL = 1 / 16  # the smallest size at which the detector sees a frame, and measures its light
@@ -37,9 +34,8 @@ def backfill_light(study: Study) -> bool:
 
 
 def _light_of(study: Study, key: str) -> str | None:
-    with suppress(UnreadableFrame):
-        if not isinstance(pixels := decode(study.frames.get(key)), Unreadable):
-            size = [max(1, round(side * THUMBNAIL)) for side in pixels.shape[1::-1]]
-            thumbnail = np.asarray(cv2.resize(pixels, size, interpolation=cv2.INTER_AREA), np.uint8)
-            return measure_light([thumbnail]).grades()[0]
-    return None
+    if (pixels := stored_pixels(study.frames, key)) is None:
+        return None
+    size = [max(1, round(side * THUMBNAIL)) for side in pixels.shape[1::-1]]
+    thumbnail = np.asarray(cv2.resize(pixels, size, interpolation=cv2.INTER_AREA), np.uint8)
+    return measure_light([thumbnail]).grades()[0]

@@ -5,7 +5,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from storage.errors import NotDeleted, StorageError, Unavailable, UnreadableFrame
-from storage.frames import FolderStore, open_frames
+from storage.folder import FolderStore
+from storage.frames import open_frames
 from tests.servers import S3_KEYS
 
 

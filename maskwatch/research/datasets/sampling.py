@@ -103,7 +103,7 @@ def _prelabel(face: samples.CountedFace) -> LabelledFace:
 
 def _draw_frames(
     connection: Connection, selection: Selection, options: SampleOptions
-) -> Iterator[tuple[samples.StoredFrame, str]]:
+) -> Iterator[tuple[samples.SampledFrame, str]]:
     """Frames, with their cameras' names, in the order of the draw."""
     cameras = {camera.id: camera for camera in reports.selected_cameras(connection, selection)}
     names = {camera.id: camera_in_names(camera.name) for camera in cameras.values()}
