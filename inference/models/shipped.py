@@ -8,6 +8,7 @@ SHIPPED = Path(__file__).parents[1] / "weights" / "detector.onnx"
 RELEASED = {
     "0.1.0": "53f3ce91d9415eb104b38dec78fe364e79137a017eb0a9fb547d6e89691f52ae",
     "0.2.0": "e66da6a4591b9368324ad45e54c1348457b3d9140f3ae9418b0391f22ef5ee09",
+    "0.3.0-preview": "6ec61250d7e49cb8751fee175b969ab5ea8615cfd1936b5374179ace19a80a5a",
 }
 
 

@@ -1,7 +1,7 @@
 """Models as each release stored them, and frames to run them on. Nothing here depends on which model is shipped now.
 
-`faces.json` holds what maskwatch 0.2.0 found. It was written by running this module against that release, and must
-never be written by a later one: a difference means that a study's counts would shift.
+`faces.json` holds what each model found in its own release, or for 0.1.0's in 0.2.0. Running this module records the
+cases that it lacks. A record must never change: a difference means that a study's counts would shift.
 """
 
 import base64
@@ -58,7 +58,11 @@ RULES = {
         "odds_by_colour": [[0, 0.55], [0.06, 1]],
     },
 }
-BLOBS = {"0.1.0": "31735097c7b207d6d336f6eaec21e5525106fbf1", "0.2.0": "e6ea02ea148fde250a23123f1d3128f1f7948813"}
+BLOBS = {
+    "0.1.0": "31735097c7b207d6d336f6eaec21e5525106fbf1",
+    "0.2.0": "e6ea02ea148fde250a23123f1d3128f1f7948813",
+    "0.3.0-preview": "b845d2a60310462e532419f9f9bf754659398696",  # the first model that counted people
+}
 """The Git objects of the weights that each release shipped."""
 
 FIRST_STAGE = """first (uint8[n,h,w,3] frames) => (float[n,cells,8] candidates)
@@ -178,7 +182,11 @@ def faces_found(model, kind):
 
 
 MODELS = {"small": small_model, "released": released_model}
+CASES = [*(("small", release) for release in RULES), *(("released", release) for release in BLOBS)]
 
 if __name__ == "__main__":
-    found = {f"{kind} {release}": faces_found(MODELS[kind](release), kind) for kind in MODELS for release in RULES}
+    found = json.loads(RECORD.read_text())
+    for kind, release in CASES:
+        if f"{kind} {release}" not in found:
+            found[f"{kind} {release}"] = faces_found(MODELS[kind](release), kind)
     RECORD.write_text(json.dumps(found).replace("], ", "],\n") + "\n")

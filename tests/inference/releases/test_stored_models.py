@@ -2,11 +2,10 @@ import json
 
 import pytest
 
-from tests.inference.releases.cases import MODELS, RECORD, RULES, faces_found
+from tests.inference.releases.cases import CASES, MODELS, RECORD, faces_found
 
 
-@pytest.mark.parametrize("release", RULES)
-@pytest.mark.parametrize("kind", MODELS)
+@pytest.mark.parametrize(("kind", "release"), CASES)
 def test_a_stored_model_counts_as_it_did(kind, release):
     if (model := MODELS[kind](release)) is None:
         pytest.skip("the released weights are only in the repository's history")
