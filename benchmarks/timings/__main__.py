@@ -6,6 +6,7 @@ import shutil
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, chdir
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -29,24 +30,26 @@ def time_group(group: Group, folder: Path, size: inputs.Size, url: str) -> Itera
         os.sync()
         server, port = None, free_port()
         os.environ |= {"MASKWATCH_HOME": str(Path("study").absolute()), "MASKWATCH_DASHBOARD_PORT": str(port)}
-        for case in group.cases:
+        event = datetime.now(UTC).date() - timedelta(size.days // 2)
+        names = {"url": url.format(0), "frame": size.history_frames, "long": folder / "long", "event": event}
+        for case in (case._replace(text=case.text.format_map(names)) for case in group.cases):
             try:
                 if not case.text.startswith("/"):
-                    yield time_process(case, url=url.format(0), long=folder / "long")
+                    yield time_process(case)
                     continue
                 if server is None:
                     server, _ = measuring.start_until_ready([*MASKWATCH, "serve"], "http://")
                     servers.callback(measuring.stop, server)
                     measuring.request(server, f"http://127.0.0.1:{port}/healthz")
-                yield measuring.request(server, f"http://127.0.0.1:{port}{case.text.format(frame=size.history_frames)}")
+                yield measuring.request(server, f"http://127.0.0.1:{port}{case.text}")
             except measuring.CaseFailed as error:
                 yield f"FAILED: {' '.join(str(error).split())}"
 
 
-def time_process(case: Case, **names: object) -> measuring.Cost:
+def time_process(case: Case) -> measuring.Cost:
     if case.text.startswith("maskwatch."):
         return measuring.run_to_exit([sys.executable, "-c", f"import maskwatch; {case.text}"])
-    command = [*MASKWATCH, *shlex.split(case.text.format(**names))]
+    command = [*MASKWATCH, *shlex.split(case.text)]
     if case.ready_text is None:
         return measuring.run_to_exit(command, case.exit_status)
     process, cost = measuring.start_until_ready(command, case.ready_text)
@@ -83,7 +86,10 @@ def main() -> None:
             print(f"\n| {title} | {' | '.join(options.sizes).title()} |\n|{'---|' * (len(columns) + 1)}")
             for case, *costs in zip(cases, *columns, strict=True):
                 cells = " | ".join(cell(cost, options.cpu) for cost in costs)
-                print(f"| `{case.text.format(url='URL', frame='ID', long='FOLDER')}` | {cells} |", flush=True)
+                print(
+                    f"| `{case.text.format(url='URL', frame='ID', long='FOLDER', event='DATE')}` | {cells} |",
+                    flush=True,
+                )
 
 
 main()

@@ -4,7 +4,10 @@ from typing import NamedTuple
 
 
 class Case(NamedTuple):
-    """A command's arguments, a route that starts with /, or a Python call that starts with `maskwatch.`."""
+    """A command's arguments, a route that starts with /, or a Python call that starts with `maskwatch.`.
+
+    Its text may name a camera's {url}, a {frame}'s id, the {long} study's folder and the date of an {event}.
+    """
 
     text: str
     # A command that runs until it is stopped is timed until it prints this.
@@ -32,6 +35,7 @@ GROUPS = [
             "migrate",
             "cameras import list.csv --dry-run",
             "cameras import list.csv",
+            "cameras screen list.csv --frames 1",
             "cameras add plaza {url} --timezone UTC",
             "cameras test plaza",
             "cameras list",
@@ -40,6 +44,7 @@ GROUPS = [
             "cameras remove plaza",
             "run --once",
             "status",
+            Case("alerts test", exit_status=1),
             Case("health fetch", exit_status=1),
             "demo --seconds 0",
         ),
@@ -55,12 +60,25 @@ GROUPS = [
             "rates --by hour --camera camera-2",
             "trend",
             "trend --plot trend.png",
+            "trend --group region",
+            "trend --group camera --by week",
+            "effect {event} --region region-0 --control region-1",
+            "profile",
+            "profile --by weekday",
+            "export package",
             "compare survey.csv --place place-1",
             "maskwatch.rates().to_pandas()",
             "maskwatch.trend()",
+            "maskwatch.effect('{event}', region='region-0', control='region-1')",
+            "maskwatch.profile()",
+            "maskwatch.export('region', region='region-0')",
             "maskwatch.compare('survey.csv', place='place-1')",
             "/",
             "/trend?by=week",
+            "/regions",
+            "/effect?date={event}&control=region-1",
+            "/hours",
+            "/weekdays",
             "/cameras",
             "/cameras/1",
             "/cameras/1/preview.png?frame={frame}",
@@ -68,6 +86,11 @@ GROUPS = [
             "/api/rates?camera=camera-2",
             "/api/rates?format=csv",
             "/api/trend",
+            "/api/trend?group=region&format=png",
+            "/api/difference",
+            "/api/effect?date={event}&region=region-0&control=region-1",
+            "/api/profile?by=weekday",
+            "/api/export?region=region-0",
             "/api/cameras",
             "/api/cameras/1",
             "/openapi.json",
@@ -81,6 +104,12 @@ GROUPS = [
         "long",
         _cases(
             "dataset sample drawn --count 20",
+            Case("review --camera camera-1 --port 0 --no-browser", "Review: "),
+            "review --report",
+            "exclusions add camera-1 --from {event} --reason Roadworks",
+            "exclusions list",
+            "exclusions remove 1",
+            "views",
             "zones add camera-1 ignore 0 0 0.1 0.1",
             "zones list",
             "zones remove camera-1",
@@ -112,6 +141,7 @@ GROUPS = [
         _cases(
             "detect archive",
             "maskwatch.detect('archive')",
+            "import archive --dry-run",
             "import archive --timezone UTC",
             "calibrate labels.json",
             "evaluate labels.json --results results.json",

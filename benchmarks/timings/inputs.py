@@ -31,7 +31,7 @@ class Size:
 
 
 SIZES = {
-    "small": Size(3, 7, 1_000, 24),
+    "small": Size(5, 14, 1_000, 24),
     "usual": Size(74, 300, 57_600, 200),
     "tenfold": Size(740, 300, 576_000, 2_000),
 }
