@@ -96,7 +96,9 @@ def _table_lines(columns: Sequence[str], rows: Iterable[Row], styles: Mapping[st
     numeric = set()
     for row in rows:
         for name, column in cells_by_column.items():
-            column.append(format_cell(value := row[name], styles.get(name)))
+            value = row[name]
+            # Two times in different zones can be equal, so the cache would show one in the other's zone.
+            column.append((cell_text if type(value) is datetime else format_cell)(value, styles.get(name)))
             if type(value) in (int, float):
                 numeric.add(name)
     for name, column in cells_by_column.items():

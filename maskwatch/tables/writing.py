@@ -7,11 +7,14 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import date, datetime
 from enum import StrEnum
 from itertools import islice
+from operator import itemgetter
 from typing import Any
 
 Row = Mapping[str, Any]
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
-PLAIN = (int, float, type(None))
+PLAIN = {int, float, type(None)}
+# Equal values of these types are always written alike, unlike two equal times in different zones.
+RECURRING = {str, bool, date, type(None)}
 
 
 class Format(StrEnum):
@@ -29,13 +32,10 @@ def as_text(columns: Sequence[str], rows: Iterable[Row], form: Format) -> Iterat
 
 
 def as_csv(columns: Sequence[str], rows: Iterable[Row]) -> Iterator[str]:
-    lines = ([value if type(value := row[name]) in PLAIN else _cell(value) for name in columns] for row in rows)
-    piece: list[Sequence[Any]] = [[_cell(column) for column in columns]]
-    while piece:
-        text = io.StringIO()
-        csv.writer(text, lineterminator="\n").writerows(piece)
-        yield text.getvalue()
-        piece = list(islice(lines, 1000))
+    yield _csv_text([map(_cell, columns)])
+    remaining = iter(rows)
+    while piece := list(islice(remaining, 1000)):
+        yield _csv_text(zip(*(_csv_column(list(map(itemgetter(name), piece))) for name in columns), strict=True))
 
 
 def as_json(columns: Sequence[str], rows: Iterable[Row]) -> Iterator[str]:
@@ -52,6 +52,20 @@ def counted(number: int, noun: str) -> str:
 
 def iso(moment: date) -> str:
     return moment.isoformat(timespec="seconds") if isinstance(moment, datetime) else moment.isoformat()
+
+
+def _csv_text(lines: Iterable[Iterable[Any]]) -> str:
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(lines)
+    return text.getvalue()
+
+
+def _csv_column(values: list[Any]) -> Iterable[Any]:
+    """Working by column keeps Python's own loops out of a long export, where names and days recur."""
+    kinds = set(map(type, values))
+    if kinds <= PLAIN:
+        return values
+    return map({value: _cell(value) for value in set(values)}.get if kinds <= RECURRING else _cell, values)
 
 
 def _cell(value: Any) -> Any:
