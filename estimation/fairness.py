@@ -10,6 +10,7 @@ from estimation.intervals import Interval, effective_size, wilson
 TOO_SMALL = "faces too small for the model"
 TOO_DARK = "light too poor for the model"
 TOO_FEW = "too few sightings"
+FEW_HOURS = "sightings in too few hours"
 # Outside its fair range a model has been up to 21 points off, so this share of sightings adds about 5 at most.
 MOST_UNFAIR_SHARE = 0.25
 
@@ -19,6 +20,12 @@ def why_unreliable(sightings: float, too_small: float, too_dark: float, *, preci
     if too_small + too_dark > MOST_UNFAIR_SHARE * sightings:
         return TOO_SMALL if too_small >= too_dark else TOO_DARK
     return None if precise else TOO_FEW
+
+
+def why_day_unreliable(masked: int, unmasked: int, too_small: int, too_dark: int, *, precise: bool) -> str | None:
+    """Sightings in one hour are alike, so a day may have plenty and still be imprecise."""
+    why, sightings = why_unreliable(masked + unmasked, too_small, too_dark, precise=precise), masked + unmasked
+    return FEW_HOURS if why == TOO_FEW and sightings and wilson(masked / sightings, sightings).reliable else why
 
 
 def was_precise(why: str | None, rate: float, low: float, high: float) -> bool:

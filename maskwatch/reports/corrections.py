@@ -39,8 +39,8 @@ def corrected_summary(database: Database, model_id: int) -> str:
     bases = Counter(kept[-1] for own in stored if (kept := [each.basis for each in own if each.calibration]))
     if not bases:
         return (
-            "No camera is corrected: that takes enough checks of the camera itself, or of others whose faces are of "
-            "like size and in like light."
+            "No camera is corrected: that takes at least 50 answers or 10 labelled frames, with 10 masked and 10 bare "
+            "faces, from the camera itself or from others whose faces are of like size and in like light."
         )
     summary = f"Rates and trends now have a correction for {counted(bases.total(), 'camera')}."
     if borrowed := bases[Basis.matching]:

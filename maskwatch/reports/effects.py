@@ -18,7 +18,7 @@ from maskwatch.reports.corrected_groups import CorrectedGroups
 from maskwatch.reports.effect_notes import explain
 from maskwatch.reports.panel import read_panel
 from maskwatch.reports.query import EffectQuery, Period, Query, Series
-from maskwatch.reports.scope import Report, Scope, figure_title, interval_cells, interval_columns, scopes
+from maskwatch.reports.scope import Report, Scope, figure_title, interval_cells, interval_columns, main_scope
 from maskwatch.reports.threads import on_one_blas_thread
 from maskwatch.reports.trend_rows import trend_rows
 from storage.database import Database
@@ -80,7 +80,7 @@ def effect(database: Database, question: EffectQuery) -> EffectReport:
 
 def _read_side(database: Database, query: Query, question: EffectQuery) -> _Side:
     with database.read() as connection:
-        scope = next(iter(scopes(connection, query)), None)
+        scope = main_scope(connection, query)
         panel = scope and read_panel(connection, scope.selection)
     adjusted = scope and panel and adjust(database, scope.selection.model_id, panel)
     if not (scope and adjusted and adjusted.has_sightings):

@@ -20,7 +20,7 @@ from maskwatch.reports.hours import ClockHours, read_hours
 from maskwatch.reports.panel import read_panel
 from maskwatch.reports.query import Period, ProfileBy, Query
 from maskwatch.reports.rates import RATE
-from maskwatch.reports.scope import Report, figure_title, interval_cells, scopes
+from maskwatch.reports.scope import Report, figure_title, interval_cells, main_scope
 from maskwatch.reports.threads import on_one_blas_thread
 from storage import reports
 from storage.database import Database
@@ -74,7 +74,7 @@ class _Profile:
 def profile(database: Database, query: Query, by: ProfileBy = ProfileBy.hour) -> ProfileReport:
     """The query's own period is not used."""
     with database.read() as connection:
-        scope = next(iter(scopes(connection, query)), None)
+        scope = main_scope(connection, query)
         title = figure_title(connection, f"Mask use by {'local hour' if by is ProfileBy.hour else by}: {query.subject}")
     read, names = (_by_hour, range(HOURS)) if by is ProfileBy.hour else (_by_weekday, WEEKDAYS)
     found = scope and read(database, scope.selection)

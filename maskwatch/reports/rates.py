@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo
 from maskwatch.reports.camera_rates import RATE, Cells, camera_series, raw_interval
 from maskwatch.reports.corrections import Corrections
 from maskwatch.reports.query import Group, Period, Query
-from maskwatch.reports.scope import Report, interval_cells, interval_columns, scopes
+from maskwatch.reports.scope import Report, interval_cells, interval_columns, main_scope
 from scheduler.corrections.applying import correct_rate, covering
 from storage import reports
 from storage.database import Database
@@ -26,7 +26,7 @@ CAMERAS_A_READ = {Period.hour: 2, Period.day: 20, Period.week: 20, Period.month:
 def rates(database: Database, query: Query, group: Group = Group.camera) -> Report:
     """A mistake in the query is raised here; the rows are read as they are asked for."""
     with database.read() as connection:
-        scope = next(iter(scopes(connection, query)), None)
+        scope = main_scope(connection, query)
     columns = _columns(query.by, group)
     if scope is None:
         return Report((*columns, *CONDITIONS), [])

@@ -48,6 +48,11 @@ def scopes(connection: Connection, query: Query) -> list[Scope]:
     ]
 
 
+def main_scope(connection: Connection, query: Query) -> Scope | None:
+    """That of the model that the query names, or else of the counting model. None in a study with no model yet."""
+    return next(iter(scopes(connection, query)), None)
+
+
 def model_label(model: StudyModel, models: Sequence[StudyModel]) -> str:
     """Its name, or the start of its hash where two models share a name."""
     shared = sum(other.name == model.name for other in models) > 1

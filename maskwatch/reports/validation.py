@@ -10,7 +10,7 @@ from estimation.checks import Sample
 from estimation.prediction_powered import checked_rate
 from estimation.validation import findings
 from maskwatch.reports.query import Query
-from maskwatch.reports.scope import Report, scopes
+from maskwatch.reports.scope import Report, main_scope
 from scheduler.corrections.evidence import gather
 from storage import corrections, reports, reviews
 from storage.database import Database
@@ -37,7 +37,7 @@ SHARES = ("model_rate", "checked_rate", "checked_low", "checked_high", "agreemen
 def validation(database: Database, query: Query) -> Report:
     """A row for each of the query's cameras that was checked, then one for all. The query's dates are not used."""
     with database.read() as connection:
-        if not (scope := next(iter(scopes(connection, query)), None)):
+        if not (scope := main_scope(connection, query)):
             return Report(list(MEANINGS), [])
         model_id, cameras = scope.selection.model_id, reports.selected_cameras(connection, scope.selection)
         evidence, stored = gather(connection, model_id), corrections.of_model(connection, model_id)

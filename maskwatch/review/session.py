@@ -11,7 +11,7 @@ from itertools import islice
 from estimation.checks import Answer
 from maskwatch.errors import InputError
 from maskwatch.reports.query import Query
-from maskwatch.reports.scope import scopes
+from maskwatch.reports.scope import main_scope
 from maskwatch.review.crops import crop_jpeg
 from maskwatch.review.drawing import Drawer
 from scheduler.corrections.calendars import Calendars
@@ -49,7 +49,7 @@ class Review:
         if not (0 < len(self.reviewer) <= LONGEST_NAME and self.reviewer.isprintable()):
             raise InputError(f"--reviewer takes a name of 1 to {LONGEST_NAME} printable characters")
         with study.database.read() as connection:
-            scope = next(iter(scopes(connection, query)), None)
+            scope = main_scope(connection, query)
             cameras = reports.selected_cameras(connection, scope.selection) if scope else []
         if not (scope and cameras):
             raise InputError(NO_HEADS)

@@ -7,7 +7,7 @@ from urllib.parse import urlencode
 from fastapi import APIRouter, Request, Response
 
 from maskwatch.reports.query import Query
-from maskwatch.reports.scope import scopes
+from maskwatch.reports.scope import main_scope
 from maskwatch.web.parameters import TheStudy
 from maskwatch.web.rendering import render_page
 from storage import reports
@@ -26,7 +26,7 @@ def api_page(request: Request, study: TheStudy) -> Response:
     today = study.now().date()
     with study.database.read() as connection:
         regions, camera_ids = reports.list_regions(connection), reports.camera_ids(connection)
-        scope = next(iter(scopes(connection, Query())), None)
+        scope = main_scope(connection, Query())
         first, last = (scope and reports.day_span(connection, scope.selection)) or (today, today)
     region, control = [*regions, None, None][:2]
     week_ago = max(first, last - timedelta(6))

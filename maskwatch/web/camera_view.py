@@ -12,7 +12,7 @@ from maskwatch.reports.scope import Report
 from maskwatch.web.axes import TimeAxis
 from maskwatch.web.chart import Bars, Chart, lay_out
 from maskwatch.web.coverage import Coverage
-from maskwatch.web.views import sizes
+from maskwatch.web.panels import sizes
 from scheduler.monitoring.health import phrase
 from scheduler.views.fixtures import LASTING
 from storage import exclusions, fixtures, models, reports_camera, view_changes, zones

@@ -21,7 +21,7 @@ from maskwatch.reports.query import (
     names,
     parse_day,
 )
-from maskwatch.reports.scope import scopes
+from maskwatch.reports.scope import main_scope, scopes
 from maskwatch.web.spelling import period_name
 from storage import reports
 from storage.database import Connection
@@ -127,6 +127,6 @@ def _read_comparison(connection: Connection, choices: Choices) -> None:
 
 def _latest_week(connection: Connection, query: Query) -> Query:
     """Months of hours cannot be read in a chart, so hours start with the latest week unless a first day is given."""
-    scope = next(iter(scopes(connection, query)), None)
+    scope = main_scope(connection, query)
     span = scope and reports.day_span(connection, scope.selection)
     return replace(query, first=span[1] - timedelta(DAYS_OF_HOURS - 1)) if span else query

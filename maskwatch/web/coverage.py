@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 
 from maskwatch.reports.query import Query
-from maskwatch.reports.scope import scopes
+from maskwatch.reports.scope import main_scope
 from scheduler.days import DAY, day_length, day_start, hour_of
 from storage import exclusions, reports, reports_camera, totals
 from storage.database import Connection
@@ -26,7 +26,7 @@ def coverage(connection: Connection, camera_id: int, query: Query, until: dateti
     zone = totals.timezones(connection, [camera_id]).get(camera_id)
     if not zone:
         return None
-    scope = next(iter(scopes(connection, query)), None)
+    scope = main_scope(connection, query)
     days = reports.camera_days(connection, scope.selection) if scope else []
     covered = {row.day: day_length(row.day, zone) * row.frames / n for row in days if (n := row.frames_expected)}
     attempted = reports_camera.attempted_span(connection, camera_id) or ()

@@ -14,7 +14,7 @@ from maskwatch.reports.differences import DifferenceReport
 from maskwatch.reports.effects import EffectReport
 from maskwatch.reports.profiles import ProfileReport
 from maskwatch.reports.query import Mark, Query
-from maskwatch.reports.scope import Report, scopes
+from maskwatch.reports.scope import Report, main_scope
 from maskwatch.reports.trends import TrendReport
 from maskwatch.tables.writing import Format, as_text
 from storage import reports
@@ -39,7 +39,7 @@ class Origin:
     def of(cls, database: Database, report: str, query: Query, against: str | None = None) -> Self:
         """Where the query leaves a date open, the first or the last day with data stands for it."""
         with database.read() as connection:
-            scope = None if query.first and query.last else next(iter(scopes(connection, query)), None)
+            scope = None if query.first and query.last else main_scope(connection, query)
             first, last = (scope and reports.day_span(connection, scope.selection)) or (None, None)
             simulated = reports.is_simulated(connection)
         subject = f"{query.subject} against {against}" if against else query.subject

@@ -6,7 +6,7 @@ from datetime import UTC, date, datetime
 from itertools import chain, groupby
 from statistics import fmean, median
 
-from estimation.fairness import median_width, why_unreliable
+from estimation.fairness import median_width, why_day_unreliable
 from estimation.intervals import rate_interval
 from scheduler.corrections.applying import corrected_cells
 from scheduler.days import Hour, day_length, hour_of
@@ -111,7 +111,8 @@ def _day(model_id: int, hours: Sequence[HourCounts], zone: str) -> DayRow:
     too_small, too_dark = sum(hour.too_small for hour in hours), sum(hour.too_dark for hour in hours)
     people = [hour.people for hour in hours if hour.people is not None]
     interval, spacing = rate_interval(masked, unmasked), _mean_spacing(hours)
-    why = why_unreliable(sum(masked + unmasked), too_small, too_dark, precise=bool(interval and interval.reliable))
+    precise = bool(interval and interval.reliable)
+    why = why_day_unreliable(sum(masked), sum(unmasked), too_small, too_dark, precise=precise)
     return DayRow(
         camera_id=hours[0].camera_id,
         model_id=model_id,

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from maskwatch.cameras import corrections
+from maskwatch.cameras import counting
 from scheduler.errors import SettingsError
 from scheduler.study import Study
 from scheduler.transfer import back_up
@@ -38,7 +38,7 @@ def contents(study):
 
 def test_a_backup_holds_every_row_and_frame_and_adds_only_new_frames(study):
     add_frames(study, insert_camera(study), range(3))
-    corrections.add_zone(study, "plaza", "ignore", (0, 0, 0.05, 1))
+    counting.add_zone(study, "plaza", "ignore", (0, 0, 0.05, 1))
     with backed_up(study):
         first = {file: file.stat().st_ino for file in BACKUP.rglob("*.jpg")}
     add_frames(study, 1, [30])

@@ -8,7 +8,7 @@ import pytest
 import sqlalchemy as sa
 
 from inference.faces import Face
-from maskwatch.cameras import corrections
+from maskwatch.cameras import counting
 from scheduler.pipeline import count
 from scheduler.pipeline.recount import catch_up
 from scheduler.study import Study
@@ -102,10 +102,10 @@ def test_totals_wait_for_a_valid_zone(study):
 def test_zones_apply_to_the_past_and_can_be_undone(study):
     count_frames(study, insert_camera(study), [(START, faces(10, 10))])
     count_frames(study, insert_camera(study, "other"), [(START, faces(10, 10))])
-    corrections.add_zone(study, "plaza", "count", (0.25, 0, 1, 1))
-    corrections.add_zone(study, "plaza", "ignore", (0.9, 0.4, 1, 0.6))
+    counting.add_zone(study, "plaza", "count", (0.25, 0, 1, 1))
+    counting.add_zone(study, "plaza", "ignore", (0.9, 0.4, 1, 0.6))
     assert daily(study, "masked, unmasked") == [(10, 10), (5, 8)]
-    corrections.remove_zones(study, "plaza", None)
+    counting.remove_zones(study, "plaza", None)
     assert daily(study, "masked, unmasked") == [(10, 10), (10, 10)]
 
 

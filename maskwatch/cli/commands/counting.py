@@ -39,7 +39,7 @@ def add_zone(
     ],
 ) -> None:
     """Add a rectangle, and recount the camera's history."""
-    from maskwatch.cameras.corrections import add_zone
+    from maskwatch.cameras.counting import add_zone
     from scheduler.study import Study
 
     with Study() as study:
@@ -51,7 +51,7 @@ def remove_zone(
     name: Name, ids: Annotated[list[int] | None, typer.Argument(metavar="[ID]...", help="By default, all.")] = None
 ) -> None:
     """Remove zones, and recount the camera's history."""
-    from maskwatch.cameras.corrections import remove_zones
+    from maskwatch.cameras.counting import remove_zones
     from scheduler.study import Study
 
     with Study() as study:
@@ -61,7 +61,7 @@ def remove_zone(
 @zones.command("list")
 def list_zones(camera: Cameras = None, form: FormatOption = Format.table) -> None:
     """List the zones."""
-    from maskwatch.cameras.corrections import zone_rows
+    from maskwatch.cameras.counting import zone_rows
     from scheduler.study import Study
 
     with Study() as study:
@@ -71,7 +71,7 @@ def list_zones(camera: Cameras = None, form: FormatOption = Format.table) -> Non
 @fixtures.command("list")
 def list_fixtures(camera: Cameras = None, form: FormatOption = Format.table) -> None:
     """List the fixtures, with their boxes in pixels."""
-    from maskwatch.cameras.corrections import fixture_rows
+    from maskwatch.cameras.counting import fixture_rows
     from scheduler.study import Study
 
     columns = ("id", "camera", *CORNERS, "sightings", "first_seen_at", "last_seen_at", "ignored")
@@ -92,7 +92,7 @@ def ignore_fixture(fixture_id: FixtureId) -> None:
 
 
 def _overrule(fixture_id: int, *, ignored: bool) -> None:
-    from maskwatch.cameras.corrections import set_fixture
+    from maskwatch.cameras.counting import set_fixture
     from scheduler.study import Study
 
     with Study() as study:
@@ -102,7 +102,7 @@ def _overrule(fixture_id: int, *, ignored: bool) -> None:
 @app.command()
 def recount(camera: Cameras = None) -> None:
     """Rebuild the totals from the stored faces."""
-    from maskwatch.cameras.corrections import camera_names
+    from maskwatch.cameras.counting import camera_names
     from scheduler.pipeline.recount import recount_cameras
     from scheduler.study import Study
 
@@ -125,7 +125,7 @@ def reanalyse(
 ) -> None:
     """Run a model over the stored frames that it has not analysed, to compare it or to switch to it."""
     from inference.models.shipped import SHIPPED
-    from maskwatch.cameras.corrections import camera_names
+    from maskwatch.cameras.counting import camera_names
     from scheduler.models import add_model, queue_again
     from scheduler.settings import load_settings
     from scheduler.study import Study

@@ -66,7 +66,7 @@ def evaluate(
     from maskwatch.research.evaluation import api, report
 
     if plot:
-        from maskwatch.reports.plots import check_format
+        from maskwatch.reports.plot_style import check_format
 
         check_format(plot)
     if form in (Format.csv, Format.excel) and len(table or ()) > 1:

@@ -1,4 +1,4 @@
-"""`maskwatch exclusions`, and `maskwatch views`, which often shows the need for one."""
+"""`maskwatch exclusions`."""
 
 from dataclasses import asdict
 from typing import Annotated
@@ -33,7 +33,7 @@ def add(
 @exclusions.command("list")
 def list_exclusions(camera: Cameras = None, form: FormatOption = Format.table) -> None:
     """List the exclusions."""
-    from maskwatch.cameras.corrections import camera_names
+    from maskwatch.cameras.counting import camera_names
     from scheduler.study import Study
     from storage import exclusions as stored
 
@@ -51,17 +51,3 @@ def remove(ids: Annotated[list[int], typer.Argument(metavar="ID...", min=1, max=
     with Study() as study:
         remove_exclusions(study, ids)
     note("Removed.")
-
-
-@app.command()
-def views(camera: Cameras = None, form: FormatOption = Format.table) -> None:
-    """List when cameras were turned, zoomed or replaced."""
-    from maskwatch.cameras.corrections import camera_names
-    from scheduler.study import Study
-    from storage import view_changes
-
-    with Study() as study, study.database.read() as connection:
-        names = camera_names(study, camera)
-        changes = view_changes.of(connection, names if camera else None)
-    rows = (asdict(change) | {"camera": names[change.camera_id]} for change in changes)
-    print_rows(("camera", "old_view_at", "new_view_at"), rows, form, "No change of view was found.")

@@ -50,7 +50,9 @@ def review(
             refresh_corrections(study)
             note(corrected_summary(study.database, session.model_id))
         found = validation(study.database, query)
-        print_rows(found.columns, found.rows, form, NOTHING_CHECKED, dict.fromkeys(SHARES, ".1%"))
+        # In a table, an empty name would look like a camera that is missing.
+        rows = (row | {"camera": row["camera"] or "(all)"} if form is Format.table else row for row in found.rows)
+        print_rows(found.columns, rows, form, NOTHING_CHECKED, dict.fromkeys(SHARES, ".1%"))
         filters.print_report(found, form, rows=False)
 
 

@@ -13,7 +13,7 @@ from maskwatch.reports.export import codebook
 from maskwatch.reports.export.methods import Provenance, methods
 from maskwatch.reports.export.tables import Contents, Table
 from maskwatch.reports.query import Query
-from maskwatch.reports.scope import Report, scopes
+from maskwatch.reports.scope import Report, main_scope
 from maskwatch.tables.writing import as_csv, counted, iso
 from storage import models, reports
 from storage.database import Database
@@ -35,7 +35,7 @@ def export(
     # All tables come from one instant, so the hours add up to the days even while the study is running.
     with snapshot(database) as study, new_folder(folder) as scratch:
         with study.read() as connection:
-            scope = next(iter(scopes(connection, query)), None)
+            scope = main_scope(connection, query)
             if not scope or not (camera_days := reports.count_camera_days(connection, scope.selection)):
                 raise InputError("no analysed frames match, so there is nothing to export")
             if camera_days > (most_camera_days or camera_days):

@@ -16,7 +16,7 @@ from maskwatch.reports.figures.difference import draw_differences
 from maskwatch.reports.figures.effect import draw_effect
 from maskwatch.reports.figures.profile import draw_profile
 from maskwatch.reports.figures.trend import draw_groups, draw_trend
-from maskwatch.reports.plots import FONTS, STYLE, check_format
+from maskwatch.reports.plot_style import FONTS, STYLE, check_format
 from maskwatch.reports.profiles import ProfileReport
 from maskwatch.reports.query import Mark
 from maskwatch.reports.trends import TrendReport

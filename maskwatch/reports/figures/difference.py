@@ -8,7 +8,7 @@ from maskwatch.reports.differences import DifferenceReport
 from maskwatch.reports.figures import parts
 from maskwatch.reports.figures.trend import draw_groups
 from maskwatch.reports.lines import LABELS
-from maskwatch.reports.plots import COLOURS
+from maskwatch.reports.plot_style import COLOURS
 from maskwatch.reports.query import Mark
 
 

@@ -11,7 +11,7 @@ from maskwatch.reports.effect_notes import points
 from maskwatch.reports.effects import CONTROL, GAP, REGION, EffectReport
 from maskwatch.reports.figures import parts
 from maskwatch.reports.lines import Line, runs
-from maskwatch.reports.plots import COLOURS, GREY
+from maskwatch.reports.plot_style import COLOURS, GREY
 from maskwatch.reports.query import Mark, Period
 
 GAP_COLOUR = "#374151"

@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter, PercentFormatter
 
 from maskwatch.reports.lines import Line
-from maskwatch.reports.plots import GREY
+from maskwatch.reports.plot_style import GREY
 from maskwatch.reports.query import Mark, Period
 
 NO_SIGHTINGS = "there are no sightings to plot"

@@ -4,7 +4,7 @@ from matplotlib.figure import Figure
 
 from maskwatch.errors import InputError
 from maskwatch.reports.figures import parts
-from maskwatch.reports.plots import COLOURS
+from maskwatch.reports.plot_style import COLOURS
 from maskwatch.reports.profiles import WEEKDAYS, ProfileReport
 from maskwatch.reports.query import ProfileBy
 

@@ -13,7 +13,7 @@ from matplotlib.ticker import MaxNLocator
 from maskwatch.errors import InputError
 from maskwatch.reports.figures import parts
 from maskwatch.reports.lines import LABELS, camera_counts, group_lines, trend_lines
-from maskwatch.reports.plots import COLOURS, GREY
+from maskwatch.reports.plot_style import COLOURS, GREY
 from maskwatch.reports.query import Mark, Period, Series
 from maskwatch.reports.surveys import Survey
 from maskwatch.reports.trends import TrendReport

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, StrMethodFormatter
 
 from maskwatch.labels.boxes import FACE, NAMES, GroundTruth
-from maskwatch.reports.plots import COLOURS, GREY, STYLE, check_format
+from maskwatch.reports.plot_style import COLOURS, GREY, STYLE, check_format
 from maskwatch.research.datasets.statistics import Statistics
 
 CLASS_COLOURS = (*COLOURS[:FACE], GREY)

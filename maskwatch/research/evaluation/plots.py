@@ -10,7 +10,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from inference.faces import CLASSES
-from maskwatch.reports.plots import COLOURS, GREY, STYLE, check_format
+from maskwatch.reports.plot_style import COLOURS, GREY, STYLE, check_format
 from maskwatch.research.evaluation.report import Evaluation
 from maskwatch.research.evaluation.scoring import REPORTED_IOUS
 

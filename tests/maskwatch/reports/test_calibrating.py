@@ -8,7 +8,7 @@ from estimation.checks import Sample
 from estimation.intervals import wilson
 from inference.detector import Detector, Picture
 from inference.faces import Face
-from maskwatch.cameras import corrections
+from maskwatch.cameras import counting
 from maskwatch.errors import InputError
 from maskwatch.labels import LabelledFace, LabelledImage, read_labels
 from maskwatch.labels.names import SampledName, sampled_stem
@@ -103,7 +103,7 @@ def test_what_fixtures_and_zones_leave_out_is_not_corrected_for_again(study, tmp
     times = [START + timedelta(hours=n / 2 + bool(n) / 2) for n in range(len(found))]
     frames = [(at, analysis.faces, grey_of(analysis.pixels)) for at, analysis in zip(times, found, strict=True)]
     count_frames(study, insert_camera(study, "the plaza"), frames)
-    corrections.add_zone(study, "the plaza", "ignore", (0, 0, 0.3, 1))
+    counting.add_zone(study, "the plaza", "ignore", (0, 0, 0.3, 1))
     images = []
     for n, (at, picture, analysis) in enumerate(zip(times, pictures, found, strict=True)):
         people = [f for f in analysis.faces if n > 1 and f.box[0] + f.box[2] > 0.6 * analysis.width]
@@ -118,8 +118,8 @@ def test_what_fixtures_and_zones_leave_out_is_not_corrected_for_again(study, tmp
 
     calibration.save(study, measured, "labels.json")
     assert "corrected_rate" in maskwatch.rates().columns
-    corrections.add_zone(study, "the plaza", "ignore", (0.5, 0, 1, 1))
+    counting.add_zone(study, "the plaza", "ignore", (0.5, 0, 1, 1))
     for rows in (maskwatch.rates(), maskwatch.trend()):
         assert "corrected_rate" not in rows.columns and "with the same labels" in rows.notes[0]
-    corrections.remove_zones(study, "the plaza", [2])
+    counting.remove_zones(study, "the plaza", [2])
     assert "corrected_rate" in maskwatch.rates().columns

@@ -7,7 +7,7 @@ import pytest
 
 import maskwatch
 from estimation.checks import Answer
-from maskwatch.cameras import corrections as zones
+from maskwatch.cameras import counting as zones
 from maskwatch.cameras import editing
 from maskwatch.reports.query import Query
 from maskwatch.reports.rates import CORRECTED

@@ -6,7 +6,7 @@ import pytest
 from inference.detector import Detector
 from inference.errors import InferenceError
 from inference.models.shipped import SHIPPED
-from maskwatch.cameras import corrections
+from maskwatch.cameras import counting
 from scheduler.errors import SettingsError
 from scheduler.models import add_model, finish_switch, pin_model, queue_again
 from scheduler.monitoring.health import overview
@@ -113,12 +113,12 @@ def test_a_study_keeps_its_model_across_upgrades(study, backlog_worker, other_mo
 def test_widening_a_zone_searches_the_rest_of_old_frames(study, backlog_worker):
     camera = insert_camera(study)
     store_frames(study, insert_camera(study, "whole"), TIMES, streets(3))
-    corrections.add_zone(study, "plaza", "count", (0, 0, 0.3, 1))
+    counting.add_zone(study, "plaza", "count", (0, 0, 0.3, 1))
     store_frames(study, camera, TIMES, streets(3))
     finish(backlog_worker)
     (part,), (whole,) = daily(study, "masked + unmasked")
     assert 0 < part < whole / 2
-    assert corrections.remove_zones(study, "plaza", None) == 3
+    assert counting.remove_zones(study, "plaza", None) == 3
     finish(backlog_worker)
     assert daily(study, "frames, masked + unmasked") == [(3, whole)] * 2
 

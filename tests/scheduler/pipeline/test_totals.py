@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from inference.faces import AWAY, Face
-from maskwatch.cameras import corrections
+from maskwatch.cameras import counting
 from scheduler.models import pin_model
 from scheduler.upgrade import finish_upgrade
 from tests.studies import START, assert_totals_match_a_rebuild, count_frames, daily, insert_camera, jpeg, sql
@@ -54,8 +54,13 @@ def test_people_are_all_counted_heads_and_zones_apply(study, counts_people, peop
     heads = [*crowd(12, ["mask", "no_mask", "unsure"]), *crowd(30, [AWAY, AWAY]), Face((0, 0, 9, 9), AWAY, 0.3, None)]
     count_frames(study, insert_camera(study), [(START, heads, GREY)])
     assert daily(study, "masked, unmasked, unsure, people, face_width") == [(1, 1, 1, people, 12)]
-    corrections.add_zone(study, "plaza", "ignore", (0, 0, 0.03, 1))
+    counting.add_zone(study, "plaza", "ignore", (0, 0, 0.03, 1))
     assert daily(study, "people") == [(in_zone,)]
+
+
+def test_a_crowd_in_one_hour_lacks_hours_and_not_sightings(laptop):
+    count_frames(laptop, insert_camera(laptop), [(START, crowd(30, ["mask", "no_mask"]) * 50, GREY)])
+    assert daily(laptop, "masked, why_unreliable") == [(50, "sightings in too few hours")]
 
 
 def test_an_upgrade_measures_the_light_of_stored_frames(study):

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from inference.faces import Face
-from maskwatch.cameras import corrections
+from maskwatch.cameras import counting
 from scheduler.models import finish_switch, queue_again
 from scheduler.pipeline import count
 from scheduler.views.frames import AnalysedFrame
@@ -59,9 +59,9 @@ def test_a_poster_is_taken_out_of_the_totals_and_can_be_put_back(study):
     count_frames(study, insert_camera(study), [sighting(turn, 1) for turn in range(12)])
     assert daily(study, "frames, masked") == [(12, 0)]
     assert_totals_match_a_rebuild(study)
-    (fixture,) = corrections.fixture_rows(study, None)
+    (fixture,) = counting.fixture_rows(study, None)
     assert fixture["sightings"] == 12
-    corrections.set_fixture(study, fixture["id"], ignored=False)
+    counting.set_fixture(study, fixture["id"], ignored=False)
     count_frames(study, fixture["camera_id"], [sighting(12, 1)])
     assert masked(study) == 13
 
@@ -192,7 +192,7 @@ def test_the_size_of_a_batch_changes_no_count(study, batch):
     for first in range(0, 40, batch):
         analysed(study, camera, dict(list(turns.items())[first : first + batch]))
     assert masked(study) == 20
-    assert [fixture["sightings"] for fixture in corrections.fixture_rows(study, None)] == [20]
+    assert [fixture["sightings"] for fixture in counting.fixture_rows(study, None)] == [20]
     assert_totals_match_a_rebuild(study)
 
 
@@ -204,7 +204,7 @@ def test_frames_seconds_apart_show_a_fixture_after_half_an_hour_and_all_lose_it(
     for first in range(0, frames, batch):
         analysed(study, camera, dict(list(turns.items())[first : first + batch]))
     assert masked(study) == counted
-    assert sum(fixture["sightings"] for fixture in corrections.fixture_rows(study, None)) == frames - counted
+    assert sum(fixture["sightings"] for fixture in counting.fixture_rows(study, None)) == frames - counted
 
 
 @pytest.mark.parametrize("decided", ["before", "after"])
@@ -215,13 +215,13 @@ def test_a_decision_to_count_a_fixture_outlives_a_switch_of_model(study, decided
     analysed(study, camera, turns)
     second = add_model(study, "second", counting=False)
     if decided == "before":
-        corrections.set_fixture(study, 1, ignored=False)
+        counting.set_fixture(study, 1, ignored=False)
     queue_again(study, second, [camera], switch=True)
     analysed(study, camera, turns, second, grown)
     if decided == "after":
-        corrections.set_fixture(study, 1, ignored=False)
+        counting.set_fixture(study, 1, ignored=False)
     finish_switch(study)
-    (fixture,) = corrections.fixture_rows(study, None)
+    (fixture,) = counting.fixture_rows(study, None)
     assert (fixture["model_id"], fixture["ignored"], masked(study)) == (second, False, 12)
-    corrections.set_fixture(study, fixture["id"], ignored=True)
+    counting.set_fixture(study, fixture["id"], ignored=True)
     assert sql(study, "SELECT sum(masked) FROM daily_counts") == [(0,)]

@@ -1,6 +1,6 @@
-"""A user's corrections to what counts. Each commits together with the totals that follow from it.
+"""A user's decisions about what counts: zones and fixtures.
 
-Each returns how many frames it queued to be searched again.
+Each change commits together with the totals that follow from it, and returns how many frames must be searched again.
 """
 
 from collections.abc import Sequence

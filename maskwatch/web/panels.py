@@ -20,7 +20,7 @@ Row = dict[str, Any]
 
 
 @dataclass(frozen=True)
-class Setting:
+class PanelContext:
     """What a view needs besides its report."""
 
     choices: Choices
@@ -93,16 +93,16 @@ class ProfileView:
     notes: Sequence[str]
 
 
-def trend_view(report: TrendReport, setting: Setting) -> TrendView | None:
+def trend_view(report: TrendReport, context: PanelContext) -> TrendView | None:
     if not (lines := trend_lines(report, report.by)):
         return None
     rows, counts = list(report.rows), camera_counts(report, report.by)
     own = {row[report.by]: row for row in rows if row["model"] == rows[0]["model"]}
     bars = Bars("Cameras with sightings", {start: (count, f"{count:,}") for start, count in counts.items()})
-    axis = setting.axis(own.values(), list(counts))
+    axis = context.axis(own.values(), list(counts))
     main = next((line for line in lines if line.series is Series.corrected), lines[0])
-    over = [point for point in main.points if not setting.is_in_progress(point.start)]
-    current = next((point for point in main.points if setting.is_in_progress(point.start)), None)
+    over = [point for point in main.points if not context.is_in_progress(point.start)]
+    current = next((point for point in main.points if context.is_in_progress(point.start)), None)
     sound = [point for point in over if point.reliable]
     sightings, frames = sizes(list(own.values()))
     last_day = report.by.after(axis.last) if not isinstance(axis.last, datetime) else axis.last.date()
@@ -112,8 +112,8 @@ def trend_view(report: TrendReport, setting: Setting) -> TrendView | None:
         latest=over[-1] if over else None,
         current=current,
         current_row=own.get(current.start) if current else None,
-        is_running=setting.today - timedelta(7) <= last_day
-        and setting.today <= (setting.choices.query.last or date.max),
+        is_running=context.today - timedelta(7) <= last_day
+        and context.today <= (context.choices.query.last or date.max),
         change=(sound[0], sound[-1]) if len(sound) > 1 else None,
         cameras=counts[(over or main.points)[-1].start],
         sightings=sightings,
@@ -122,14 +122,14 @@ def trend_view(report: TrendReport, setting: Setting) -> TrendView | None:
     )
 
 
-def regions_view(report: DifferenceReport, setting: Setting) -> RegionsView | None:
+def regions_view(report: DifferenceReport, context: PanelContext) -> RegionsView | None:
     """The charts are left out where there are more regions than colours."""
     if not (lines := report.rate_lines):
         return None
-    axis = setting.axis(report.trend.rows, starts := sorted({point.start for line in lines for point in line.points}))
+    axis = context.axis(report.trend.rows, starts := sorted({point.start for line in lines for point in line.points}))
     # The table is for the last period that is over, and in which the regions can be compared if there is one.
     compared = {point.start for line in report.difference_lines for point in line.points}
-    start = max(starts, key=lambda start: (not setting.is_in_progress(start), start in compared, start))
+    start = max(starts, key=lambda start: (not context.is_in_progress(start), start in compared, start))
     gaps, drawn = {line.label: line for line in report.difference_lines}, len(lines) <= COLOURS
     rows = [
         RegionRow(line.label, f"c{number * drawn}", _at(line, start), _at(gaps.get(line.label), start))
@@ -141,7 +141,7 @@ def regions_view(report: DifferenceReport, setting: Setting) -> RegionsView | No
     return RegionsView(report.control, lines[0].series, start, axis.remarks.get(start), rows, rates, differences)
 
 
-def effect_view(report: EffectReport, _: Setting) -> EffectView:
+def effect_view(report: EffectReport, _: PanelContext) -> EffectView:
     (row,), days, event = report.rows, list(report.daily.rows), report.question.day
     unused = {day["day"]: "not used" for day in days if not day["used"]}
     axis = TimeAxis.of_periods([day["day"] for day in days], Period.day, unused, event)
@@ -157,7 +157,7 @@ def effect_view(report: EffectReport, _: Setting) -> EffectView:
     return EffectView(row, chart, means, report.notes)
 
 
-def profile_view(report: ProfileReport, _: Setting) -> ProfileView | None:
+def profile_view(report: ProfileReport, _: PanelContext) -> ProfileView | None:
     axis = TimeAxis.of_profile(report.by)
     rows = {profile_start(row[report.by]): row for row in report.rows}
     line = Line("Adjusted for cameras", runs((row | {axis.by: start} for start, row in rows.items()), axis.by, RATE))
