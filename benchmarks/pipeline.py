@@ -2,7 +2,7 @@
 
 python -m benchmarks.pipeline cpu FOLDER...
 python -m benchmarks.pipeline processes FOLDER [--device-ms 20]
-python -m benchmarks.pipeline latency FOLDER [--device-ms 5] [--new-cameras]
+python -m benchmarks.pipeline latency FOLDER [--device-ms 5] [--delay-ms 50] [--new-cameras]
 
 `cpu` also gives the time with the GIL if benchmarks/gil.c is preloaded, in a Python that is linked to libpython:
 cc -O2 -shared -fPIC benchmarks/gil.c -o gil.so && LD_PRELOAD=./gil.so python -m benchmarks.pipeline cpu FOLDER
@@ -25,10 +25,11 @@ from unittest import mock
 import cv2
 
 from benchmarks.backlogs import LiveBacklog, local_servers, new_study, pictures_in
-from benchmarks.replay import ReplayedSession, record, replayed_gpu
+from benchmarks.replay import Recording, ReplayedSession, record, replayed_gpu
 from benchmarks.workers import delayed, time_worker
 from inference import detector
 from scheduler.pipeline import analyse, reading
+from scheduler.study import Study
 from scheduler.worker import INFER, Worker
 from storage.frames import FrameStore
 from tests.servers import S3, Postgres
@@ -37,7 +38,6 @@ from tests.studies import sql
 CAMERAS, MOST_PICTURES = 32, 40
 TIMED_TURNS = 4
 LEASE_TURNS = analyse.SMALLEST_BATCH // CAMERAS
-LATENCY = 0.05  # seconds
 TIMED = (
     (detector, "decode", "decoding"),
     (reading, "decode", "decoding earlier frames"),
@@ -51,6 +51,7 @@ TIMED = (
 def cpu_clocks(postgres: Postgres, s3: S3) -> Iterator[Callable[[], Counter[str]]]:
     """Yields a function that gives the CPU seconds which each part has used so far."""
     calls: list[tuple[str, float]] = []
+    own_work = 0.0
 
     def timed(function: Callable[..., Any], name: str) -> Callable[..., Any]:
         def call(*arguments: Any, **options: Any) -> Any:
@@ -62,13 +63,16 @@ def cpu_clocks(postgres: Postgres, s3: S3) -> Iterator[Callable[[], Counter[str]
         return call
 
     def read() -> Counter[str]:
-        used: Any = Counter({"all": time.process_time()})
+        nonlocal own_work
+        used: Any = Counter({"all": time.process_time() - own_work})
+        with suppress(ValueError):
+            used["with the GIL"] = used["all"] - ctypes.c_long.in_dll(ctypes.CDLL(None), "free_ns").value / 1e9
+        start = time.thread_time()
         for name, seconds in calls:
             used[name] += seconds
         for name, server in (("PostgreSQL", postgres), ("SeaweedFS", s3)):
             used[name] = sum(sum(process.cpu_times()[:4]) for process in server.processes())
-        with suppress(ValueError):
-            used["with the GIL"] = used["all"] - ctypes.c_long.in_dll(ctypes.CDLL(None), "free_ns").value / 1e9
+        own_work += time.thread_time() - start
         return Counter(used)
 
     with ExitStack() as patches:
@@ -90,8 +94,7 @@ def show_cpu(title: str, used: Counter[str], frames: int) -> None:
 
 
 def cpu(folders: list[Path], postgres: Postgres, s3: S3, _: argparse.Namespace) -> None:
-    """Times each camera's last new pictures, and then the same when it has shown all of them twice."""
-    cv2.setNumThreads(0)  # as the command line does
+    """Times each camera's last new pictures. A short series is timed again once it has been shown twice."""
     print("Milliseconds of CPU a frame")
     for folder in folders:
         pictures = pictures_in(folder)[:MOST_PICTURES]
@@ -112,37 +115,46 @@ def cpu(folders: list[Path], postgres: Postgres, s3: S3, _: argparse.Namespace) 
 
 
 @contextmanager
-def replaying_program(pictures: list[bytes], device_ms: float) -> Iterator[list[str]]:
+def replaying_program(recording: Recording, device_ms: float) -> Iterator[list[str]]:
     with NamedTemporaryFile() as file:
-        Path(file.name).write_bytes(pickle.dumps(record(pictures)))
+        Path(file.name).write_bytes(pickle.dumps(recording))
         yield [sys.executable, "-m", "benchmarks.replay", file.name, str(device_ms / 1000)]
 
 
+def counted_backlog(study: Study, pictures: list[bytes], recording: Recording, turns: int) -> LiveBacklog:
+    """Its cameras have a history of so many frames each."""
+    backlog = LiveBacklog(study, pictures, CAMERAS)
+    backlog.add(turns)
+    with replayed_gpu(recording), Worker(study, INFER) as worker:
+        list(iter(analyse.BacklogWorker(worker).step, 0))
+    return backlog
+
+
 def processes(folders: list[Path], postgres: Postgres, _: S3, options: argparse.Namespace) -> None:
-    """Each process has one lease to count. The first, untimed, run has found the cameras' fixtures."""
+    """Each process has one lease to count, of cameras that have shown every picture before."""
     pictures, device_ms = pictures_in(folders[0]), options.device_ms or 20
-    with replaying_program(pictures, device_ms) as program, new_study(postgres) as study:
-        backlog = LiveBacklog(study, pictures, CAMERAS)
+    recording = record(pictures)
+    with replaying_program(recording, device_ms) as program, new_study(postgres) as study:
+        backlog = counted_backlog(study, pictures, recording, len(pictures))
         for count in (1, 2, 4):
-            warm_up, env = 2 * len(pictures) * (count == 1), {"MASKWATCH_THREADS": str(4 * count)}
-            run = time_worker(backlog, count, LEASE_TURNS * count, warm_up=warm_up, program=program, env=env)
-            print(f"{count} processes: {run.frames_a_second:.0f} frames a second of {1000 * count / device_ms:.0f}")
+            env = {"MASKWATCH_THREADS": str(4 * count)}
+            run = time_worker(backlog, count, LEASE_TURNS * count, program=program, env=env)
+            print(f"{count} processes: {run.frames_a_second:.1f} frames a second of {1000 * count / device_ms:.1f}")
 
 
 def latency(folders: list[Path], postgres: Postgres, s3: S3, options: argparse.Namespace) -> None:
     """One process, through the same relay with and without the delay, in turn."""
     pictures, device_ms = pictures_in(folders[0]), options.device_ms or 5
-    with ExitStack() as stack:
-        program, backlog, rates = stack.enter_context(replaying_program(pictures, device_ms)), None, {}
-        for delay in (0, LATENCY) * options.rounds:
-            warm_up, turns = 1, 3 * LEASE_TURNS
+    recording, backlog, rates = record(pictures), None, {}
+    history, turns = (1, len(pictures) - 1) if options.new_cameras else (len(pictures), 2 * LEASE_TURNS)
+    with replaying_program(recording, device_ms) as program, ExitStack() as studies:
+        for delay in [0, *options.delay_ms] * options.rounds:
             if options.new_cameras or not backlog:
-                backlog = LiveBacklog(stack.enter_context(new_study(postgres)), pictures, CAMERAS)
-                warm_up, turns = (1, len(pictures) - 1) if options.new_cameras else (2 * len(pictures), turns)
-            with delayed(s3.port, delay) as address:
-                env = {"AWS_ENDPOINT_URL": address}
-                rates[delay] = time_worker(backlog, 1, turns, warm_up=warm_up, program=program, env=env).frames_a_second
-            print(f"{delay * 1000:2.0f} ms added: {rates[delay]:.0f} frames a second, {rates[delay] / rates[0]:.0%}")
+                backlog = counted_backlog(studies.enter_context(new_study(postgres)), pictures, recording, history)
+            with delayed(s3.port, delay / 1000) as address:
+                run = time_worker(backlog, 1, turns, program=program, env={"AWS_ENDPOINT_URL": address})
+            rates[delay] = run.frames_a_second
+            print(f"{delay:3} ms added: {rates[delay]:.1f} frames a second, {rates[delay] / rates[0]:.0%}")
 
 
 def main() -> None:
@@ -152,8 +164,10 @@ def main() -> None:
     parser.add_argument("folders", type=Path, nargs="+")
     parser.add_argument("--device-ms", type=float, help="how long each process's stand-in takes for a frame")
     parser.add_argument("--new-cameras", action="store_true", help="finding their fixtures reads earlier frames too")
+    parser.add_argument("--delay-ms", type=int, nargs="+", default=[50])
     parser.add_argument("--rounds", type=int, default=2)
     options = parser.parse_args()
+    cv2.setNumThreads(0)  # as the command line does
     os.environ |= {"MASKWATCH_DEVICE": "cuda", "MASKWATCH_THREADS": "4"}
     with local_servers() as (postgres, s3):
         measures[options.measure](options.folders, postgres, s3, options)
