@@ -1,4 +1,4 @@
-# Inference on NVIDIA GPUs, with one worker for each, which feeds it from up to four processes. In .env:
+# Inference on NVIDIA GPUs, with one worker for each, which feeds it from up to eight processes. In .env:
 #   COMPOSE_FILE=docker-compose.yml:docker-compose.gpu.yml
 #   INFER_WORKERS=NUMBER_OF_GPUS
 services:

@@ -34,7 +34,8 @@ ULTRALYTICS = "ultralytics==8.4.190"
 
 def tests_pass(device: Device) -> bool:
     command = [sys.executable, "-m", "pytest", "-n0", "-q", "tests/inference/runtime/test_cuda.py"]
-    return subprocess.run(command + ["-k", "slot"] * (device == "cpu"), cwd=ROOT).returncode == 0
+    chosen = ["-k", "mixed_sizes"] if device == "cpu" else []
+    return subprocess.run([*command, *chosen], cwd=ROOT).returncode == 0
 
 
 def detector_rate(pictures: list[bytes], frames: int, device: Device) -> float:
@@ -54,7 +55,8 @@ def worker_rate(pictures: list[bytes], cameras: int, turns: int, counts: list[in
         backlog, rates = LiveBacklog(study, pictures, cameras), {}
         default, _ = processes_and_threads(study.settings)
         for count in dict.fromkeys([default, *counts]):
-            run = time_worker(backlog, count, turns, warm_up=turns // 2)
+            # The first run also gives the cameras a history, so that most of their fixtures are known.
+            run = time_worker(backlog, count, turns, warm_up=2 if rates else 2 * turns)
             assert run.devices == {device}, run.devices
             rates[count] = run.frames_a_second
             print(f"Worker of {count} processes: {rates[count]:.0f} frames a second, {run.memory / 2**30:.1f} GB")
@@ -68,7 +70,7 @@ def ultralytics_rate(folder: Path, frames: int, python: Path | None, device: Dev
             venv.create(home, with_pip=True)
             python = Path(home, "bin", "python")
             subprocess.run([python, "-m", "pip", "install", "--quiet", ULTRALYTICS], check=True)
-        options = [f"--frames={frames}", f"--device={device}", *["--predictors=1"] * (device == "cpu")]
+        options = [f"--frames={frames}", f"--device={device}", *(["--predictors=1"] if device == "cpu" else [])]
         command = [python, ROOT / "benchmarks" / "detector_ultralytics.py", folder, *options]
         env = os.environ | {"YOLO_OFFLINE": "true", "YOLO_CONFIG_DIR": home}
         printed = subprocess.run(command, env=env, stdout=subprocess.PIPE, text=True, check=True).stdout
@@ -88,7 +90,7 @@ def main() -> None:
     if not (gpu or options.rehearse):
         parser.error("no NVIDIA GPU with a working driver was found; --rehearse runs without one")
     device: Device = "cpu" if options.rehearse else "cuda"
-    cameras, turns, frames, counts = (4, 2, 8, [2]) if options.rehearse else (256, 64, 1600, [1, 2, 4, 8])
+    cameras, turns, frames, counts = (2, 1, 8, [2]) if options.rehearse else (1024, 12, 1600, [1, 4])
     sys.stdout.reconfigure(line_buffering=True)
     print(f"{gpu.name if gpu and device == 'cuda' else 'No GPU'}, {usable_cores()} cores, {len(pictures)} pictures")
 

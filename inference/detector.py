@@ -87,7 +87,9 @@ class Detector:
         self.device = device
         self._frames_per_task = cuda.FRAMES_PER_BATCH if device == "cuda" else 1
         self.batch_size = 8 * self._frames_per_task * self._threads
-        self._allocate = BufferPool(keep=3 * self._frames_per_task * self._threads).take
+        # A GPU's batches are gathered by size, which needs a choice of pictures however few the threads are.
+        self._ahead = self._frames_per_task * max(2 * self._threads, 8 if device == "cuda" else 0)
+        self._allocate = BufferPool(keep=self._ahead + self._frames_per_task * self._threads).take
 
         def runner(graph: Graph, for_cuda: bytes, crops: bool) -> Runner:
             if device == "cuda":
@@ -114,7 +116,7 @@ class Detector:
     def analyse(self, pictures: Iterable[Picture], min_score: float | None = None) -> Iterator[Analysis | Unreadable]:
         """One result a picture, lazily and in order: its counted faces, and candidates down to `min_score`."""
         work = partial(self._analyse, min_score=min_score)
-        return map_in_batches(work, pictures, self._batch_shape, self._frames_per_task, self._threads)
+        return map_in_batches(work, pictures, self._batch_shape, self._frames_per_task, self._threads, self._ahead)
 
     def proposals(self, pixels: Pixels) -> tuple[FramePyramid, Detections]:
         """The first stage's answer, in the pixels of the pyramid's level 0. A second stage is trained on this."""

@@ -23,10 +23,11 @@ def map_in_batches(
     kind_of: Callable[[Item], Hashable],
     size: int,
     threads: int,
+    ahead: int,
 ) -> Iterator[Result]:
     """One result for each item, lazily. `work` gets up to `size` items of one kind.
 
-    Two batches for each thread are under way at most. A batch is short only if its kind is too rare to fill it by then.
+    At most `ahead` items are drawn before their results are. A batch is short if those hold too few of its kind.
     """
     filling: dict[Hashable, _Batch[Item, Result]] = {}
     waiting: deque[tuple[_Batch[Item, Result], int]] = deque()
@@ -48,7 +49,7 @@ def map_in_batches(
             batch.items.append(item)
             if len(batch.items) == size:
                 start(batch)
-            if len(waiting) >= 2 * threads * size:
+            if len(waiting) >= ahead:
                 yield next_result()
         for batch in list(filling.values()):
             start(batch)

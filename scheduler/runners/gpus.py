@@ -13,7 +13,8 @@ from inference.runtime import gpu_support
 from scheduler.errors import SettingsError
 from scheduler.settings import Settings
 
-THREADS_A_PROCESS, MOST_PROCESSES = 4, 4
+# A frame full of faces holds the GIL for about 5 ms, so 850 frames a second take more than four processes.
+THREADS_A_PROCESS, MOST_PROCESSES = 2, 8
 # What one process is allowed, in bytes. Both are estimates, with room for frames of many sizes and for two models.
 GPU_MEMORY_A_PROCESS, HOST_MEMORY_A_PROCESS = 3 * 2**30, 4 * 2**30
 CONTAINER_MEMORY_LIMIT = Path("/sys/fs/cgroup/memory.max")

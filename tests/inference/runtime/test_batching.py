@@ -12,7 +12,7 @@ def batches_of(kinds, size, threads):
         return batch
 
     items = list(enumerate(kinds))
-    assert list(map_in_batches(work, items, lambda item: item[1], size, threads)) == items
+    assert list(map_in_batches(work, items, lambda item: item[1], size, threads, 2 * size * threads)) == items
     return batches
 
 

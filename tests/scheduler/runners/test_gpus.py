@@ -28,9 +28,9 @@ def test_each_worker_gets_a_gpu_of_its_own(monkeypatch, tmp_path):
 @pytest.mark.parametrize(
     ("machine", "settings", "wanted"),
     [
-        ({}, {}, (4, 4)),
-        ({}, {"threads": 64}, (4, 16)),
-        ({}, {"threads": 9}, (2, 4)),
+        ({}, {}, (8, 2)),
+        ({}, {"threads": 64}, (8, 8)),
+        ({}, {"threads": 9}, (4, 2)),
         ({}, {"threads": 2}, (1, 2)),
         ({}, {"device": "cpu"}, (1, 16)),
         ({}, {"device": "cpu", "infer_processes": 32}, (32, 1)),

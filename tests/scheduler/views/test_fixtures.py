@@ -196,6 +196,22 @@ def test_the_size_of_a_batch_changes_no_count(study, batch):
     assert_totals_match_a_rebuild(study)
 
 
+def test_each_camera_of_a_live_batch_is_judged_by_its_own_earlier_frames(study):
+    """Every other camera has had its poster all along. The rest show somebody who has only just come, and waits."""
+    batches, pictures = [[] for _ in range(8)], {}
+    for number in range(6):
+        camera, people = insert_camera(study, f"c{number}"), [50 + number if number % 2 else number] * 6 + [number] * 2
+        turns = [sighting(turn, person, True if turn >= 6 else None) for turn, person in enumerate(people)]
+        for batch, (capture_id, (at, found, grey)) in zip(batches, stored(study, camera, turns).items(), strict=True):
+            batch.append(AnalysedFrame(capture_id, at, Scope(camera, 1, 160, 120), grey, found))
+            pictures[capture_id] = grey
+    ids = dict(sql(study, "SELECT frame_key, id FROM captures"))
+    for batch in batches:
+        count.count_frames(study.database, "worker", batch, lambda key: pictures[ids[key]])
+    assert daily(study, "masked") == [(0,), (2,)] * 3
+    assert_totals_match_a_rebuild(study)
+
+
 @pytest.mark.parametrize(("frames", "counted"), [(88, 88), (95, 0)])
 @pytest.mark.parametrize("batch", [1, 32])
 def test_frames_seconds_apart_show_a_fixture_after_half_an_hour_and_all_lose_it(study, batch, frames, counted):
