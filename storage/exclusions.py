@@ -35,6 +35,10 @@ def not_excluded(totals: sa.FromClause) -> sa.ColumnElement[bool]:
     return sa.or_(totals.c.camera_id.not_in(sa.select(row.camera_id).correlate(None)), ~covered)
 
 
+def any_exist(connection: Connection) -> bool:
+    return connection.scalar(sa.select(exclusions.c.id).limit(1)) is not None
+
+
 def of(connection: Connection, camera_ids: Collection[int] | None = None) -> list[Exclusion]:
     """With no ids, every camera's."""
     query = sa.select(exclusions, cameras.c.name.label("camera")).join(cameras).order_by(exclusions.c.id)

@@ -67,10 +67,13 @@ class CameraHour(NamedTuple):
     too_dark: int
 
 
-def selected_totals(table: sa.Table, selection: Selection) -> Iterator[sa.ColumnElement[bool]]:
+def selected_totals(
+    table: sa.Table, selection: Selection, has_exclusions: bool = True
+) -> Iterator[sa.ColumnElement[bool]]:
     """The conditions on `daily_counts` or `hourly_counts`. Every report reads its totals through them."""
     yield table.c.model_id == selection.model_id
-    yield not_excluded(table)
+    if has_exclusions:
+        yield not_excluded(table)
     if selection.regions:
         yield table.c.camera_id.in_(sa.select(cameras.c.id).where(*_camera_conditions(selection)).correlate(None))
     elif selection.camera_ids:

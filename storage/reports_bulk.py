@@ -13,6 +13,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from storage import exclusions
 from storage.database import Connection
 from storage.reports import Selection, selected_totals
 from storage.schema import Time, cameras, daily_counts, hourly_counts
@@ -59,8 +60,10 @@ def period_totals(
 
     The names of counts are those of the totals' columns, `effort` and `face_width_tenths`. Each array takes time.
     """
-    postgres = connection.dialect.name == "postgresql"
-    cells = _camera_periods(selection, by, [*arrays, *sums], postgres)
+    postgres, table = connection.dialect.name == "postgresql", hourly_counts if by == "hour" else daily_counts
+    # The test for exclusions keeps PostgreSQL from scanning in parallel, so a study that has none does without it.
+    chosen = selected_totals(table, selection, exclusions.any_exist(connection))
+    cells = _camera_periods(table, by, [*arrays, *sums], postgres).where(*chosen).subquery()
     keys = [cells.c.period, cameras.c.region] if by_region else [cells.c.period]
     query = sa.select(
         cameras.c.region if by_region else sa.null(),
@@ -97,12 +100,12 @@ def _tune(connection: Connection) -> None:
         connection.exec_driver_sql("SET LOCAL work_mem = '256MB'; SET LOCAL jit = off")
 
 
-def _camera_periods(selection: Selection, by: str, names: Sequence[str], postgres: bool) -> sa.Subquery:
+def _camera_periods(table: sa.Table, by: str, names: Sequence[str], postgres: bool) -> sa.Select[*tuple[Any, ...]]:
     """One row for each camera and period."""
-    table, period = hourly_counts if by == "hour" else daily_counts, _period_start(by, postgres).label("period")
+    period = _period_start(by, postgres).label("period")
     values = (_count(table, name, added_up=by != "day").label(name) for name in dict.fromkeys(names))
-    query = sa.select(table.c.camera_id, period, *values).where(*selected_totals(table, selection))
-    return (query if by == "day" else query.group_by(table.c.camera_id, period)).subquery()
+    query = sa.select(table.c.camera_id, period, *values)
+    return query if by == "day" else query.group_by(table.c.camera_id, period)
 
 
 def _count(table: sa.Table, name: str, *, added_up: bool) -> sa.ColumnElement[Any]:

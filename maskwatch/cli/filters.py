@@ -58,7 +58,7 @@ def print_single_row(report: "Report", form: Format) -> None:
     """A table gives each column a line, since one wide row cannot be read in a terminal."""
     if form is Format.table:
         (row,), styles = report.rows, percentages(report.columns)
-        lines = [{"": name, "value": cell_text(row[name], styles.get(name))} for name in row if row[name] is not None]
+        lines = [{"": name, "value": cell_text(styles.get(name), row[name])} for name in row if row[name] is not None]
         print_rows(("", "value"), lines, form)
     print_report(report, form, rows=form is not Format.table)
 

@@ -6,13 +6,13 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import date, datetime
-from functools import lru_cache
+from functools import partial
 from typing import Annotated, Any
 
 import typer
 
 from maskwatch.tables.writing import Format as Format
-from maskwatch.tables.writing import Row, as_text
+from maskwatch.tables.writing import Row, as_text, by_column, convert_all
 from maskwatch.tables.writing import counted as counted
 
 # Without a terminal to draw a bar on, progress is logged as a line this often.
@@ -90,16 +90,13 @@ def _table_lines(columns: Sequence[str], rows: Iterable[Row], styles: Mapping[st
     """Aligns the columns without cutting them to the terminal's width. With no rows, it returns no heading either."""
     from rich.cells import cell_len
 
-    # Most values recur within a column, so formatting and padding each distinct one once saves time and memory.
-    format_cell = lru_cache(100_000, typed=True)(cell_text)
     cells_by_column = {name: [name] for name in columns}
     numeric = set()
-    for row in rows:
-        for name, column in cells_by_column.items():
-            value = row[name]
-            # Two times in different zones can be equal, so the cache would show one in the other's zone.
-            column.append((cell_text if type(value) is datetime else format_cell)(value, styles.get(name)))
-            if type(value) in (int, float):
+    for piece in by_column(list(cells_by_column), rows):
+        for (name, column), values in zip(cells_by_column.items(), piece, strict=True):
+            # Most texts recur within a column, so keeping and padding each distinct one once saves time and memory.
+            column += map(sys.intern, convert_all(partial(cell_text, styles.get(name)), values))
+            if not {int, float}.isdisjoint(map(type, values)):
                 numeric.add(name)
     for name, column in cells_by_column.items():
         widths = {text: len(text) if text.isascii() else cell_len(text) for text in set(column)}
@@ -110,7 +107,9 @@ def _table_lines(columns: Sequence[str], rows: Iterable[Row], styles: Mapping[st
     return lines if len(lines) > 1 else []
 
 
-def cell_text(value: Any, style: str | None) -> str:
+def cell_text(style: str | None, value: Any) -> str:
+    if type(value) in (int, float):
+        return format(value, style or ("" if type(value) is int else ".3f"))
     if value is None:
         return "-"
     if isinstance(value, bool):
@@ -120,5 +119,5 @@ def cell_text(value: Any, style: str | None) -> str:
     if isinstance(value, date):
         return value.isoformat()
     if isinstance(value, str):
-        return value if value.isprintable() else "".join(c if c.isprintable() else " " for c in value)
+        return str(value) if value.isprintable() else "".join(c if c.isprintable() else " " for c in value)
     return format(value, style or (".3f" if isinstance(value, float) else ""))

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from datetime import date
+from datetime import UTC, date, datetime
 from itertools import groupby
 from operator import attrgetter
 from statistics import fmean
 from typing import Any
+from zoneinfo import ZoneInfo
 
 from estimation.fairness import TOO_FEW, median_width, was_precise
 from estimation.intervals import Interval, days_interval, hour_interval
@@ -41,6 +42,11 @@ def period_start(row: Cells, by: Period) -> date:
     """As the rows of several cameras name the period: an hour that starts at half past joins the one before."""
     start: date = row[by].replace(minute=0, second=0) if by is Period.hour else row[by]
     return start
+
+
+def local_time(moment: datetime, zone: str | None) -> str:
+    """As HH:MM. `strftime` would take several times as long, which shows in an export of millions of hours."""
+    return moment.astimezone(ZoneInfo(zone) if zone else UTC).time().isoformat("minutes")
 
 
 def over_days(days: Iterable[Cells]) -> Interval | None:

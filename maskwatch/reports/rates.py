@@ -2,10 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from datetime import UTC
-from zoneinfo import ZoneInfo
 
-from maskwatch.reports.camera_rates import RATE, Cells, camera_series, raw_interval
+from maskwatch.reports.camera_rates import RATE, Cells, camera_series, local_time, raw_interval
 from maskwatch.reports.corrections import Corrections
 from maskwatch.reports.query import Group, Period, Query
 from maskwatch.reports.scope import Report, interval_cells, interval_columns, main_scope
@@ -56,11 +54,10 @@ def _by_camera(database: Database, selection: Selection, by: Period) -> Iterator
         with database.read() as connection:
             series = camera_series(connection, replace(selection, camera_ids=tuple(c.id for c in some), regions=()), by)
         for camera in some:
-            zone = ZoneInfo(camera.timezone) if camera.timezone else UTC
             for row in series.get(camera.id, ()):
                 row["camera_id"], row["camera"], row["region"] = camera.id, camera.name, camera.region
                 if by is Period.hour:
-                    row["local_time"] = f"{row['hour'].astimezone(zone):%H:%M}"
+                    row["local_time"] = local_time(row["hour"], camera.timezone)
                 yield row
 
 

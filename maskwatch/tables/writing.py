@@ -3,7 +3,7 @@
 import csv
 import io
 import json
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import date, datetime
 from enum import StrEnum
 from itertools import islice
@@ -33,9 +33,9 @@ def as_text(columns: Sequence[str], rows: Iterable[Row], form: Format) -> Iterat
 
 def as_csv(columns: Sequence[str], rows: Iterable[Row]) -> Iterator[str]:
     yield _csv_text([map(_cell, columns)])
-    remaining = iter(rows)
-    while piece := list(islice(remaining, 1000)):
-        yield _csv_text(zip(*(_csv_column(list(map(itemgetter(name), piece))) for name in columns), strict=True))
+    for piece in by_column(columns, rows):
+        cells = (values if set(map(type, values)) <= PLAIN else convert_all(_cell, values) for values in piece)
+        yield _csv_text(zip(*cells, strict=True))
 
 
 def as_json(columns: Sequence[str], rows: Iterable[Row]) -> Iterator[str]:
@@ -44,6 +44,20 @@ def as_json(columns: Sequence[str], rows: Iterable[Row]) -> Iterator[str]:
     for number, row in enumerate(rows):
         yield ("," if number else "") + "\n" + encode({column: row[column] for column in columns})
     yield "\n]\n"
+
+
+def by_column(columns: Sequence[str], rows: Iterable[Row]) -> Iterator[list[list[Any]]]:
+    """A thousand rows at a time, as a list for each column. Long outputs are much quicker to format that way."""
+    remaining = iter(rows)
+    while piece := list(islice(remaining, 1000)):
+        yield [list(map(itemgetter(name), piece)) for name in columns]
+
+
+def convert_all(convert: Callable[[Any], Any], values: list[Any]) -> Iterator[Any]:
+    """Converts each different value once, where values recur."""
+    if not set(map(type, values)) <= RECURRING:
+        return map(convert, values)
+    return map({value: convert(value) for value in set(values)}.get, values)
 
 
 def counted(number: int, noun: str) -> str:
@@ -58,14 +72,6 @@ def _csv_text(lines: Iterable[Iterable[Any]]) -> str:
     text = io.StringIO()
     csv.writer(text, lineterminator="\n").writerows(lines)
     return text.getvalue()
-
-
-def _csv_column(values: list[Any]) -> Iterable[Any]:
-    """Working by column keeps Python's own loops out of a long export, where names and days recur."""
-    kinds = set(map(type, values))
-    if kinds <= PLAIN:
-        return values
-    return map({value: _cell(value) for value in set(values)}.get if kinds <= RECURRING else _cell, values)
 
 
 def _cell(value: Any) -> Any:

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
-from datetime import UTC, date, datetime
+from datetime import date, datetime
 from itertools import chain
 from typing import Any
-from zoneinfo import ZoneInfo
 
+from maskwatch.reports.camera_rates import local_time
 from maskwatch.reports.export.privacy import Privacy
 from maskwatch.reports.export.summary import Summary
 from maskwatch.reports.query import Period, Query
@@ -106,13 +106,13 @@ class Contents:
     def _hours(self) -> Iterator[Row]:
         for camera in self._cameras:
             name, zone = self.privacy.names[camera.id], self._zones[camera.id]
-            clock = ZoneInfo(zone) if zone else UTC
             with self._database.read() as connection:
                 selection = replace(self.scope.selection, camera_ids=(camera.id,), regions=())
                 hours = reports.camera_hours(connection, selection)
             for hour in hours:
-                local = hour.hour.astimezone(clock)
-                yield hour._asdict() | {"camera": name, "local_time": f"{local.hour:02}:{local.minute:02}"}
+                row = hour._asdict()
+                row["camera"], row["local_time"] = name, local_time(hour.hour, zone)
+                yield row
             self._advance(1)
 
     def _camera_rows(self) -> Iterator[Row]:
