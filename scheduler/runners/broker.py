@@ -1,11 +1,14 @@
 """The Celery application, and its connection to Redis."""
 
+from collections.abc import Sequence
 from urllib.parse import parse_qsl, urlencode
 
 from celery import Celery
+from kombu.exceptions import OperationalError
 
 from scheduler.errors import SettingsError
 from scheduler.settings import Settings
+from storage.errors import Unavailable
 
 VERIFY_TLS = {"ssl_cert_reqs": "required", "ssl_check_hostname": "true"}
 
@@ -34,6 +37,22 @@ def celery_app(settings: Settings) -> Celery:
         worker_cancel_long_running_tasks_on_connection_loss=True,
     )
     return app
+
+
+def top_up(app: Celery, role: str, messages: Sequence[tuple[float, ...]], most: int) -> None:
+    """Sends messages to a role until its queue holds `most`, so that workers that are busy or away cannot fill Redis.
+
+    No work is lost with the others, since a worker finds it in the database whichever message wakes it.
+    """
+    if not messages:
+        return
+    with app.producer_or_acquire() as producer:
+        try:
+            waiting = producer.channel.queue_declare(role).message_count
+            for arguments in messages[: max(most - waiting, 0)]:
+                app.send_task(role, arguments, queue=role, producer=producer)
+        except (OperationalError, *producer.connection.connection_errors, *producer.connection.channel_errors) as error:
+            raise Unavailable(f"cannot reach Redis: {error}") from error
 
 
 def _broker_url(url: str) -> str:

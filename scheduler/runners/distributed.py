@@ -11,20 +11,18 @@ from typing import Any
 from celery import Celery, signals
 from celery.beat import Scheduler, Service
 from celery.exceptions import SecurityWarning
-from kombu.exceptions import OperationalError
 
 from scheduler.errors import SettingsError
 from scheduler.monitoring.alerts.running import alerting
 from scheduler.pipeline import tick
 from scheduler.pipeline.collect import collect
 from scheduler.retry import FailureLog
-from scheduler.runners.broker import celery_app
+from scheduler.runners.broker import celery_app, top_up
 from scheduler.runners.maintenance import start_maintenance
 from scheduler.settings import load_settings
 from scheduler.study import Study
 from scheduler.worker import BEAT, FETCH, INFER, Worker
 from storage import backlog, workers
-from storage.errors import Unavailable
 
 log = logging.getLogger(__name__)
 MESSAGE_LIFE_SECONDS = 60  # older messages piled up while no worker ran, and are not worth a query
@@ -64,22 +62,15 @@ class DatabaseScheduler(Scheduler):  # type: ignore[misc]
 
     def _send_work(self) -> None:
         study, now = self.worker.study, self.worker.clock()
-        for capture_id in tick.tick(study, now, with_edits=self._edits.take_turn()):
-            self._send(FETCH, capture_id, now.timestamp())
+        capture_ids = tick.tick(study, now, with_edits=self._edits.take_turn())
+        top_up(self.app, FETCH, [(capture_id, now.timestamp()) for capture_id in capture_ids], tick.MOST_QUEUED)
         if time.monotonic() - self._last_wake >= WAKE_SECONDS:
             self._last_wake = time.monotonic()
             with study.database.read() as connection:
                 live_workers = [] if backlog.is_empty(connection) else workers.alive(connection, now)
-            for other in live_workers:
-                if other.role == INFER:
-                    self._send(INFER)
+            wake_ups = [() for other in live_workers if other.role == INFER]
+            top_up(self.app, INFER, wake_ups, len(wake_ups))
         self.worker.worked(BEAT)
-
-    def _send(self, role: str, *arguments: float) -> None:
-        try:
-            self.app.send_task(role, arguments, queue=role)
-        except OperationalError as error:
-            raise Unavailable(f"cannot reach Redis: {error}") from error
 
 
 def run_fetch_worker() -> None:

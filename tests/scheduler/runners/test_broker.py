@@ -1,12 +1,14 @@
-"""rediss:// against a real Redis with TLS."""
+"""The queues, and rediss://, against a real Redis."""
 
 import pytest
+import redis
 import trustme
 from kombu.exceptions import OperationalError
 
 from scheduler.errors import SettingsError
-from scheduler.runners.broker import celery_app
+from scheduler.runners.broker import celery_app, top_up
 from scheduler.settings import Settings
+from storage.errors import Unavailable
 from tests.servers import Redis, free_port
 
 
@@ -49,3 +51,17 @@ def test_verification_cannot_be_turned_off(option):
     with pytest.raises(SettingsError, match="always verified") as refused:
         celery_app(Settings(broker_url=f"rediss://:hunter2@127.0.0.1:1/0?{option}"))
     assert "hunter2" not in str(refused.value)
+
+
+def test_a_queue_that_nobody_reads_stays_short_and_is_filled_again_after_a_restart():
+    with Redis() as server, celery_app(Settings(broker_url=server.url)) as app:
+
+        def length_after(count):
+            top_up(app, "fetch", [(number,) for number in range(count)], most=5)
+            with redis.Redis.from_url(server.url) as client:
+                return client.llen("fetch")
+
+        assert [length_after(3) for _ in range(3)] == [3, 5, 5]
+        with server.stopped(), pytest.raises(Unavailable, match="cannot reach Redis"):
+            length_after(1)
+        assert length_after(9) == 5
