@@ -29,7 +29,7 @@ from scheduler.runners.gpus import processes_and_threads
 from tests.processes import ROOT
 
 FRAMES_A_SECOND, TIMES_ULTRALYTICS = 850, 2
-ULTRALYTICS = "ultralytics==8.4.190"
+ULTRALYTICS = "ultralytics-opencv-headless==8.4.190"  # Its usual package needs libGL, which servers lack.
 
 
 def tests_pass(device: Device) -> bool:
@@ -69,7 +69,7 @@ def ultralytics_rate(folder: Path, frames: int, python: Path | None, device: Dev
         if python is None:
             venv.create(home, with_pip=True)
             python = Path(home, "bin", "python")
-            subprocess.run([python, "-m", "pip", "install", "--quiet", ULTRALYTICS], check=True)
+            subprocess.run([python, "-m", "pip", "install", "--quiet", "--no-compile", ULTRALYTICS], check=True)
         options = [f"--frames={frames}", f"--device={device}", *(["--predictors=1"] if device == "cpu" else [])]
         command = [python, ROOT / "benchmarks" / "detector_ultralytics.py", folder, *options]
         env = os.environ | {"YOLO_OFFLINE": "true", "YOLO_CONFIG_DIR": home}
