@@ -1,10 +1,9 @@
-"""Times a tick, a batch commit and `status` in two studies in turn, one of 50,000 captures and one of 5 million.
+"""The CPU time of a tick, a batch's commit and `status`, in a short and in a long study in turn.
 
-python -m benchmarks.history [--sqlite]
+python -m benchmarks.history [--sqlite] [--sizes 50000 5000000]
 """
 
-import statistics
-import sys
+import argparse
 import time
 from collections import defaultdict
 from collections.abc import Callable
@@ -15,6 +14,7 @@ from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import cv2
 import numpy as np
 
 from collector.outcome import Outcome, Result
@@ -33,7 +33,7 @@ from storage.fixtures import Scope
 from tests.servers import Postgres
 from tests.studies import START, sql
 
-CAMERAS, ROUNDS, SIZES = 1000, 30, (50_000, 5_000_000)
+CAMERAS, ROUNDS = 1000, 30
 RANDOM = np.random.default_rng(0)
 
 
@@ -96,27 +96,34 @@ def time_round(study: Study, number: int, timed: Callable[[str, Callable[[], obj
 
 
 def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--sqlite", action="store_true")
+    parser.add_argument("--sizes", type=int, nargs="+", default=(50_000, 5_000_000), help="captures in each study")
+    options = parser.parse_args()
+    cv2.setNumThreads(0)  # as the command line does
     with ExitStack() as stack:
         home = Path(stack.enter_context(TemporaryDirectory()))
-        postgres = None if "--sqlite" in sys.argv else stack.enter_context(Postgres("--shared_buffers=512MB"))
+        postgres = None if options.sqlite else stack.enter_context(Postgres("--shared_buffers=512MB"))
         studies = {}
-        for size in SIZES:
+        for size in options.sizes:
             settings = Settings(home=home / str(size), database_url=postgres.new_database() if postgres else None)
             studies[size] = stack.enter_context(Study(settings))
             fill(studies[size], size)
-        times: dict[str, dict[int, list[float]]] = defaultdict(lambda: defaultdict(list))
+        times: dict[str, dict[int, list[tuple[float, float]]]] = defaultdict(lambda: defaultdict(list))
 
         def timed(size: int, name: str, work: Callable[[], object]) -> None:
-            start = time.perf_counter()
+            server, start = postgres.cpu_seconds() if postgres else 0, time.process_time()
             work()
-            times[name][size].append((time.perf_counter() - start) * 1000)
+            times[name][size].append((time.process_time() - start, postgres.cpu_seconds() - server if postgres else 0))
 
         for number in range(ROUNDS):
             for size, study in studies.items():
                 time_round(study, number, partial(timed, size))
-        print(f"{'median ms':18}" + "".join(f"{size:12,}" for size in SIZES))
+        print(f"{'ms, ours + server':18}" + "".join(f"{size:16,}" for size in options.sizes))
         for name, by_size in times.items():
-            print(f"{name:18}" + "".join(f"{statistics.median(by_size[size]):12.1f}" for size in SIZES))
+            # The server's clock ticks every 10 ms, so only a mean says anything. The first round compiles the SQL.
+            means = (np.mean(by_size[size][1:], axis=0) * 1000 for size in options.sizes)
+            print(f"{name:18}" + "".join(f"{ours:8.1f} + {server:5.1f}" for ours, server in means))
         if postgres:
             ((size,),) = sql(study, "SELECT pg_total_relation_size('faces') / count(*) FROM faces")
             print(f"A face takes {size} bytes with its index")

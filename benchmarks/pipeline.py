@@ -71,7 +71,7 @@ def cpu_clocks(postgres: Postgres, s3: S3) -> Iterator[Callable[[], Counter[str]
         for name, seconds in calls:
             used[name] += seconds
         for name, server in (("PostgreSQL", postgres), ("SeaweedFS", s3)):
-            used[name] = sum(sum(process.cpu_times()[:4]) for process in server.processes())
+            used[name] = server.cpu_seconds()
         own_work += time.thread_time() - start
         return Counter(used)
 

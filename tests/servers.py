@@ -116,6 +116,14 @@ class Server:
         main = psutil.Process(self.process.pid)
         return [main, *main.children(recursive=True)]
 
+    def cpu_seconds(self):
+        """Of the server's processes, those that have ended included."""
+        seconds = 0
+        for process in self.processes():
+            with suppress(psutil.NoSuchProcess):
+                seconds += sum(process.cpu_times()[:4])
+        return seconds
+
 
 class Postgres(Server):
     user = "nobody" if AS_ROOT else None
