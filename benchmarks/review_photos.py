@@ -20,7 +20,7 @@ from maskwatch.labels.analysis import analyse_labelled
 from maskwatch.reports.calibration import check_frame
 from tests.reviews import ANSWERS, answers_alone, raw_rate, review
 
-RUNS = 300
+RUNS = 100
 
 
 def measure(checked: list[CheckedHead], lists_heads: bool) -> str:
