@@ -35,7 +35,7 @@ from storage.frames import FrameStore
 from tests.servers import S3, Postgres
 from tests.studies import sql
 
-CAMERAS, MOST_PICTURES = 32, 40
+CAMERAS = 32
 TIMED_TURNS = 4
 LEASE_TURNS = analyse.SMALLEST_BATCH // CAMERAS
 TIMED = (
@@ -93,11 +93,11 @@ def show_cpu(title: str, used: Counter[str], frames: int) -> None:
     print(f"{title}: " + ", ".join(f"{name} {seconds / frames * 1000:.2f}" for name, seconds in parts.items()))
 
 
-def cpu(folders: list[Path], postgres: Postgres, s3: S3, _: argparse.Namespace) -> None:
-    """Times each camera's last new pictures. A short series is timed again once it has been shown twice."""
+def cpu(folders: list[Path], postgres: Postgres, s3: S3, options: argparse.Namespace) -> None:
+    """Times each camera's last new pictures. A folder of few is timed again once it has been shown twice."""
     print("Milliseconds of CPU a frame")
     for folder in folders:
-        pictures = pictures_in(folder)[:MOST_PICTURES]
+        pictures = pictures_in(folder)[: options.pictures]
         with replayed_gpu(record(pictures)), new_study(postgres) as study, Worker(study, INFER) as worker:
             backlog, step = LiveBacklog(study, pictures, CAMERAS), analyse.BacklogWorker(worker).step
             for title, untimed in (("new pictures", len(pictures) - TIMED_TURNS), ("repeated", len(pictures))):
@@ -110,7 +110,7 @@ def cpu(folders: list[Path], postgres: Postgres, s3: S3, _: argparse.Namespace) 
                     used = read() - before
                 ((listed,),) = sql(study, "SELECT count(*) * 1.0 / (SELECT count(*) FROM analyses) FROM faces")
                 show_cpu(f"{folder.name}, {listed:.0f} faces and candidates, {title}", used, frames)
-                if len(pictures) == MOST_PICTURES:
+                if len(pictures) == options.pictures:
                     break
 
 
@@ -132,7 +132,7 @@ def counted_backlog(study: Study, pictures: list[bytes], recording: Recording, t
 
 def processes(folders: list[Path], postgres: Postgres, _: S3, options: argparse.Namespace) -> None:
     """Each process has one lease to count, of cameras that have shown every picture before."""
-    pictures, device_ms = pictures_in(folders[0]), options.device_ms or 20
+    pictures, device_ms = pictures_in(folders[0])[: options.pictures], options.device_ms or 20
     recording = record(pictures)
     with replaying_program(recording, device_ms) as program, new_study(postgres) as study:
         backlog = counted_backlog(study, pictures, recording, len(pictures))
@@ -144,7 +144,7 @@ def processes(folders: list[Path], postgres: Postgres, _: S3, options: argparse.
 
 def latency(folders: list[Path], postgres: Postgres, s3: S3, options: argparse.Namespace) -> None:
     """One process, through the same relay with and without the delay, in turn."""
-    pictures, device_ms = pictures_in(folders[0]), options.device_ms or 5
+    pictures, device_ms = pictures_in(folders[0])[: options.pictures], options.device_ms or 5
     recording, backlog, rates = record(pictures), None, {}
     history, turns = (1, len(pictures) - 1) if options.new_cameras else (len(pictures), 2 * LEASE_TURNS)
     with replaying_program(recording, device_ms) as program, ExitStack() as studies:
@@ -162,6 +162,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("measure", choices=measures)
     parser.add_argument("folders", type=Path, nargs="+")
+    parser.add_argument("--pictures", type=int, default=40, help="use only the first so many of a folder")
     parser.add_argument("--device-ms", type=float, help="how long each process's stand-in takes for a frame")
     parser.add_argument("--new-cameras", action="store_true", help="finding their fixtures reads earlier frames too")
     parser.add_argument("--delay-ms", type=int, nargs="+", default=[50])
