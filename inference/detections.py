@@ -16,6 +16,8 @@ Selection = NDArray[np.intp] | NDArray[np.bool_] | slice
 
 LOWEST_SCORE = 0.02
 """No candidate under this score is reported."""
+CROWD_REACH, CROWD_RATIO = 12.0, 2.5
+"""A faint head is in a crowd if a clear one lies within so many of its extents, and within this ratio of its size."""
 GRAPH_COLUMNS = 5 + len(CLASSES)
 """The width of a row from one of our own graphs: the box, the head score and a probability for each class.
 
@@ -35,23 +37,26 @@ class Detections:
     """[N,3]: given that its face shows, the probability of each of CLASSES."""
     facing: Floats
     """[N]: given that it is a head, the probability that its face shows. It is 1 for a model that finds only faces."""
+    zoom: Floats
+    """[N]: how many times larger than `xyxy` the networks saw the box, since small pictures are enlarged for them."""
 
     def __post_init__(self) -> None:
         count = len(self.xyxy)
-        shapes = self.xyxy.shape, self.head_score.shape, self.class_probabilities.shape, self.facing.shape
-        if shapes != ((count, 4), (count,), (count, len(CLASSES)), (count,)):
-            raise ValueError(f"boxes, head scores, class probabilities and facing cannot have the shapes {shapes}")
+        shapes = [array.shape for array in vars(self).values()]
+        if shapes != [(count, 4), (count,), (count, len(CLASSES)), (count,), (count,)]:
+            raise ValueError(f"{', '.join(vars(self))} cannot have the shapes {shapes}")
 
     @classmethod
     def from_graph(cls, rows: Floats) -> Self:
         """Reads the rows that our own graphs give. No other code knows the order of their columns."""
-        facing = rows[:, GRAPH_COLUMNS] if rows.shape[1] > GRAPH_COLUMNS else np.ones(len(rows), np.float32)
-        return cls(rows[:, :4], rows[:, 4], rows[:, 5:GRAPH_COLUMNS], facing)
+        ones = np.ones(len(rows), np.float32)
+        facing = rows[:, GRAPH_COLUMNS] if rows.shape[1] > GRAPH_COLUMNS else ones
+        return cls(rows[:, :4], rows[:, 4], rows[:, 5:GRAPH_COLUMNS], facing, ones)
 
     @classmethod
     def of_faces(cls, xyxy: Floats, face_score: Floats, class_probabilities: Floats) -> Self:
         """For a model that finds only faces."""
-        return cls(xyxy, face_score, class_probabilities, np.ones_like(face_score))
+        return cls(xyxy, face_score, class_probabilities, np.ones_like(face_score), np.ones_like(face_score))
 
     @classmethod
     def concatenate(cls, parts: Sequence[Self]) -> Self:
@@ -100,6 +105,16 @@ class Detections:
     def with_nms(self, iou: float) -> Self:
         """Non-maximum suppression, best first. It ignores class, so that one face is counted once."""
         return self[nms_indices(self.xyxy, self.score, iou)]
+
+    def with_crowd(self, clear: NDArray[np.bool_], faint: NDArray[np.bool_]) -> NDArray[np.bool_]:
+        """Chooses the `clear` detections, and those of the `faint` ones that lie near a clear one of like size."""
+        chosen = clear.copy()
+        if clear.any() and (faint := faint & ~clear).any():
+            centres, extent = (self.xyxy[:, :2] + self.xyxy[:, 2:]) @ np.array([0.5, 0.5j], np.complex64), self.extent
+            own, other = extent[faint, None], extent[clear]
+            near = np.abs(centres[faint, None] - centres[clear]) < CROWD_REACH * own
+            chosen[faint] = (near & (own < CROWD_RATIO * other) & (other < CROWD_RATIO * own)).any(axis=1)
+        return chosen
 
     def without_nested(self, outer_score: float) -> Self:
         """Drops the boxes centred inside a head that scores over `outer_score` and is at least twice their size."""

@@ -91,14 +91,14 @@ class Detector:
         self._ahead = self._frames_per_task * max(2 * self._threads, 8 if device == "cuda" else 0)
         self._allocate = BufferPool(keep=self._ahead + self._frames_per_task * self._threads).take
 
-        def runner(graph: Graph, for_cuda: bytes, crops: bool) -> Runner:
+        def runner(graph: Graph, crops: bool) -> Runner:
             if device == "cuda":
-                return cuda.CudaRunner(for_cuda, crops)
+                return cuda.CudaRunner(graph.for_cuda(), crops)
             return CpuRunner(graph.session, self._allocate, crops)
 
         self._proposer: Proposer | ThirdPartyProposer
         if isinstance(first := model.first, NativeGraphs):
-            self._proposer = Proposer(runner(first.proposer, first.cuda_proposer, crops=False), self.rule)
+            self._proposer = Proposer(runner(first.proposer, crops=False), self.rule)
             self.input_size = None
         else:
             self._proposer = first(device == "cuda")
@@ -108,7 +108,7 @@ class Detector:
             size = second.session.get_inputs()[0].shape[1]
             gives_facing = second.session.get_outputs()[0].name == READINGS
             self._verifier = Verifier(
-                runner(second, second.data, crops=True), self.rule, size, self._allocate, model.classless, gives_facing
+                runner(second, crops=True), self.rule, size, self._allocate, model.classless, gives_facing
             )
         # A missing cuDNN or a graph with wrong outputs only fails when it runs, so run it once now.
         self._run_stages([FramePyramid(np.zeros((1, 32, 3), np.uint8), None, self.rule)])

@@ -1,4 +1,7 @@
-"""Reads a model file: one ONNX graph, whose metadata may hold a rule, a GPU variant and a second stage."""
+"""Reads a model file: one ONNX graph, whose metadata may hold a rule, a GPU variant and a second stage.
+
+The second stage is a graph too, and may hold a GPU variant of its own.
+"""
 
 import base64
 from dataclasses import dataclass
@@ -32,12 +35,19 @@ class Graph:
     session: Any
     """On the CPU."""
 
+    @property
+    def metadata(self) -> dict[str, str]:
+        return dict(self.session.get_modelmeta().custom_metadata_map)
+
+    def for_cuda(self) -> bytes:
+        """The variant for a GPU that the graph carries, or else the graph itself."""
+        return base64.b64decode(variant) if (variant := self.metadata.get(CUDA_KEY)) else self.data
+
 
 @dataclass(frozen=True)
 class NativeGraphs:
     rule: Rule
     proposer: Graph
-    cuda_proposer: bytes
     verifier: Graph | None
 
 
@@ -46,16 +56,15 @@ def read_graphs(data: bytes) -> NativeGraphs:
     proposer = _open_graph(data, FIRST_STAGE_OUTPUTS)
     if any(isinstance(side, int) for side in proposer.session.get_inputs()[0].shape[:3]):
         raise ValueError("its input must take any number of frames of any size")
-    metadata = proposer.session.get_modelmeta().custom_metadata_map
+    metadata = proposer.metadata
     if unknown := {key for key in metadata if key.startswith("maskwatch.")} - {RULE_KEY, CUDA_KEY, VERIFIER_KEY}:
         raise ValueError(f"it holds {min(unknown)}, which needs a newer maskwatch")
     try:
         rule = Rule.from_json(metadata.get(RULE_KEY, "{}"))
     except (TypeError, ValueError, AttributeError) as error:
         raise ValueError(f"its counting rule is damaged or needs a newer maskwatch ({error})") from error
-    cuda = base64.b64decode(metadata[CUDA_KEY]) if CUDA_KEY in metadata else data
     verifier = read_verifier(base64.b64decode(metadata[VERIFIER_KEY])) if VERIFIER_KEY in metadata else None
-    return NativeGraphs(rule, proposer, cuda, verifier)
+    return NativeGraphs(rule, proposer, verifier)
 
 
 def read_verifier(data: bytes) -> Graph:

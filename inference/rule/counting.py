@@ -13,8 +13,6 @@ STATES = (*CLASSES, AWAY)
 UNCOUNTED = -1
 FACING_FROM = 0.5
 """A head whose face is less likely than this to show faces away."""
-CROWD_REACH, CROWD_RATIO = 12.0, 2.5
-"""A faint head is in a crowd if a clear one lies within so many of its extents, and within this ratio of its size."""
 
 
 @dataclass(frozen=True)
@@ -23,6 +21,8 @@ class CountingRule:
     """The score from which a face with each label is counted."""
     threshold_shifts: list[list[float]] = field(default_factory=list)
     """Rows of a face's width in pixels, and what is added there to the thresholds of mask and of no_mask."""
+    shifts_follow_zoom: bool = False
+    """Those widths are as the networks saw them, after a small picture was enlarged, since their scores go by that."""
     certainty: dict[str, float] = field(default_factory=lambda: dict.fromkeys(CLASSES, 0.0))
     """A face whose label is less probable than this counts as unsure."""
     ambiguous_from: float = 1.0
@@ -62,7 +62,8 @@ class CountingRule:
         threshold, certainty = (
             np.array([limits[name] for name in CLASSES])[class_id] for limits in (self.thresholds, self.certainty)
         )
-        is_face = (scores >= threshold + class_id.choose(self.shifts_at(width))) & (detections.facing >= FACING_FROM)
+        shifts = self.shifts_at(width * detections.zoom if self.shifts_follow_zoom else width)
+        is_face = (scores >= threshold + class_id.choose(shifts)) & (detections.facing >= FACING_FROM)
         readable = (width >= self.unsure_width) & (detections.class_probabilities.max(axis=1) >= certainty)
         return np.where(is_face, np.where(readable, class_id, STATES.index("unsure")), UNCOUNTED)
 
@@ -73,10 +74,4 @@ class CountingRule:
 
     def _is_head(self, detections: Detections) -> NDArray[np.bool_]:
         score = detections.head_score.astype(np.float64)
-        is_head = score > self.ambiguous_from
-        if is_head.any() and (faint := (score > self.crowd_from) & ~is_head).any():
-            centres = (detections.xyxy[:, :2] + detections.xyxy[:, 2:]) @ np.array([0.5, 0.5j], np.complex64)
-            own, other = detections.extent[faint, None], detections.extent[is_head]
-            near = np.abs(centres[faint, None] - centres[is_head]) < CROWD_REACH * own
-            is_head[faint] = (near & (own < CROWD_RATIO * other) & (other < CROWD_RATIO * own)).any(axis=1)
-        return is_head
+        return detections.with_crowd(score > self.ambiguous_from, score > self.crowd_from)

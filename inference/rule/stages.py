@@ -33,6 +33,14 @@ class SecondStageRule:
     verify_tiny_from: float = 0.0
     """The same for proposals under `tiny_extent`, of which a busy background yields hundreds."""
     tiny_extent: float = 14.0
+    verify_crowd_from: float = 1.0
+    """Fainter proposals go too from this face score, if they lie near one with a head score over `crowd_leader_from`.
+
+    That finds the small faces of a crowd, and spends nothing on the many faint blobs of an empty street.
+    """
+    crowd_leader_from: float = 0.55
+    lone_factor: float = 1.0
+    """Scales the final head score of a fainter head that lies near no such one, since alone it is more often a lamp."""
     verify_context: float = 2.5
     """The side of the second stage's crop, as a multiple of the proposal's extent."""
     verify_weight: float = 1.0
@@ -42,4 +50,5 @@ class SecondStageRule:
 
     def __post_init__(self) -> None:
         check_fractions(self.verify_from, self.verify_tiny_from, self.verify_weight, self.verify_box_weight)
+        check_fractions(self.verify_crowd_from, self.crowd_leader_from, self.lone_factor)
         check_sizes(self.verify_context)

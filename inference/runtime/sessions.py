@@ -23,7 +23,7 @@ Batches = Iterator[tuple[list[int], NDArray[np.float32]]]
 STRIDE = 32
 """Our networks' coarsest stride: the sides of their input are multiples of it."""
 CPU = "CPUExecutionProvider"
-CROPS_PER_BATCH = 8
+CROPS_PER_BATCH = 16
 
 
 class Runner(Protocol):

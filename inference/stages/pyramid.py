@@ -86,5 +86,6 @@ def to_frame_pixels(frames: Sequence[FramePyramid], batch: DetectionBatch, rule:
     size = np.array([(frame.width, frame.height) * 2 for frame in frames], float)[batch.frame_index]
     region = np.array([frame.clipped_region for frame in frames])[batch.frame_index] * size
     detections = batch.detections.with_boxes(rule.reshape_boxes(batch.detections.xyxy / scale).clip(0, size))
+    detections = replace(detections, zoom=scale[:, 0])
     overlaps = np.minimum(detections.xyxy[:, 2:], region[:, 2:]) > np.maximum(detections.xyxy[:, :2], region[:, :2])
     return replace(batch, detections=detections)[overlaps.all(axis=1)].by_frame()

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from inference.detections import GRAPH_COLUMNS, DetectionBatch, Detections
 from inference.rule import Rule
@@ -33,13 +34,22 @@ class Verifier:
             detections = replace(detections, class_probabilities=np.zeros_like(detections.class_probabilities))
         extent = np.maximum(detections.extent, 1)
         lowest = np.where(extent < rule.tiny_extent, rule.verify_tiny_from, rule.verify_from)
-        chosen = np.flatnonzero(detections.head_score >= lowest)
+        chosen = np.flatnonzero((detections.head_score >= lowest) | self._in_crowd(batch, rule.verify_crowd_from))
         if len(chosen):
             # Sorted by frame and size, crops of one pyramid level are neighbours, and are cut in one call.
             chosen = chosen[np.lexsort((extent[chosen], batch.frame_index[chosen]))]
             their_frames = [frames[index] for index in batch.frame_index[chosen].tolist()]
             detections = detections.with_updates(chosen, self._refine(their_frames, detections[chosen]))
-        return replace(batch, detections=detections).with_nms(rule.nms_iou)
+        batch = replace(batch, detections=detections).with_nms(rule.nms_iou)
+        factors = np.where(self._in_crowd(batch, 0), 1, rule.lone_factor).astype(np.float32)
+        return replace(batch, detections=replace(batch.detections, head_score=batch.detections.head_score * factors))
+
+    def _in_crowd(self, batch: DetectionBatch, face_score: float) -> NDArray[np.bool_]:
+        """Chooses the clear heads, and the detections over `face_score` that lie near one."""
+        clear_from = self.rule.crowd_leader_from
+        return np.concatenate(
+            [own.with_crowd(own.head_score > clear_from, own.face_score > face_score) for own in batch.by_frame()]
+        )
 
     def _refine(self, frames: Sequence[FramePyramid], first: Detections) -> Detections:
         """Blends each proposal with the second stage's answer. `frames` names the frame of each."""
@@ -58,4 +68,4 @@ class Verifier:
         probabilities = second.class_probabilities * class_weight + first.class_probabilities * (1 - class_weight)
         # Only the second stage is taught the backs of heads in all kinds of pictures, so it alone says where one faces.
         facing = second.facing if self.gives_facing else first.facing
-        return Detections(xyxy, head_score, probabilities, facing)
+        return Detections(xyxy, head_score, probabilities, facing, first.zoom)

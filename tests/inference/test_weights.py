@@ -7,6 +7,7 @@ import cv2
 import pytest
 
 from inference.detector import Detector, Picture
+from inference.formats import files_under
 from maskwatch.labels import read_labels
 from maskwatch.labels.boxes import GroundTruth, Predictions
 from maskwatch.research.evaluation.counts import rate_gap
@@ -21,7 +22,7 @@ def scored(folder, spoil=lambda pixels: pixels):
 
 
 def test_large_covered_faces_are_found(shared_data):
-    assert scored(shared_data / "dev/mafa").faces().ap() >= 0.92
+    assert scored(shared_data / "dev/mafa").faces().ap() >= 0.94
 
 
 def test_a_camera_that_turns_to_infrared_keeps_its_rate(shared_data):
@@ -29,7 +30,7 @@ def test_a_camera_that_turns_to_infrared_keeps_its_rate(shared_data):
         rate_gap(scored(shared_data / "dev/tight", spoil).confusion())["gap"]
         for spoil in (lambda pixels: pixels, lambda pixels: cv2.cvtColor(pixels, cv2.COLOR_BGR2GRAY) // 3)
     )
-    assert day == pytest.approx(0, abs=0.04) and night == pytest.approx(day, abs=0.03)
+    assert day == pytest.approx(0, abs=0.03) and night == pytest.approx(day, abs=0.025)
 
 
 def test_surveillance_frames_give_their_people_and_hardly_a_false_mask(shared_data):
@@ -38,4 +39,10 @@ def test_surveillance_frames_give_their_people_and_hardly_a_false_mask(shared_da
     pictures = (Picture((folder / "images" / name).read_bytes()) for name in heads)
     counts = Counter(face.counted_as for each in Detector(device="cpu").analyse(pictures) for face in each.faces)
     assert counts.total() == pytest.approx(sum(map(len, heads.values())), rel=0.15)
-    assert counts["no_mask"] > 1700 and counts["mask"] < 0.01 * counts["no_mask"]
+    assert counts["no_mask"] > 1700 and counts["mask"] < 0.007 * counts["no_mask"]
+
+
+def test_empty_streets_give_hardly_a_false_face(shared_data):
+    files = [file for name in ("dev/empty", "empty-more") for file in files_under(shared_data / name)]
+    analyses = list(Detector(device="cpu").analyse(Picture(file.read_bytes()) for file in files))
+    assert len(analyses) == 54 and sum(len(each.faces) for each in analyses) <= 4

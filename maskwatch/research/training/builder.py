@@ -6,7 +6,7 @@ converting every pixel and every cell to and from floats.
 
 import operator
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Protocol
 
 import numpy as np
@@ -20,6 +20,8 @@ from maskwatch.research.training.network import MEAN, SPREAD, Conv
 
 Floats = NDArray[np.float32]
 OPSET = 17
+CHANNELS_FIRST, CHANNELS_LAST = [0, 3, 1, 2], [0, 2, 3, 1]
+GROUP = 4
 WEIGHT_LIMIT = 63
 """Seven bits. Without VNNI, x86 adds pairs of byte products in 16 bits, which full-range weights would overflow."""
 
@@ -47,9 +49,9 @@ class Graph:
     def floats(self, value: str) -> str:
         return self.op("Cast", value, to=TensorProto.FLOAT)
 
-    def enlarge(self, value: str) -> str:
-        options = {"nearest_mode": "floor", "coordinate_transformation_mode": "asymmetric"}
-        return self.op("Resize", value, "", self.constant([1, 1, 2, 2]), mode="nearest", **options)
+    def real(self, stored: str, like: "Value") -> str:
+        """The real values of a tensor that is stored as `like` is."""
+        return self.op("Mul", self.op("Sub", self.floats(stored), self.constant(like.zero)), self.constant(like.scale))
 
     def model(self, source: str, shape: list[int | str], result: str, name: str, columns: int) -> onnx.ModelProto:
         nodes = [*self._nodes, helper.make_node("Identity", [result], [name])]
@@ -62,7 +64,7 @@ class Graph:
 
 @dataclass(frozen=True)
 class Value:
-    """A tensor whose real value is (stored - zero) * scale. Only a head has one of each for every channel."""
+    """A tensor whose real value is (stored - zero) * scale, which may differ by channel. Only a head's zero does."""
 
     name: str
     scale: Any = 1.0
@@ -77,21 +79,30 @@ class Layer:
     geometry: dict[str, Any]
 
 
-def layer_of(module: nn.Module, rows_of: int) -> Layer:
-    """With `rows_of` above 1, for an input in which that many pixels of a row form one pixel with more channels."""
+def layer_of(module: nn.Module) -> Layer:
     conv = module.conv if isinstance(module, Conv) else module
     assert isinstance(conv, nn.Conv2d)
     weight, bias = module.folded() if isinstance(module, Conv) else (conv.weight, conv.bias)
     assert bias is not None
-    if rows_of > 1:
-        weight = weight.permute(0, 3, 1, 2).flatten(1, 2)[..., None]
-    geometry = {
-        "kernel_shape": list(weight.shape[2:]),
-        "strides": [conv.stride[0], conv.stride[1] // rows_of],
-        "pads": list(conv.padding) * 2,
-        "group": conv.groups,
-    }
+    geometry = {"strides": list(conv.stride), "pads": list(conv.padding) * 2, "group": conv.groups}
     return Layer(weight.detach().numpy(), bias.detach().numpy(), isinstance(module, Conv) and module.relu, geometry)
+
+
+def on_grouped_pixels(layer: Layer) -> Layer:
+    """The same layer for an input in which every GROUP pixels of a row form one pixel with more channels.
+
+    Its output's pixels are grouped likewise: each holds all the outputs that fall within one group.
+    """
+    outputs, _, rows, columns = layer.weight.shape
+    (stride, _), (pad, *_) = layer.geometry["strides"], layer.geometry["pads"]
+    left = -(-pad // GROUP)
+    weight = np.zeros((GROUP // stride, outputs, rows, (left + 1) * GROUP, 3), np.float32)
+    for place, own in enumerate(weight):
+        start = left * GROUP + place * stride - pad
+        own[:, :, start : start + columns] = layer.weight.transpose(0, 2, 3, 1)
+    weight = weight.reshape(-1, rows, left + 1, 3 * GROUP).transpose(0, 3, 1, 2)
+    geometry = {"strides": [stride, 1], "pads": [pad, left, pad, 0]}
+    return Layer(weight, np.tile(layer.bias, GROUP // stride), layer.relu, geometry)
 
 
 class Arithmetic(Protocol):
@@ -100,6 +111,7 @@ class Arithmetic(Protocol):
     def pixels(self, name: str) -> Value: ...
     def conv(self, x: Value, layer: Layer, node: str) -> Value: ...
     def add(self, a: Value, b: Value, node: str) -> Value: ...
+    def enlarge(self, x: Value) -> Value: ...
 
 
 @dataclass(frozen=True)
@@ -125,35 +137,59 @@ class FloatArithmetic:
     def add(self, a: Value, b: Value, node: str) -> Value:
         return Value(self.graph.op("Add", a.name, b.name))
 
+    def enlarge(self, x: Value) -> Value:
+        options = {"mode": "nearest", "nearest_mode": "floor", "coordinate_transformation_mode": "asymmetric"}
+        return Value(self.graph.op("Resize", x.name, "", self.graph.constant([1, 1, 2, 2]), **options))
+
 
 @dataclass(frozen=True)
 class Int8Arithmetic:
     graph: Graph
     ranges: dict[str, tuple[Any, Any]]
-    """The lowest and highest value of each node's output: for all channels after a ReLU, for each one in a head."""
+    """The lowest and highest value of each node's output: for all channels together, or for each one."""
 
-    def _grid(self, x: Value) -> tuple[str, str]:
-        return self.graph.constant(x.scale), self.graph.constant(x.zero, np.uint8)
+    def _output(self, node: str) -> Value:
+        """The zero is a whole number, since it is also what the next layer pads with."""
+        low, high = self.ranges[node]
+        return Value("", (high - low) / 255, np.rint(low / (low - high) * 255))
+
+    def _grid(self, scale: float, zero: ArrayLike) -> tuple[str, str]:
+        return self.graph.constant(scale), self.graph.constant(np.max(zero), np.uint8)
 
     def pixels(self, name: str) -> Value:
         return Value(name, 1 / SPREAD, MEAN)
 
     def conv(self, x: Value, layer: Layer, node: str) -> Value:
-        """The output's own scale and zero go into the weights and bias, which lets every channel have its own."""
-        low, high = self.ranges[node]
-        scale = np.maximum(high - low, 1e-3) / 255
-        step = np.maximum(np.abs(layer.weight).max(axis=(1, 2, 3)), 1e-4) / WEIGHT_LIMIT
-        constant = self.graph.constant
-        weight = constant(np.rint(layer.weight / step[:, None, None, None]), np.int8)
-        grid = constant(step / scale), constant(np.zeros(len(step)), np.int8)
-        bias = constant(np.rint((layer.bias - low) / (step * x.scale)).clip(-(2**30), 2**30), np.int32)
-        operands = x.name, *self._grid(x), weight, *grid, *self._grid(Value("")), bias
-        return Value(self.graph.op("QLinearConv", *operands, **layer.geometry), scale, -low / scale)
+        """The scales of the input and the output go into the weights and bias, which lets each channel have its own."""
+        out, constant, depthwise = self._output(node), self.graph.constant, layer.weight.shape[1] == 1
+        weight = layer.weight * np.reshape(x.scale, (-1, 1, 1, 1) if depthwise else (-1, 1, 1))
+        step = np.maximum(np.abs(weight).max(axis=(1, 2, 3)), 1e-6) / WEIGHT_LIMIT
+        stored = constant(np.rint(weight / step[:, None, None, None]), np.int8)
+        grid = constant(step / out.scale), constant(np.zeros(len(step)), np.int8)
+        bias = constant(np.rint((layer.bias + out.zero * out.scale) / step).clip(-(2**30), 2**30), np.int32)
+        operands = x.name, *self._grid(1, x.zero), stored, *grid, *self._grid(1, 0), bias
+        return replace(out, name=self.graph.op("QLinearConv", *operands, **layer.geometry))
 
     def add(self, a: Value, b: Value, node: str) -> Value:
-        scale = self.ranges[node][1] / 255
-        operands = a.name, *self._grid(a), b.name, *self._grid(b), *self._grid(Value("", scale))
-        return Value(self.graph.op("QLinearAdd", *operands, domain="com.microsoft"), scale)
+        out = self._output(node)
+        scales = [a.scale, b.scale, out.scale]
+        if (channels := max(map(np.size, scales))) > 1:
+            # The operator takes one scale for each tensor, so both terms are first brought to the sum's scales.
+            ones = np.ones((channels, 1, 1, 1), np.float32)
+            same = Layer(ones, np.zeros(channels, np.float32), False, {"group": channels})
+            a, b, scales = self.conv(a, same, node), self.conv(b, same, node), [1, 1, 1]
+        first, second, result = map(self._grid, scales, (a.zero, b.zero, out.zero))
+        name = self.graph.op("QLinearAdd", a.name, *first, b.name, *second, *result, domain="com.microsoft")
+        return replace(out, name=name)
+
+    def enlarge(self, x: Value) -> Value:
+        """Repeats whole pixels and then whole rows. Resize copies one byte at a time, which is five times slower."""
+        op = self.graph.op
+        pixels = op("Transpose", x.name, perm=CHANNELS_LAST)
+        rows = op("Concat", pixels, pixels, axis=3)
+        shape = op("Mul", op("Shape", pixels), self.graph.ints(1, 2, 2, 1))
+        doubled = op("Reshape", op("Concat", rows, rows, axis=2), shape)
+        return replace(x, name=op("Transpose", doubled, perm=CHANNELS_FIRST))
 
 
 class ConvTracer(fx.Tracer):
@@ -174,29 +210,35 @@ def observe(network: nn.Module, x: Tensor, seen: Callable[[str, Tensor], None]) 
         Observer(network, graph=ConvTracer().trace(network)).run(x)
 
 
-def write(network: nn.Module, source: str, arithmetic: Arithmetic, rows_of: int = 1) -> list[Value]:
-    """The network's raw maps, channels last, from the uint8 input `source`.
-
-    Seeing `rows_of` pixels as one is free in memory, and gives the first layer enough channels for the fast kernels.
-    """
+def first_layer(source: str, layer: Layer, node: str, arithmetic: Arithmetic) -> Value:
+    """Seeing several pixels as one is free in memory, and gives the layer enough channels for the fast kernels."""
     graph = arithmetic.graph
-    if rows_of > 1:
-        source = graph.op("Reshape", source, graph.ints(0, 0, -1, 3 * rows_of))
+
+    def with_channels(name: str, channels: int) -> str:
+        return graph.op("Transpose", graph.op("Reshape", name, graph.ints(0, 0, -1, channels)), perm=CHANNELS_FIRST)
+
+    x = arithmetic.pixels(source)
+    y = arithmetic.conv(replace(x, name=with_channels(x.name, 3 * GROUP)), grouped := on_grouped_pixels(layer), node)
+    if len(grouped.bias) == len(layer.bias):
+        return y
+    return replace(y, name=with_channels(graph.op("Transpose", y.name, perm=CHANNELS_LAST), len(layer.bias)))
+
+
+def write(network: nn.Module, source: str, arithmetic: Arithmetic) -> list[Value]:
+    """The network's raw maps, channels last, from the uint8 input `source`."""
+    graph = arithmetic.graph
     values: dict[Any, Value] = {}
-    *nodes, last = ConvTracer().trace(network).nodes
+    _, first, *nodes, last = ConvTracer().trace(network).nodes
+    values[first] = first_layer(source, layer_of(network.get_submodule(first.target)), first.name, arithmetic)
     for node in nodes:
         inputs = [values[argument] for argument in node.all_input_nodes]
-        if node.op == "placeholder":
-            x = arithmetic.pixels(source)
-            values[node] = Value(graph.op("Transpose", x.name, perm=[0, 3, 1, 2]), x.scale, x.zero)
-        elif node.op == "call_module":
-            layer = layer_of(network.get_submodule(str(node.target)), rows_of if len(values) == 1 else 1)
-            values[node] = arithmetic.conv(inputs[0], layer, node.name)
+        if node.op == "call_module":
+            values[node] = arithmetic.conv(inputs[0], layer_of(network.get_submodule(str(node.target))), node.name)
         elif node.target is operator.add:
             values[node] = arithmetic.add(inputs[0], inputs[1], node.name)
         elif node.target is nn.functional.interpolate:
-            values[node] = Value(graph.enlarge(inputs[0].name), inputs[0].scale)
+            values[node] = arithmetic.enlarge(inputs[0])
         else:
             raise NotImplementedError(f"cannot export {node.target}")
     maps = [values[node] for node in last.all_input_nodes]
-    return [Value(graph.op("Transpose", x.name, perm=[0, 2, 3, 1]), x.scale, x.zero) for x in maps]
+    return [replace(x, name=graph.op("Transpose", x.name, perm=CHANNELS_LAST)) for x in maps]

@@ -13,7 +13,7 @@ from maskwatch.research.training.scenes import SIDE
 SHORTLIST = 128
 TRUE_FACES, MISTAKES, FOUND_HEADS = 4, 3, 3
 """Crops a scene."""
-LEVELS = 3
+LEVELS, GAP = 3, 2
 
 
 def sample(weights: Tensor, count: int) -> Tensor:
@@ -49,14 +49,19 @@ def extent(proposals: Tensor) -> Tensor:
 
 
 def cut_crops(scenes: Tensor, proposals: Tensor) -> Tensor:
-    """As `inference.frame.Frame.crop` cuts them, from normalised scenes, whose zero is within one level of its grey."""
+    """As `inference.stages.crops` cuts them, from normalised scenes, whose zero is within one level of its grey.
+
+    The pyramid's levels lie side by side, SIDE + GAP pixels apart, so that one call samples them all.
+    """
+    atlas = scenes.new_zeros(*scenes.shape[:3], LEVELS * (SIDE + GAP))
+    for index, part in enumerate(atlas.chunk(LEVELS, -1)):
+        part[..., : SIDE >> index, : SIDE >> index] = functional.avg_pool2d(scenes, 2**index)
     sides = extent(proposals) * CONTEXT
+    level = ((sides / CROP).log2() + LEVEL_BIAS).floor().clamp(0, LEVELS - 1)
     steps = (torch.arange(CROP, device=scenes.device) + 0.5) / CROP - 0.5
-    square = torch.stack(torch.meshgrid(steps, steps, indexing="xy"), -1)
-    grid = ((centre(proposals)[:, :, None, None] + square * sides[:, :, None, None]) * (2 / SIDE) - 1).flatten(1, 2)
-    wanted = ((sides / CROP).log2() + LEVEL_BIAS).floor().clamp(0, LEVELS - 1)[:, None, :, :, None]
-    crops = scenes.new_zeros(())
-    for level in range(LEVELS):
-        sampled = functional.grid_sample(scenes, grid, align_corners=False).unflatten(2, (-1, CROP))
-        crops, scenes = torch.where(wanted == level, sampled, crops), functional.avg_pool2d(scenes, 2)
+    places = (centre(proposals)[..., None] + sides[..., None] * steps) / 2 ** level[..., None]
+    xs, ys = places.clamp(-GAP / 2, SIDE + GAP / 2).unbind(2)
+    xs, ys = (xs + level * (SIDE + GAP)) * (2 / atlas.shape[-1]) - 1, ys * (2 / SIDE) - 1
+    grid = torch.stack(torch.broadcast_tensors(xs[:, :, None], ys[..., None]), -1).flatten(1, 2)
+    crops = functional.grid_sample(atlas, grid, align_corners=False).unflatten(2, (-1, CROP))
     return crops.permute(0, 2, 3, 4, 1).flatten(0, 1).contiguous().permute(0, 3, 1, 2)

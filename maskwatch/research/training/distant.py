@@ -23,7 +23,7 @@ from maskwatch.labels.boxes import Bools, GroundTruth, Predictions
 from maskwatch.research.evaluation.scoring import Scored
 from maskwatch.research.training.camera import LUMA, jpeg, keyframe
 
-WIDTHS = (7, 9, 11, 14, 20)
+WIDTHS = (7, 9, 11, 14, 20, 28)
 """The median widths of the labelled faces, in pixels."""
 FRAME_WIDTH, FRAME_HEIGHT = 1280, 720
 IOU = 0.3

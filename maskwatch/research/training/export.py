@@ -2,6 +2,8 @@
 
 import base64
 from collections import defaultdict
+from collections.abc import Iterable
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -13,7 +15,9 @@ from torch import Tensor, nn
 from inference.models.graphs import CUDA_KEY, READINGS, RULE_KEY, VERIFIER_KEY
 from inference.rule import Rule
 from maskwatch.research.training import builder
-from maskwatch.research.training.builder import Arithmetic, FloatArithmetic, Graph, Int8Arithmetic
+from maskwatch.research.training.builder import Arithmetic, FloatArithmetic, Floats, Graph, Int8Arithmetic
+from maskwatch.research.training.crops import choose_proposals, cut_crops
+from maskwatch.research.training.feed import feed
 from maskwatch.research.training.network import (
     CLASS_LOGITS,
     CONTEXT,
@@ -22,9 +26,10 @@ from maskwatch.research.training.network import (
     HEAD_LOGIT,
     MAX_LOG_SIDE,
     OUTPUTS,
-    PATCH,
     STRIDES,
     Cascade,
+    Verifier,
+    decode_maps,
     normalise,
 )
 from maskwatch.research.training.scenes import Scenes
@@ -32,8 +37,11 @@ from maskwatch.research.training.scenes import Scenes
 LOWEST_HEAD_SCORE = 0.2
 HEAD_RANGE = np.array([[-2.5, -2.5, -1.2, -1.2, -4, -6, -6, -6, -6], [2.5, 2.5, 3, 3, 4, 6, 6, 6, 6]], np.float32)
 """What an int8 head can say. Lower head logits are background, whose other outputs nobody reads."""
-SAMPLES = 64
+READING_RANGE = np.array([[-1.0, -1, -1.5, -1.5, -5, -6, -6, -6, -6], [1, 1, 1.5, 1.5, 4, 6, 6, 6, 6]], np.float32)
+"""The same for the second stage, whose box lies near the proposal's."""
+BATCHES, BATCH = 8, 8
 CLIPPED_SHARE = 1e-5
+OUTLIER_RATIO = 3.5
 FRAME_GAP = 2.0**15
 """One NMS serves a batch, with its frames laid side by side. On a grid of 1/8 pixel, that shift rounds nothing."""
 GRID = 8.0
@@ -41,16 +49,19 @@ GRID = 8.0
 
 RULE = Rule(
     thresholds={"mask": 0.42, "no_mask": 0.42, "unsure": 0.45},
-    threshold_shifts=[[6, 0.12, -0.12], [10, 0, -0.01], [20, 0.02, 0.08], [32, 0.17, 0.17]],
-    certainty={"mask": 0.78, "no_mask": 0.73, "unsure": 0.0},
-    ambiguous_from=0.62,
-    crowd_from=0.36,
+    threshold_shifts=[[6, 0.11, -0.14], [10, -0.02, -0.035], [20, -0.01, 0.06], [32, 0.08, 0.11]],
+    shifts_follow_zoom=True,
+    certainty={"mask": 0.66, "no_mask": 0.66, "unsure": 0.0},
+    ambiguous_from=0.6,
+    crowd_from=0.26,
     unsure_width=5.0,
     nesting_from=0.7,
     min_side=512,
     coarse_side=256,
-    verify_from=0.28,
-    verify_tiny_from=0.33,
+    verify_from=0.26,
+    verify_tiny_from=0.26,
+    verify_crowd_from=0.18,
+    lone_factor=0.85,
     verify_context=CONTEXT,
     verify_weight=0.7,
     verify_box_weight=0.9,
@@ -59,16 +70,23 @@ RULE = Rule(
 
 
 def export(model: Cascade, rule: Rule, scenes: Scenes) -> bytes:
-    """The int8 ranges are measured on `scenes`."""
+    """Each stage runs in int8 on a CPU, with ranges measured on `scenes`, and in half floats on a GPU."""
     model = model.cpu().eval()
-    file = proposer_graph(model, Int8Arithmetic(Graph(), measure_ranges(model, scenes)), rule)
-    graphs = {
-        CUDA_KEY: proposer_graph(model, FloatArithmetic(Graph(), True), rule),
-        VERIFIER_KEY: verifier_graph(model.verifier),
-    }
-    encoded = {key: base64.b64encode(graph.SerializeToString()).decode() for key, graph in graphs.items()}
-    helper.set_model_props(file, {RULE_KEY: rule.to_json(), **encoded})
-    return bytes(file.SerializeToString())
+    frames, crops = calibration_inputs(model, scenes)
+    first, second = (
+        Int8Arithmetic(Graph(), measure_ranges(*stage))
+        for stage in ((model.proposer, frames, HEAD_RANGE), (model.verifier, crops, READING_RANGE))
+    )
+    file, verifier = proposer_graph(model, first, rule), verifier_graph(model.verifier, second)
+    embed(verifier, {CUDA_KEY: verifier_graph(model.verifier, FloatArithmetic(Graph(), half=True))})
+    embed(file, {CUDA_KEY: proposer_graph(model, FloatArithmetic(Graph(), half=True), rule), VERIFIER_KEY: verifier})
+    return with_rule(file.SerializeToString(), rule)
+
+
+def embed(file: onnx.ModelProto, graphs: dict[str, onnx.ModelProto]) -> None:
+    helper.set_model_props(
+        file, {key: base64.b64encode(graph.SerializeToString()).decode() for key, graph in graphs.items()}
+    )
 
 
 def with_rule(data: bytes, rule: Rule) -> bytes:
@@ -77,18 +95,39 @@ def with_rule(data: bytes, rule: Rule) -> bytes:
     return bytes(file.SerializeToString())
 
 
-def measure_ranges(model: Cascade, scenes: Scenes) -> dict[str, tuple[Any, Any]]:
-    highs: dict[str, list[float]] = defaultdict(list)
+@torch.no_grad()
+def calibration_inputs(model: Cascade, scenes: Scenes) -> tuple[list[Tensor], list[Tensor]]:
+    """Batches of what each stage sees in training. They are the same every time, so that an export can be repeated."""
+    frames, crops = [], []
+    with torch.random.fork_rng([]):
+        torch.manual_seed(0)
+        for batch in islice(feed(scenes, BATCH, [0], 0), BATCHES):
+            frames.append(normalise(batch.pixels))
+            proposals = choose_proposals(decode_maps(model.proposer(frames[-1])), batch.boxes, batch.labels)
+            crops.append(cut_crops(frames[-1], proposals))
+    return frames, crops
+
+
+def measure_ranges(network: nn.Module, batches: Iterable[Tensor], head_range: Floats) -> dict[str, tuple[Any, Any]]:
+    ends: dict[str, list[list[float]]] = defaultdict(list)
+    peaks: dict[str, list[Tensor]] = defaultdict(list)
 
     def seen(node: str, output: Tensor) -> None:
-        highs[node].append(float(output.flatten().topk(int(output.numel() * CLIPPED_SHARE) + 1).values[-1]))
+        clipped = int(output.numel() * CLIPPED_SHARE) + 1
+        ends[node].append([sign * float((sign * output).flatten().topk(clipped).values[-1]) for sign in (-1, 1)])
+        peaks[node].append(output.abs().amax((0, 2, 3)))
 
-    rng = np.random.default_rng(0)
-    for batch in torch.from_numpy(np.stack([scenes.scene(rng)[0] for _ in range(SAMPLES)])).split(8):
-        builder.observe(model.proposer, normalise(batch), seen)
-    return {
-        node: tuple(HEAD_RANGE) if "heads" in node else (0.0, max(np.mean(high), 1e-3)) for node, high in highs.items()
-    }
+    def range_of(node: str) -> tuple[Any, Any]:
+        (low, high), own = np.mean(ends[node], axis=0), torch.stack(peaks[node]).amax(0).numpy()
+        if max(-low, high) <= OUTLIER_RATIO * (usual := max(float(np.median(own)), 1e-3)):
+            return min(low, 0), max(high, 1e-3)
+        # On one scale with a few far larger channels, the rest would be rounded to nothing.
+        own = np.maximum(own, usual)
+        return -own * (low < 0), own
+
+    for batch in batches:
+        builder.observe(network, batch, seen)
+    return {node: tuple(head_range) if "head" in node else range_of(node) for node in ends}
 
 
 def decoded(graph: Graph, raw: str, centres: str, units: str) -> list[str]:
@@ -118,14 +157,16 @@ def selected(graph: Graph, head: builder.Value, stride: int, rule: Rule) -> str:
         return constant(np.log(score / (1 - score)) / scale[4] + zero[4])
 
     lowest = stored(LOWEST_HEAD_SCORE)
-    # A tiny head that the second stage would not read is dropped, or a low threshold could count it unread.
+    # A tiny head that the second stage would never read is dropped, which saves suppressing hundreds of them.
     if stride < rule.tiny_extent:
         # Log width and log height share one scale, so their stored sum stands for the area.
         limit = constant(2 * (np.log(rule.tiny_extent / stride) / scale[2] + zero[2]))
         tiny = op("Less", op("Add", channel(2), channel(3)), limit)
-        lowest = op("Where", tiny, stored(rule.verify_tiny_from), lowest)
+        faces = op("Greater", channel(FACING_LOGIT), constant(zero[FACING_LOGIT]))
+        faint = stored(min(rule.verify_tiny_from, rule.verify_crowd_from))
+        lowest = op("Where", tiny, op("Where", faces, faint, stored(rule.verify_tiny_from)), lowest)
     cells = op("Transpose", op("NonZero", op("Greater", channel(4), lowest)), perm=[1, 0])
-    raw = op("Mul", op("Sub", graph.floats(op("GatherND", head.name, cells)), constant(zero)), constant(scale))
+    raw = graph.real(op("GatherND", head.name, cells), head)
     place = graph.floats(cells)
     strides = op("Add", op("Mul", graph.columns(place, 0, 1), constant(0)), constant(stride))
     return op("Concat", place, strides, raw, axis=1)
@@ -135,7 +176,7 @@ def proposer_graph(model: Cascade, arithmetic: Arithmetic, rule: Rule) -> onnx.M
     """From `frames` to `proposals`: the frame's index and a row, selected and suppressed on the device."""
     graph = arithmetic.graph
     op, constant = graph.op, graph.constant
-    heads = builder.write(model.proposer, "frames", arithmetic, rows_of=PATCH)
+    heads = builder.write(model.proposer, "frames", arithmetic)
     levels = [selected(graph, head, stride, rule) for head, stride in zip(heads, STRIDES, strict=True)]
     cells = op("Concat", *levels, axis=0)
     frame, strides = graph.columns(cells, 0, 1), graph.columns(cells, 3, 4)
@@ -152,11 +193,11 @@ def proposer_graph(model: Cascade, arithmetic: Arithmetic, rule: Rule) -> onnx.M
     return graph.model("frames", ["frames", "height", "width", 3], result, "proposals", 1 + OUTPUTS)
 
 
-def verifier_graph(verifier: nn.Module) -> onnx.ModelProto:
-    """From `crops` to `readings`. It has the last word, so it runs in floats, one graph for both devices."""
-    graph = Graph()
-    (head,) = builder.write(verifier, "crops", FloatArithmetic(graph, half=False))
-    raw = graph.op("Flatten", head.name)
+def verifier_graph(verifier: Verifier, arithmetic: Arithmetic) -> onnx.ModelProto:
+    """From `crops` to `readings`."""
+    graph = arithmetic.graph
+    (head,) = builder.write(verifier, "crops", arithmetic)
+    raw = graph.real(graph.op("Flatten", head.name), head)
     parts = decoded(graph, raw, graph.constant(0.5), graph.constant(1 / CONTEXT))
     readings = graph.op("Concat", *parts, facing(graph, raw), axis=1)
     return graph.model("crops", ["crops", CROP, CROP, 3], readings, READINGS, OUTPUTS)

@@ -20,6 +20,7 @@ from maskwatch.research.training.checkpoints import SHIPPED_CHECKPOINT, read_che
 from maskwatch.research.training.distant import Sample, distant_samples, sample_as_given
 from maskwatch.research.training.export import RULE, export, with_rule
 from maskwatch.research.training.fit import Plan, Trainer
+from maskwatch.research.training.network import FACING_LOGIT
 from maskwatch.research.training.painting import Landmarks, with_painted_masks
 from maskwatch.research.training.photos import FACE, Photo, Pool, load_photos, read_pixels
 from maskwatch.research.training.run import torch_device
@@ -48,8 +49,16 @@ BOX_MARGIN = (0.06, 0.025)
 """Added to each side of a labelled face, in widths and heights, so that a box takes in a little of the head."""
 TEACHER_ZOOM = 2
 TEACHER_RULE = replace(
-    RULE, nesting_from=1, min_side=768, verify_from=0.2, verify_tiny_from=0.2, verify_weight=0.6, verify_box_weight=0.7
+    RULE,
+    lone_factor=1,
+    nesting_from=1,
+    min_side=768,
+    verify_from=0.2,
+    verify_tiny_from=0.2,
+    verify_weight=0.6,
+    verify_box_weight=0.7,
 )
+TEACHER_SHARE = 0.3
 BATCH = 14
 LEAST_SOURCE_WIDTH = 14
 """Photos with a narrower median face are not shrunk, since whoever labelled them could hardly see the masks."""
@@ -136,6 +145,17 @@ def train(
     plan = Plan(60 * minutes, BATCH, rate, 0.3 * rate, fine_tune=True, seed=seed)
     trainer = Trainer(model, plan, torch_device("auto"), state.get("balancer"))
     trainer.fit(scenes, lambda: write_checkpoint(out, trainer.state()), lambda _: None)
+
+
+@app.command()
+def blend(checkpoint: Path, teacher: Path, out: Path) -> None:
+    """Moves the weights part of the way back to the teacher's, which undoes much of the fit to the training photos."""
+    (model, state), origin = read_checkpoint(checkpoint), read_checkpoint(teacher)[0].state_dict()
+    for name, weight in model.state_dict().items():
+        if weight.is_floating_point():
+            rows = slice(FACING_LOGIT if ".head" in name else None)  # The teacher never learnt where a head faces.
+            weight[rows].lerp_(origin[name][rows], TEACHER_SHARE)
+    write_checkpoint(out, {"weights": model.state_dict(), "balancer": state["balancer"]})
 
 
 @app.command()

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from inference.detections import DetectionBatch
+from inference.faces import CLASSES
 from inference.light import Light
 from inference.rule import Rule
 from inference.rule.claims import Claims
@@ -74,6 +75,8 @@ def with_settings(rule: Rule, settings: Floats) -> Rule:
     tilts, rises = settings[2:].reshape(2, TUNED_WIDTHS)
     shifts = np.array(rule.threshold_shifts, float)
     shifts[:TUNED_WIDTHS, 1:] += np.column_stack([rises + tilts, rises - tilts])
+    # Under this score a proposal may have missed the second stage, and must not be counted unread.
+    shifts[:, 1:] = np.maximum(shifts[:, 1:], [rule.verify_tiny_from - rule.thresholds[name] for name in CLASSES[:2]])
     certainty = rule.certainty | {"mask": mask, "no_mask": no_mask}
     return replace(rule, certainty=certainty, threshold_shifts=shifts.round(3).tolist())
 

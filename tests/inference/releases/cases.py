@@ -62,6 +62,7 @@ BLOBS = {
     "0.1.0": "31735097c7b207d6d336f6eaec21e5525106fbf1",
     "0.2.0": "e6ea02ea148fde250a23123f1d3128f1f7948813",
     "0.3.0-preview": "b845d2a60310462e532419f9f9bf754659398696",  # the first model that counted people
+    "0.3.0": "16082a0141b36dbe75f52cf539e60e44217b0e0f",
 }
 """The Git objects of the weights that each release shipped."""
 

@@ -1,5 +1,7 @@
 """Counting heads that show no readable face."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -38,6 +40,13 @@ def test_a_faint_head_counts_only_near_a_clear_one_and_never_in_the_rate():
     assert counted(clear, near, too_faint, far) == [("mask", "mask"), ("no_mask", "unsure")]
     assert counted(near, too_faint, far) == []
     assert counted((0, 40, 0.9, 1, 1), near) == [("mask", "mask")]
+
+
+@pytest.mark.parametrize(("follows", "expected"), [(True, "no_mask"), (False, None)])
+def test_a_face_in_an_enlarged_picture_has_the_threshold_of_its_enlarged_width(follows, expected):
+    found = Detections.from_graph(np.float32([[0, 0, 10, 10, 0.5, 0, 1, 0, 1]]))
+    (face,) = replace(RULE, shifts_follow_zoom=follows).faces(replace(found, zoom=np.float32([3])), 0.05)
+    assert face.counted_as == expected
 
 
 @pytest.mark.parametrize("shifts", [[[10, 0]], [[10, 0, 2]], [[-1, 0, 0]]])

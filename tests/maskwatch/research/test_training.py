@@ -25,7 +25,10 @@ from maskwatch.research.training import distant, export, loss, network
 from maskwatch.research.training import run as runs
 from maskwatch.research.training.balance import Balancer
 from maskwatch.research.training.camera import Light
-from maskwatch.research.training.checkpoints import SHIPPED_CHECKPOINT, read_checkpoint
+from maskwatch.research.training.checkpoints import (
+    SHIPPED_CHECKPOINT,
+    read_checkpoint,
+)
 from maskwatch.research.training.crops import cut_crops
 from maskwatch.research.training.feed import feed
 from maskwatch.research.training.fit import Trainer
@@ -156,9 +159,7 @@ def test_heads_that_labels_of_faces_leave_out_are_not_taught_as_background():
 
 def test_training_and_inference_cut_the_same_crops():
     pixels = crowd((SIDE, SIDE), 40, 4)[0]
-    boxes = np.array(
-        [[50.3, 60, 58, 70.5], [100, 120, 130, 160], [110, 100, 180, 180], [100, 100, 200, 200]], np.float32
-    )
+    boxes = np.array([[50.3, 60, 58, 70.5], [100, 120, 130, 160], [110, 100, 180, 180], [190, 0, 256, 70]], np.float32)
     frame = FramePyramid(pixels, None, replace(export.RULE, min_side=0))
     crops = crop_squares([frame] * len(boxes), squares_around(boxes, network.CONTEXT), network.CROP)
     ours = cut_crops(network.normalise(torch.from_numpy(pixels)[None]), torch.from_numpy(boxes)[None])
@@ -189,7 +190,7 @@ def test_the_balancer_leans_against_the_class_that_is_counted_more_and_only_in_t
 def test_the_shipped_graphs_are_the_shipped_checkpoint(shipped, variant, tolerance):
     graphs = read_graphs(SHIPPED.read_bytes())
     frames = np.stack([crowd((SIDE, SIDE), width, count)[0] for width, count in ((12, 20), (40, 4), (90, 1))])
-    session = graphs.proposer.session if variant == "int8" else open_session(graphs.cuda_proposer)
+    session = graphs.proposer.session if variant == "int8" else open_session(graphs.proposer.for_cuda())
     proposals = session.run(None, {"frames": frames})[0]
     with torch.no_grad():
         cells = network.decode_maps(shipped.proposer(network.normalise(torch.from_numpy(frames))))
@@ -200,15 +201,18 @@ def test_the_shipped_graphs_are_the_shipped_checkpoint(shipped, variant, toleran
         assert alike[:, 4].max().sigmoid().item() == pytest.approx(row[4], abs=tolerance)
 
 
-def test_the_second_stage_is_exported_exactly(shipped):
-    crops = np.random.default_rng(0).integers(-20, 20, (3, 80, 80, 3)) + crowd((80, 90), 30, 1)[0][:80].astype(int)
-    crops = crops.clip(0, 255).astype(np.uint8)
-    verdicts = read_graphs(SHIPPED.read_bytes()).verifier.session.run(None, {"crops": crops})[0]
+@pytest.mark.parametrize(("variant", "tolerance"), [("int8", 0.06), ("half", 0.01)])
+def test_the_shipped_second_stage_is_the_shipped_checkpoint(shipped, variant, tolerance):
+    scenes = [crowd((SIDE, SIDE), width, 4) for width in (7, 12, 40)]
+    frames = [FramePyramid(pixels, None, replace(export.RULE, min_side=0)) for pixels, boxes in scenes for _ in boxes]
+    squares = squares_around(np.vstack([boxes for _, boxes in scenes]), network.CONTEXT)
+    crops, graph = crop_squares(frames, squares, network.CROP), read_graphs(SHIPPED.read_bytes()).verifier
+    verdicts = (graph.session if variant == "int8" else open_session(graph.for_cuda())).run(None, {"crops": crops})[0]
     with torch.no_grad():
         raw = shipped.verifier(network.normalise(torch.from_numpy(crops)))[0].flatten(1)
     rows = network.decode(raw, torch.tensor(0.5), 1 / network.CONTEXT)
     expected = torch.cat([rows[:, :4], rows[:, 4:5].sigmoid(), rows[:, 5:8].softmax(1), rows[:, 8:].sigmoid()], 1)
-    np.testing.assert_allclose(verdicts, expected, atol=0.01)
+    np.testing.assert_allclose(verdicts, expected, atol=tolerance)
 
 
 def test_fine_tuning_teaches_the_labels():
