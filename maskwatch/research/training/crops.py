@@ -63,5 +63,5 @@ def cut_crops(scenes: Tensor, proposals: Tensor) -> Tensor:
     xs, ys = places.clamp(-GAP / 2, SIDE + GAP / 2).unbind(2)
     xs, ys = (xs + level * (SIDE + GAP)) * (2 / atlas.shape[-1]) - 1, ys * (2 / SIDE) - 1
     grid = torch.stack(torch.broadcast_tensors(xs[:, :, None], ys[..., None]), -1).flatten(1, 2)
-    crops = functional.grid_sample(atlas, grid, align_corners=False).unflatten(2, (-1, CROP))
+    crops: Tensor = functional.grid_sample(atlas, grid, align_corners=False).unflatten(2, (-1, CROP))
     return crops.permute(0, 2, 3, 4, 1).flatten(0, 1).contiguous().permute(0, 3, 1, 2)
