@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
-from benchmarks.soak.records import Plan, Records, Verdict, none_of
+from benchmarks.soak.records import EXPIRY_DELAY, Plan, Records, Verdict, none_of
 from benchmarks.soak.stack import sql
 from tests.servers import Postgres, program
 
@@ -39,7 +39,6 @@ MUST_BE_EMPTY = {
 }
 # These say that the picture was not kept, so it is accounted for.
 NOT_KEPT = {"interrupted", "not_stored", "stale", "timeout"}
-EXPIRY_DELAY = 300  # Expiry runs once a minute, and waits out an outage.
 
 
 def check_accounts(plan: Plan, records: Records) -> Iterator[Verdict]:
@@ -55,11 +54,12 @@ def check_accounts(plan: Plan, records: Records) -> Iterator[Verdict]:
             yield none_of(f"of {len(stored):,} rows of {table} that differ from the recount", differences)
         yield from _served_pictures(query, records)
         yield from _objects(query, plan, records)
-        ((queued, good),) = query("SELECT count(*), count(*) FILTER (WHERE good_news) FROM alerts")
+        # Alerts that wait together go as one message, and share their time of sending.
+        ((sent,),) = query("SELECT count(DISTINCT sent_at) FROM alerts")
         received = len(records.read("alerts"))
         # A beat that is killed between sending a message and noting that sends it again.
         repeats = range(len(records.read("faults")) + 1)
-        yield Verdict(queued > 0 and received - queued in repeats, f"{received} of {queued} alerts came, {good} good")
+        yield Verdict(sent > 0 and received - sent in repeats, f"{received} of {sent} alert messages came")
 
 
 @contextmanager

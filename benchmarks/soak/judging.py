@@ -13,7 +13,8 @@ def judge(records: Records) -> bool:
     frames = max(sample.get("frames", 0) for sample in samples)
     print(f"{frames:,.0f} frames in {(samples[-1]['at'] - samples[0]['at']) / 60:.0f} minutes")
     print("Faults:", dict(Counter(fault["victim"] for fault in records.read("faults"))))
-    verdicts = [*check_levels(samples), *check_accounts(records.plan(), records), *_check_processes(records)]
+    plan = records.plan()
+    verdicts = [*check_levels(plan, samples), *check_accounts(plan, records), *_check_processes(records)]
     for verdict in verdicts:
         print("ok    " if verdict.passed else "FAILED", verdict.text)
     return all(verdict.passed for verdict in verdicts)

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from benchmarks.soak.records import Verdict
+from benchmarks.soak.records import EXPIRY_DELAY, Plan, Verdict
 
 Sample = dict[str, float]
 GROWTH = 0.05
@@ -30,20 +30,28 @@ HISTORY = {"captures", "analyses", "faces", "fixtures", "scenes", "hourly_counts
 SAWTOOTH = {"dead tuples", "store bytes"}
 
 
-def check_levels(samples: Sequence[Sample]) -> Iterator[Verdict]:
+def check_levels(plan: Plan, samples: Sequence[Sample]) -> Iterator[Verdict]:
     """Prints each series that is not negligible, by quarter."""
     samples = [sample for sample in samples if sample.get("frames")]
     quarters = [samples[len(samples) * n // 4 : len(samples) * (n + 1) // 4] for n in range(4)]
-    frames = [np.median([sample["frames"] for sample in quarter]) for quarter in quarters]
+
+    def by_quarter(name: str) -> list[float]:
+        summary = np.max if name.partition("/")[0] in SAWTOOTH else np.median
+        return [summary([sample[name] for sample in quarter if name in sample] or [np.nan]) for quarter in quarters]
+
+    frames, objects = by_quarter("frames"), by_quarter("objects")
     growing = []
     for name in sorted({name for sample in samples for name in sample}):
         kind, _, part = name.partition("/")
         if kind not in ALLOWANCES or part == "benchmark" or part.startswith("second"):
             continue
-        summary = np.max if kind in SAWTOOTH else np.median
-        levels = [summary([sample[name] for sample in quarter if name in sample] or [np.nan]) for quarter in quarters]
-        expected = levels[2] * (frames[3] / frames[2] if part in HISTORY else 1)
-        if not levels[3] <= expected * (1 + GROWTH) + ALLOWANCES[kind]:
+        levels = by_quarter(name)
+        scale = frames if part in HISTORY else objects if kind == "store bytes" else [1] * len(levels)
+        limit = levels[2] * scale[3] / scale[2] * (1 + GROWTH) + ALLOWANCES[kind]
+        if kind == "objects":  # Their level follows the rate of frames, so it is held to the most that expiry allows.
+            limit = plan.cameras / plan.interval * (plan.keep_seconds + EXPIRY_DELAY)
+        # PostgreSQL forgets its count of dead tuples at each crash, so bloat is judged by the tables' sizes alone.
+        if kind != "dead tuples" and not levels[3] <= limit:
             growing.append(name)
         if max(levels) > ALLOWANCES[kind]:
             print(f"{name:28}", *(f"{level:14,.0f}" for level in levels), "grows" * (name in growing))

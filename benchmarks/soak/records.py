@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
+EXPIRY_DELAY = 300  # In seconds. Expiry runs once a minute, and waits out an outage.
+
 
 @dataclass(frozen=True)
 class Plan:
