@@ -34,21 +34,22 @@ class Verifier:
             detections = replace(detections, class_probabilities=np.zeros_like(detections.class_probabilities))
         extent = np.maximum(detections.extent, 1)
         lowest = np.where(extent < rule.tiny_extent, rule.verify_tiny_from, rule.verify_from)
-        chosen = np.flatnonzero((detections.head_score >= lowest) | self._in_crowd(batch, rule.verify_crowd_from))
+        faint_faces = self._in_crowd(batch) & (detections.face_score > rule.verify_crowd_from)
+        chosen = np.flatnonzero((detections.head_score >= lowest) | faint_faces)
         if len(chosen):
             # Sorted by frame and size, crops of one pyramid level are neighbours, and are cut in one call.
             chosen = chosen[np.lexsort((extent[chosen], batch.frame_index[chosen]))]
             their_frames = [frames[index] for index in batch.frame_index[chosen].tolist()]
             detections = detections.with_updates(chosen, self._refine(their_frames, detections[chosen]))
         batch = replace(batch, detections=detections).with_nms(rule.nms_iou)
-        factors = np.where(self._in_crowd(batch, 0), 1, rule.lone_factor).astype(np.float32)
+        factors = np.where(self._in_crowd(batch), 1, rule.lone_factor).astype(np.float32)
         return replace(batch, detections=replace(batch.detections, head_score=batch.detections.head_score * factors))
 
-    def _in_crowd(self, batch: DetectionBatch, face_score: float) -> NDArray[np.bool_]:
-        """Chooses the clear heads, and the detections over `face_score` that lie near one."""
+    def _in_crowd(self, batch: DetectionBatch) -> NDArray[np.bool_]:
+        """Chooses the clear heads, and the detections that lie near one."""
         clear_from = self.rule.crowd_leader_from
         return np.concatenate(
-            [own.with_crowd(own.head_score > clear_from, own.face_score > face_score) for own in batch.by_frame()]
+            [own.with_crowd(own.head_score > clear_from, own.head_score > 0) for own in batch.by_frame()]
         )
 
     def _refine(self, frames: Sequence[FramePyramid], first: Detections) -> Detections:

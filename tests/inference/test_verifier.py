@@ -37,3 +37,8 @@ def test_only_a_faint_head_that_is_alone_loses_score():
     rule = replace(RULE, verify_weight=0, lone_factor=0.5)
     crowd, alone = verify(rule, [(0, 0.8, 1), (20, 0.45, 1), (300, 0.4, 1)], [(20, 0.4, 1)])
     assert [*crowd.head_score, *alone.head_score] == pytest.approx([0.8, 0.45, 0.2, 0.2])
+
+
+def test_a_rule_that_says_nothing_of_crowds_verifies_and_scores_as_if_there_were_none():
+    (found,) = verify(Rule(min_side=0, verify_tiny_from=0.9), [(0, 0.8, 1), (20, 0.5, 1), (300, 0.4, 1)])
+    assert found.head_score.tolist() == pytest.approx([0.8, 0.5, 0.4])

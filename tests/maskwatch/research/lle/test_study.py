@@ -32,7 +32,7 @@ def test_the_whole_study(street, monkeypatch):
     monkeypatch.setenv("MASKWATCH_THREADS", "1")
     monkeypatch.setenv("MASKWATCH_DEVICE", "cpu")
     monkeypatch.setattr(heads, "MIN_STEPS", 30)
-    monkeypatch.setattr(export, "SAMPLES", 8)
+    monkeypatch.setattr(export, "BATCHES", 1)
     for number, (camera, jpeg) in enumerate(street):
         Path("archive", camera).mkdir(parents=True, exist_ok=True)
         day = 1 + number % 2 + 2 * (number >= 6)
