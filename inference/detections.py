@@ -106,7 +106,7 @@ class Detections:
         """Non-maximum suppression, best first. It ignores class, so that one face is counted once."""
         return self[nms_indices(self.xyxy, self.score, iou)]
 
-    def with_crowd(self, clear: NDArray[np.bool_], faint: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    def in_crowd(self, clear: NDArray[np.bool_], faint: NDArray[np.bool_]) -> NDArray[np.bool_]:
         """Chooses the `clear` detections, and those of the `faint` ones that lie near a clear one of like size."""
         chosen = clear.copy()
         if clear.any() and (faint := faint & ~clear).any():
@@ -149,13 +149,14 @@ class DetectionBatch:
     def with_nms(self, iou: float, limit: int | None = None) -> Self:
         """Non-maximum suppression within each frame, which keeps at most `limit` detections, best first."""
         xyxy, score = self.detections.xyxy, self.detections.score
-        kept = [frame.start + nms_indices(xyxy[frame], score[frame], iou)[:limit] for frame in self._slices()]
+        kept = [frame.start + nms_indices(xyxy[frame], score[frame], iou)[:limit] for frame in self.slices()]
         return self[np.concatenate(kept)]
 
     def by_frame(self) -> list[Detections]:
-        return [self.detections[frame] for frame in self._slices()]
+        return [self.detections[frame] for frame in self.slices()]
 
-    def _slices(self) -> list[slice]:
+    def slices(self) -> list[slice]:
+        """Where each frame's detections are."""
         starts = self.frame_index.searchsorted(np.arange(self.frame_count + 1))
         return [slice(start, end) for start, end in pairwise(starts.tolist())]
 

@@ -132,7 +132,7 @@ class Detector:
         """The GPU's batch that a picture will probably run in. A wrong guess wastes slots and changes no result."""
         if self.device == "cpu" or not (size := jpeg_size(picture.data)):
             return None
-        scale = max(self.rule.min_side / max(size), 1)
+        scale = self.rule.zoom_for(*size)
         x1, y1, x2, y2 = picture.region or (0, 0, 1, 1)
         height, width = (
             round(min(side * scale, side * scale * share + 2 * REGION_MARGIN + STRIDE))

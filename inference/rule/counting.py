@@ -74,4 +74,4 @@ class CountingRule:
 
     def _is_head(self, detections: Detections) -> NDArray[np.bool_]:
         score = detections.head_score.astype(np.float64)
-        return detections.with_crowd(score > self.ambiguous_from, score > self.crowd_from)
+        return detections.in_crowd(score > self.ambiguous_from, score > self.crowd_from)

@@ -23,6 +23,10 @@ class SearchRule:
         check_fractions(self.nms_iou, self.nesting_from)
         check_sizes(self.min_side, self.coarse_side or 0, self.coarse_extent)
 
+    def zoom_for(self, height: int, width: int) -> float:
+        """How many times a picture of this size is enlarged before it is searched."""
+        return max(self.min_side / max(height, width), 1.0)
+
 
 @dataclass(frozen=True)
 class SecondStageRule:
@@ -40,7 +44,7 @@ class SecondStageRule:
     """
     crowd_leader_from: float = 0.55
     lone_factor: float = 1.0
-    """Scales the final head score of a fainter head that lies near no such one, since alone it is more often a lamp."""
+    """Scales the final score of a head that is no such leader and lies near none, since it is more often a lamp."""
     verify_context: float = 2.5
     """The side of the second stage's crop, as a multiple of the proposal's extent."""
     verify_weight: float = 1.0

@@ -57,7 +57,7 @@ class FramePyramid:
         self.pixels, self.region, self._rule = pixels, region, rule
         self.clipped_region = [min(max(edge, 0), 1) for edge in region or (0, 0, 1, 1)]
         self.height, self.width = pixels.shape[:2]
-        self.scale = max(rule.min_side / max(self.height, self.width), 1.0)
+        self.scale = rule.zoom_for(self.height, self.width)
         if self.scale > 1:
             pixels = np.asarray(cv2.resize(pixels, None, fx=self.scale, fy=self.scale), np.uint8)
         self.levels = pyramid(pixels, allocate)

@@ -34,23 +34,27 @@ class Verifier:
             detections = replace(detections, class_probabilities=np.zeros_like(detections.class_probabilities))
         extent = np.maximum(detections.extent, 1)
         lowest = np.where(extent < rule.tiny_extent, rule.verify_tiny_from, rule.verify_from)
-        faint_faces = self._in_crowd(batch) & (detections.face_score > rule.verify_crowd_from)
+        faint_faces = self._in_crowd(batch, detections.face_score > rule.verify_crowd_from)
         chosen = np.flatnonzero((detections.head_score >= lowest) | faint_faces)
         if len(chosen):
             # Sorted by frame and size, crops of one pyramid level are neighbours, and are cut in one call.
             chosen = chosen[np.lexsort((extent[chosen], batch.frame_index[chosen]))]
             their_frames = [frames[index] for index in batch.frame_index[chosen].tolist()]
             detections = detections.with_updates(chosen, self._refine(their_frames, detections[chosen]))
-        batch = replace(batch, detections=detections).with_nms(rule.nms_iou)
-        factors = np.where(self._in_crowd(batch), 1, rule.lone_factor).astype(np.float32)
-        return replace(batch, detections=replace(batch.detections, head_score=batch.detections.head_score * factors))
+        return self._lower_lone_scores(replace(batch, detections=detections).with_nms(rule.nms_iou))
 
-    def _in_crowd(self, batch: DetectionBatch) -> NDArray[np.bool_]:
-        """Chooses the clear heads, and the detections that lie near one."""
-        clear_from = self.rule.crowd_leader_from
-        return np.concatenate(
-            [own.with_crowd(own.head_score > clear_from, own.head_score > 0) for own in batch.by_frame()]
-        )
+    def _lower_lone_scores(self, batch: DetectionBatch) -> DetectionBatch:
+        if self.rule.lone_factor == 1:  # Comparing every pair of boxes would change nothing.
+            return batch
+        score = batch.detections.head_score
+        lowered = np.where(self._in_crowd(batch, score > 0), score, score * np.float32(self.rule.lone_factor))
+        return replace(batch, detections=replace(batch.detections, head_score=lowered))
+
+    def _in_crowd(self, batch: DetectionBatch, among: NDArray[np.bool_]) -> NDArray[np.bool_]:
+        """Those of `among` that are clear heads, or lie near one in their own frame."""
+        clear, found = batch.detections.head_score > self.rule.crowd_leader_from, batch.detections
+        by_frame = [found[own].in_crowd(clear[own], among[own]) for own in batch.slices()]
+        return np.asarray(among & np.concatenate(by_frame))
 
     def _refine(self, frames: Sequence[FramePyramid], first: Detections) -> Detections:
         """Blends each proposal with the second stage's answer. `frames` names the frame of each."""

@@ -22,6 +22,7 @@ Floats = NDArray[np.float32]
 OPSET = 17
 CHANNELS_FIRST, CHANNELS_LAST = [0, 3, 1, 2], [0, 2, 3, 1]
 GROUP = 4
+"""The first layer sees this many pixels of a row as one."""
 WEIGHT_LIMIT = 63
 """Seven bits. Without VNNI, x86 adds pairs of byte products in 16 bits, which full-range weights would overflow."""
 

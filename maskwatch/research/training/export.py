@@ -40,8 +40,10 @@ HEAD_RANGE = np.array([[-2.5, -2.5, -1.2, -1.2, -4, -6, -6, -6, -6], [2.5, 2.5, 
 READING_RANGE = np.array([[-1.0, -1, -1.5, -1.5, -5, -6, -6, -6, -6], [1, 1, 1.5, 1.5, 4, 6, 6, 6, 6]], np.float32)
 """The same for the second stage, whose box lies near the proposal's."""
 BATCHES, BATCH = 8, 8
+"""The int8 ranges are measured on so many batches of so many scenes."""
 CLIPPED_SHARE = 1e-5
 OUTLIER_RATIO = 3.5
+"""A tensor whose range is over this many times its median channel's gets an int8 scale for each channel."""
 FRAME_GAP = 2.0**15
 """One NMS serves a batch, with its frames laid side by side. On a grid of 1/8 pixel, that shift rounds nothing."""
 GRID = 8.0
