@@ -34,6 +34,8 @@ REMOTE_ADDRESS = re.compile(r"\w+://(?!/|127\.0\.0\.1[:/])\S+")
 BASH_PRELUDE = r"""
 set -e -o pipefail
 command_not_found_handle() {
+  # A command that pipes into this one would get SIGPIPE if this ended first.
+  if [ -p /dev/stdin ]; then while read -r _; do :; done; fi
   exec 3<>"/dev/tcp/127.0.0.1/$TEST_PORT"
   local name output variables=()
   for name in $(compgen -e); do variables+=("$name=${!name}"); done

@@ -46,6 +46,12 @@ def test_loops_variables_and_redirections_take_effect(camera_server):
     assert json.loads(run_command("cameras", "list", "--format", "json")) == []
 
 
+def test_a_slow_writer_may_pipe_into_a_program():
+    script = "{ for ((i = 0; i < 200000; i++)); do :; done; echo text; } | tee file && echo done > finished"
+    run_example(Example("here", "sh", script, True))
+    assert Path("finished").read_text() == "done\n"
+
+
 @pytest.mark.parametrize(
     ("language", "code", "message"),
     [
